@@ -1,0 +1,1 @@
+"""Turn long documents into a knowledge graph, and measure naming drift."""

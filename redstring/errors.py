@@ -1,0 +1,23 @@
+"""The errors that redstring raises. Each message is one line that says what to change."""
+
+
+class RedstringError(Exception):
+    """The base of every error that redstring raises on purpose."""
+
+
+class InputError(RedstringError, ValueError):
+    """A file or setting that cannot be used."""
+
+
+class ModelError(RedstringError):
+    """A model that cannot be reached, or a call that gave no usable reply."""
+
+
+class StoreError(RedstringError):
+    """A store that cannot be opened, or a write or query that it refused."""
+
+
+def require_count(name: str, value: object, minimum: int = 1) -> None:
+    """Refuse a setting that is not a whole number of at least `minimum`."""
+    if isinstance(value, bool) or not hasattr(value, "__index__") or value.__index__() < minimum:
+        raise InputError(f"{name} must be a whole number of at least {minimum}, not {value!r}")

@@ -1,0 +1,184 @@
+"""The result of a build: records as extracted, and DataFrames of the joined view."""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, fields, replace
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from .calls import Call
+from .records import Chunk, Document, Entity, Mention, Merge, Triple
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+def table(rows: Iterable[Sequence[Any]], columns: str) -> pd.DataFrame:
+    """A DataFrame that has its space-separated columns even when it has no rows."""
+    import pandas as pd
+
+    return pd.DataFrame(list(rows), columns=columns.split())
+
+
+def join_entities(entities: Sequence[Entity], heads: Mapping[str, str]) -> list[Entity]:
+    """One entity for each group, with its members' names as aliases. `heads` maps member to head."""
+    names: dict[str, set[str]] = defaultdict(set)
+    for entity in entities:
+        if entity.id in heads:
+            names[heads[entity.id]].update((entity.name, *entity.aliases))
+    return [
+        replace(e, aliases=tuple(sorted({*e.aliases, *names[e.id]} - {e.name}))) if e.id in names else e
+        for e in entities
+        if e.id not in heads
+    ]
+
+
+def join_triples(triples: Iterable[Triple], heads: Mapping[str, str]) -> list[Triple]:
+    """The facts between heads: the first statement of each, and no self-links."""
+    joined: dict[tuple[str, str, str], Triple] = {}
+    for t in triples:
+        if t.source in heads or t.target in heads:
+            t = replace(t, source=heads.get(t.source, t.source), target=heads.get(t.target, t.target))
+        if t.source != t.target:
+            joined.setdefault(t.key, t)
+    return list(joined.values())
+
+
+@dataclass(frozen=True)
+class DocumentGraph:
+    """What was extracted from one document, and which of its entities are one.
+
+    `model` names what read it. `failed` maps the index of each chunk that has no result to the reason.
+    Chunks are in order of index, entities of id, mentions of span and triples of span and key.
+    """
+
+    document: Document
+    chunks: Sequence[Chunk] = ()
+    entities: Sequence[Entity] = ()
+    mentions: Sequence[Mention] = ()
+    triples: Sequence[Triple] = ()
+    merges: Sequence[Merge] = ()
+    model: str = ""
+    failed: Mapping[int, str] = field(default_factory=dict)
+
+    @cached_property
+    def heads(self) -> dict[str, str]:
+        return {merge.entity_id: merge.into for merge in self.merges}
+
+    @cached_property
+    def joined_entities(self) -> list[Entity]:
+        return join_entities(self.entities, self.heads)
+
+    @cached_property
+    def joined_triples(self) -> list[Triple]:
+        return join_triples(self.triples, self.heads)
+
+
+@dataclass(frozen=True, repr=False)
+class Graph:
+    """A knowledge graph. Its DataFrames show one entity for each group of names; `extracted` is before that.
+
+    >>> graph = await build_graph("paper.txt", model=RuleModel())
+    >>> graph.triples[["source_name", "predicate", "target_name"]]
+    """
+
+    parts: Sequence[DocumentGraph] = ()
+    links: Sequence[Merge] = ()  # between the heads of different documents
+    call_log: Sequence[Call] = ()
+
+    @cached_property
+    def heads(self) -> dict[str, str]:
+        """For each extracted entity that was joined to another, the id of the joined entity."""
+        across = {link.entity_id: link.into for link in self.links}
+        return {id: across.get(head, head) for p in self.parts for id, head in p.heads.items()} | across
+
+    @cached_property
+    def joined_entities(self) -> list[Entity]:
+        return join_entities(list(self._by_id.values()), self.heads)
+
+    @cached_property
+    def joined_triples(self) -> list[Triple]:
+        return join_triples((t for part in self.parts for t in part.triples), self.heads)
+
+    @cached_property
+    def _by_id(self) -> dict[str, Entity]:
+        return {entity.id: entity for part in self.parts for entity in part.entities}
+
+    @property
+    def extracted(self) -> Graph:
+        """The same graph before consolidation."""
+        return Graph([replace(part, merges=()) for part in self.parts], (), self.call_log)
+
+    @cached_property
+    def entities(self) -> pd.DataFrame:
+        """A row an entity, the most mentioned first."""
+        counts = Counter(self.mentions["entity_id"])
+        ranked = sorted(self.joined_entities, key=lambda e: (-counts[e.id], e.name, e.id))
+        rows = ((e.id, e.name, e.type, list(e.aliases), counts[e.id]) for e in ranked)
+        return table(rows, "id name type aliases mentions")
+
+    @cached_property
+    def triples(self) -> pd.DataFrame:
+        """A row a fact, with entity ids as `source` and `target`, and the sentence that it came from."""
+        sources = {chunk.id: part.document.source for part in self.parts for chunk in part.chunks}
+        named = self._by_id
+        rows = (
+            (
+                *t.key,
+                named[t.source].name,
+                named[t.target].name,
+                t.sentence,
+                sources.get(t.chunk_id),
+                t.start,
+                t.end,
+            )
+            for t in self.joined_triples
+        )
+        return table(rows, "source predicate target source_name target_name sentence document start end")
+
+    @cached_property
+    def mentions(self) -> pd.DataFrame:
+        """A row for each span that names an entity."""
+        rows = {}
+        for part in self.parts:
+            document, index = part.document, {chunk.id: chunk.index for chunk in part.chunks}
+            for m in part.mentions:
+                id = self.heads.get(m.entity_id, m.entity_id)
+                text = document.text[m.start : m.end]
+                row = (id, self._by_id[id].name, text, document.source, index[m.chunk_id], m.start, m.end)
+                rows.setdefault((document.id, m.start, m.end, id), row)
+        return table((rows[key] for key in sorted(rows)), "entity_id name text document chunk start end")
+
+    @cached_property
+    def merges(self) -> pd.DataFrame:
+        """A row for each name that consolidation joined to another, with the reason."""
+        merges = [*(merge for part in self.parts for merge in part.merges), *self.links]
+        ends = ((self._by_id[m.entity_id], self._by_id[m.into], m.reason) for m in merges)
+        rows = sorted((a.name, a.type, b.name, b.type, reason, a.id, b.id) for a, b, reason in ends)
+        return table(rows, "name type into_name into_type reason entity_id into")
+
+    @cached_property
+    def chunks(self) -> pd.DataFrame:
+        """A row a chunk. `error` says why it failed, and is empty if it did not."""
+        rows = (
+            (c.id, part.document.source, c.index, c.start, c.end, c.text, part.failed.get(c.index, ""))
+            for part in self.parts
+            for c in part.chunks
+        )
+        return table(rows, "id document chunk start end text error")
+
+    @cached_property
+    def calls(self) -> pd.DataFrame:
+        """A row for each attempt to call a model: see `Call` for the columns."""
+        columns = [column.name for column in fields(Call)]
+        return table(([getattr(call, name) for name in columns] for call in self.call_log), " ".join(columns))
+
+    def __repr__(self) -> str:
+        models = ", ".join(sorted({part.model for part in self.parts}))
+        chunks, failed = (sum(len(getattr(p, name)) for p in self.parts) for name in ("chunks", "failed"))
+        return (
+            f"<Graph: {len(self.joined_entities)} entities and {len(self.joined_triples)} facts "
+            f"from {chunks} chunks{f' ({failed} failed)' if failed else ''}, read by {models or 'nothing'}>"
+        )

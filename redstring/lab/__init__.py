@@ -1,0 +1,1 @@
+"""Sweeps, measures and plots, built on the public API."""

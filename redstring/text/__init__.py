@@ -1,0 +1,1 @@
+"""Reading files, cutting chunks, spotting names and locating spans."""
