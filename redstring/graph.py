@@ -50,7 +50,8 @@ def join_triples(triples: Iterable[Triple], heads: Mapping[str, str]) -> list[Tr
 class DocumentGraph:
     """What was extracted from one document, and which of its entities are one.
 
-    `model` names what read it. `failed` maps the index of each chunk that has no result to the reason.
+    `model` names what read it, and `embedder` what made its vectors, if it has any.
+    `failed` maps the index of each chunk that has no whole result to the reason.
     Chunks are in order of index, entities of id, mentions of span and triples of span and key.
     """
 
@@ -62,6 +63,7 @@ class DocumentGraph:
     merges: Sequence[Merge] = ()
     model: str = ""
     failed: Mapping[int, str] = field(default_factory=dict)
+    embedder: str = ""
 
     @cached_property
     def heads(self) -> dict[str, str]:
