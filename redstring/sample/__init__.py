@@ -1,0 +1,48 @@
+"""A sample to try things on: model-written fiction, with a model-labelled answer key.
+
+The story is a scientific dispute over why a lake's fishery failed. Its people, places and findings are
+invented.
+"""
+
+from __future__ import annotations
+
+import json
+from importlib.resources import files
+from typing import Any
+
+from ..errors import require_count
+from ..records import Document
+
+
+def document(characters: int | None = None) -> Document:
+    """The sample, or its opening up to the last paragraph end within `characters`.
+
+    The opening is a prefix of the whole text, so the key's offsets hold for it. It has a source of its own,
+    so storing it does not replace the whole sample.
+
+    >>> document(6000).source
+    'opening of the sample (model-written fiction)'
+    """
+    text = _read("sample.txt")
+    if characters is not None:
+        require_count("characters", characters, minimum=text.index("\n\n"))
+        if characters < len(text):
+            end = text.rindex("\n\n", 0, characters + 2)
+            return Document(text[:end], source="opening of the sample (model-written fiction)")
+    return Document(text, source="sample (model-written fiction)")
+
+
+def key() -> dict[str, Any]:
+    """The model-labelled answer key, with the whole sample as its `text`. Spans are `[start, end)`.
+
+    - `entities`: `id`, `type`, `names` (the main name first) and `mentions`, the spans of those names.
+      Pronouns and descriptions are not marked. Two people can share a name.
+    - `relations`: `source`, `type`, `target`. Some are read across sentences or from a description.
+    - `arguments`: `id`, `role` ("claim" or "premise") and `span`.
+    - `argument_links`: `source`, `type` ("support" or "attack"), `target`.
+    """
+    return {**json.loads(_read("key.json")), "text": _read("sample.txt")}
+
+
+def _read(name: str) -> str:
+    return files(__name__).joinpath(name).read_text(encoding="utf-8").rstrip()
