@@ -65,7 +65,8 @@ def test_every_occurrence_of_a_name_is_marked_once():
 def test_no_capitalised_word_inside_a_sentence_is_left_out():
     marked = {offset for start, end in MENTIONS for offset in range(start, end)}
     left = {word[0] for word in re.finditer(r"(?<=[a-z,;:] )[A-Z]\w+", TEXT) if word.start() not in marked}
-    assert left == {"February", "March", "April", "May", "September", "November"}
+    dates = "February March April May September November Saturdays Sundays Christmas Christmases"
+    assert left == set(dates.split())
 
 
 def test_a_shared_surname_goes_to_both_of_its_bearers():
