@@ -32,6 +32,11 @@ IRREGULAR_VERBS = words("""ate beat became began begun bore born bought broke br
     hid kept knew known laid lay led left lent lost made meant met paid put ran read rode rose said sang sat
     saw seen sent set shot shown sold sought spent spoke spoken stole stood struck sung taken taught thought
     threw told took understood went won wore written wrote""")
+# Common verbs that are seldom nouns, so that their present tense is known without an ending.
+VERBS = words("""affect appear arise become believe belong bring consist contain continue depend derive describe
+    destroy develop differ discover explain follow give imply include involve join kill know learn marry meet
+    occur operate own prevent produce provide receive remain represent require resemble send serve take teach
+    tell tend write""")
 # Other words that owe their capital to opening a sentence.
 OPENERS = words("""according ah alas apart ask aye certain come consider dear different due early except
     former get give go good hello imagine keep let listen look make nay note o oh ok okay old please poor
@@ -59,6 +64,9 @@ JOB_TITLES = words("""admiral ambassador archbishop attorney bishop brigadier ce
     minister officer premier president prime rep representative secretary sen senator speaker spokesman
     spokeswoman vice""")
 TITLES = HONORIFICS | JOB_TITLES
+# Words that belong to the title after them: "Foreign Minister".
+OFFICES = words("""acting art assistant associate defence defense finance foreign former grand head health
+    interior managing press senior state""")
 # A full stop after one of these does not end a sentence.
 ABBREVIATIONS = words("""mr mrs ms messrs mme mlle dr prof rev hon capt col gen gov lt sen rep sgt st mt ft vs
     cf viz e.g i.e approx ca""")
