@@ -119,3 +119,44 @@ class Merge:
     entity_id: str
     into: str
     reason: str
+
+
+@dataclass(frozen=True, slots=True)
+class TheoryAtom:
+    """A quoted span of a document whose `role` is "hypothesis" or "evidence"."""
+
+    id: str
+    document_id: str
+    role: str
+    text: str
+    start: int
+    end: int
+    strength: float | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Community:
+    """A cluster of a tenant's entities. Its members point to it with IN_COMMUNITY relations."""
+
+    id: str
+    level: int
+    label: str = ""
+    tenant: str = DEFAULT_TENANT
+
+
+@dataclass(frozen=True, slots=True)
+class Relation:
+    """An edge other than a fact. `ends` are the labels of its two nodes, if not the usual ones for its type.
+
+    MENTIONS keeps the span `[start, end)`, and SAME_AS the `reason`.
+
+    >>> Relation(atom.id, "MENTIONS", entity.id, ends=("TheoryAtom", "Entity"))
+    """
+
+    source: str
+    type: str
+    target: str
+    ends: tuple[str, str] | None = None
+    start: int = 0
+    end: int = 0
+    reason: str = ""

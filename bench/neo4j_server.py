@@ -1,0 +1,165 @@
+"""A real Neo4j server on loopback, for tests and benchmarks. It needs Java 17 or 21, and Maven once.
+
+`python -m bench.neo4j_server` runs one until Ctrl-C and prints the variables that point the tests at it.
+"""
+
+import secrets
+import shutil
+import signal
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import ExitStack, suppress
+from pathlib import Path
+from typing import Self
+
+import neo4j
+from filelock import FileLock
+from platformdirs import user_cache_path
+
+from redstring.errors import RedstringError
+
+NEO4J = "org.neo4j:neo4j:5.26.30"
+START_SECONDS = 180
+SETTINGS = {
+    "server.default_listen_address": "127.0.0.1",
+    "server.bolt.enabled": "true",
+    "server.http.enabled": "false",
+    "server.https.enabled": "false",
+    "dbms.usage_report.enabled": "false",
+    "client.allow_telemetry": "false",
+    "dbms.security.auth_enabled": "true",
+    "server.memory.pagecache.size": "256m",
+    "db.tx_log.preallocate": "false",
+}
+JAVA_OPTIONS = [
+    *(f"--add-opens=java.base/{package}=ALL-UNNAMED" for package in ("java.nio", "java.io", "sun.nio.ch")),
+    "-Dio.netty.tryReflectionSetAccessible=true",
+]
+
+
+class Unavailable(RedstringError):
+    """This machine cannot run the server."""
+
+
+def fetch(artifact: str) -> Path:
+    """The folder with a Maven artifact's jars and those that it needs, fetched on first use."""
+    group, name, version = artifact.split(":")
+    jars = user_cache_path("redstring", ensure_exists=True) / f"{name}-{version}"
+    with FileLock(f"{jars}.lock"):
+        if jars.exists():
+            return jars
+        if not (maven := shutil.which("mvn")):
+            raise Unavailable(f"Maven (mvn) is needed to fetch {artifact}")
+        print(f"Fetching {artifact} into {jars}", file=sys.stderr)
+        with tempfile.TemporaryDirectory(dir=jars.parent) as folder:
+            ids = "<groupId>{}</groupId><artifactId>{}</artifactId><version>{}</version>".format
+            Path(folder, "pom.xml").write_text(
+                f"<project><modelVersion>4.0.0</modelVersion>{ids('local', 'jars', 1)}"
+                f"<dependencies><dependency>{ids(group, name, version)}</dependency></dependencies></project>"
+            )
+            goal = ["dependency:copy-dependencies", "-DincludeScope=runtime", "-DoutputDirectory=lib"]
+            done = subprocess.run([maven, "-B", "-q", *goal], cwd=folder, capture_output=True, text=True)
+            if done.returncode:
+                raise Unavailable(f"Maven could not fetch {artifact}: {(done.stdout + done.stderr)[:300]!r}")
+            Path(folder, "lib").rename(jars)
+    return jars
+
+
+class Neo4jServer:
+    """An empty server on a free port with a random password. Leaving the block stops it and deletes its data.
+
+    >>> with Neo4jServer() as server:
+    ...     store = open_store(server.uri, user=server.user, password=server.password)
+    """
+
+    user = "neo4j"
+
+    def __init__(
+        self, *, heap: str = "1g", settings: dict[str, str] | None = None, plugins: tuple[Path, ...] = ()
+    ) -> None:
+        self.password = secrets.token_hex(16)
+        self._heap, self._settings, self._plugins = heap, settings or {}, plugins
+
+    def __enter__(self) -> Self:
+        if not shutil.which("java"):
+            raise Unavailable("Java 17 or 21 is needed to run Neo4j")
+        self._jars = fetch(NEO4J)
+        with socket.socket() as probe:
+            probe.bind(("127.0.0.1", 0))
+            address = f"127.0.0.1:{probe.getsockname()[1]}"
+        self.uri = f"bolt://{address}"
+        with ExitStack() as stack:
+            self.home = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="neo4j-")))
+            for folder in ("conf", "plugins"):
+                (self.home / folder).mkdir()
+            for plugin in self._plugins:
+                shutil.copy(plugin, self.home / "plugins")
+            addresses = {f"server.bolt.{kind}_address": address for kind in ("listen", "advertised")}
+            lines = (f"{key}={value}\n" for key, value in (SETTINGS | addresses | self._settings).items())
+            (self.home / "conf" / "neo4j.conf").write_text("".join(lines))
+            self._launch()
+            stack.callback(self.kill)
+            # A new server takes its well-known first password for one thing only: changing it.
+            self._wait("neo4j", "system", "ALTER CURRENT USER SET PASSWORD FROM 'neo4j' TO $new")
+            self._wait(self.password, None, "RETURN 1")
+            self._stop = stack.pop_all()
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self._stop.close()
+
+    def kill(self) -> None:
+        """Stop the server as a crash would."""
+        self._process.kill()
+        self._process.wait()
+
+    def restart(self) -> None:
+        """Start it again after `kill`, with the same data and address."""
+        self._launch()
+        self._wait(self.password, None, "RETURN 1")
+
+    def _launch(self) -> None:
+        command = [
+            *("java", "-cp", str(self._jars / "*"), f"-Xms{self._heap}", f"-Xmx{self._heap}", *JAVA_OPTIONS),
+            *("org.neo4j.server.CommunityEntryPoint", "--console-mode"),
+            *(f"--home-dir={self.home}", f"--config-dir={self.home / 'conf'}"),
+        ]
+        if shutil.which("setpriv"):  # on Linux, the server then ends even if we are killed
+            command = ["setpriv", "--pdeathsig", "KILL", *command]
+        with (self.home / "console.log").open("w") as log:
+            self._process = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=log, stderr=log)
+
+    def _wait(self, password: str, database: str | None, cypher: str) -> None:
+        deadline = time.monotonic() + START_SECONDS
+        not_yet = (neo4j.exceptions.DriverError, neo4j.exceptions.TransientError)
+        with neo4j.GraphDatabase.driver(self.uri, auth=(self.user, password)) as driver:
+            while self._process.poll() is None and time.monotonic() < deadline:
+                with suppress(*not_yet), driver.session(database=database) as session:
+                    session.run(cypher, new=self.password).consume()
+                    return
+                time.sleep(0.2)
+        raise RedstringError(f"Neo4j did not start: {(self.home / 'console.log').read_text()[-600:]!r}")
+
+
+def main() -> None:
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        with suppress(KeyboardInterrupt), Neo4jServer() as server:
+            for name, value in (
+                ("URI", server.uri),
+                ("USERNAME", server.user),
+                ("PASSWORD", server.password),
+            ):
+                print(f"export REDSTRING_TEST_NEO4J_{name}={value}", flush=True)
+            print("Neo4j is running. Ctrl-C stops it and deletes its data.", file=sys.stderr)
+            while True:
+                time.sleep(3600)
+    except RedstringError as error:
+        sys.exit(f"Error: {error}")
+
+
+if __name__ == "__main__":
+    main()

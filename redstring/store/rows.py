@@ -1,0 +1,148 @@
+"""Graphs to rows and back.
+
+Nodes and edges show joined entities. The records that joining changed or dropped are kept as JSON in their
+Document's `extracted`, so that a graph reads back as it was written.
+"""
+
+import json
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from dataclasses import fields, replace
+from itertools import pairwise
+from operator import attrgetter
+from typing import Any
+
+from ..errors import InputError
+from ..graph import DocumentGraph, Graph
+from ..records import Chunk, Document, Entity, Mention, Merge, Triple
+from .schema import Row
+
+Tables = dict[str, list[Row]]  # by label or edge type
+RECORDS = {"entities": Entity, "mentions": Mention, "triples": Triple, "merges": Merge, "links": Merge}
+VALUES = {
+    name: attrgetter(*(field.name for field in fields(record) if field.name != "embedding"))
+    for name, record in RECORDS.items()
+}
+
+
+def vector(values: Any) -> list[float] | None:
+    if values is None:
+        return None
+    return values.tolist() if hasattr(values, "tolist") else list(map(float, values))
+
+
+def chunk_row(c: Chunk) -> Row:
+    return c.id, c.document_id, c.index, c.start, c.end, c.text, vector(c.embedding)
+
+
+def entity_row(e: Entity) -> Row:
+    return e.id, e.document_id, e.name, e.type, list(e.aliases), vector(e.embedding)
+
+
+def triple_row(t: Triple) -> Row:
+    return t.source, t.target, t.predicate, t.chunk_id, t.start, t.end, t.sentence
+
+
+def read_entity(
+    id: str, document_id: str, name: str, type: str, aliases: Any, embedding: Any = None
+) -> Entity:
+    return Entity(id, document_id, name, type, tuple(aliases), embedding)
+
+
+def _keys(heads: Mapping[str, str]) -> dict[str, Callable[[Any], Hashable]]:
+    """For each kind of record, the key of the node or edge that stands for it."""
+    head = heads.get
+    return {
+        "entities": lambda e: head(e.id, e.id),
+        "mentions": lambda m: (m.chunk_id, head(m.entity_id, m.entity_id), m.start, m.end),
+        "triples": lambda t: (head(t.source, t.source), t.predicate, head(t.target, t.target)),
+    }
+
+
+def to_tables(graph: Graph, *, joined: bool = False) -> Tables:
+    """The rows of a graph's documents, with one Entity for each of `graph.joined_entities`."""
+    keys = _keys(graph.heads)
+    mentions = [m for part in graph.parts for m in part.mentions]
+    triples = [t for part in graph.parts for t in part.triples]
+    stated = set(map(id, graph.joined_triples))
+    changed: dict[str, set[Any]] = {
+        "entities": set(graph.heads.values()),
+        "mentions": {keys["mentions"](m) for m in mentions if m.entity_id in graph.heads},
+        "triples": {keys["triples"](t) for t in triples if id(t) not in stated},
+    }
+    links = {link.entity_id: link for link in graph.links}
+
+    def document_row(part: DocumentGraph) -> Row:
+        kept = {
+            name: [record for record in getattr(part, name) if keys[name](record) in wanted]
+            for name, wanted in changed.items()
+            if wanted
+        }
+        kept["merges"] = list(part.merges)
+        kept["links"] = [links[e.id] for e in kept.get("entities", ()) if e.id in links]
+        extracted = {name: list(map(VALUES[name], records)) for name, records in kept.items() if records}
+        d = part.document
+        return (
+            *(d.id, d.tenant, d.source, d.path, d.digest, part.model, part.embedder),
+            *(not part.failed, json.dumps(dict(part.failed)), joined, json.dumps(extracted), d.text),
+        )
+
+    for part in graph.parts:
+        owners = {chunk.document_id for chunk in part.chunks} | {e.document_id for e in part.entities}
+        if owners - {part.document.id}:
+            raise InputError(f"the part for {part.document.source!r} has records of another document")
+    return {
+        "Document": [document_row(part) for part in graph.parts],
+        "Chunk": [chunk_row(chunk) for part in graph.parts for chunk in part.chunks],
+        "Entity": list(map(entity_row, graph.joined_entities)),
+        "CONTAINS": [(chunk.document_id, chunk.id) for part in graph.parts for chunk in part.chunks],
+        "NEXT": [(a.id, b.id) for part in graph.parts for a, b in pairwise(part.chunks)],
+        "MENTIONS": list(map(keys["mentions"], mentions)),  # type: ignore[arg-type]
+        "RELATES": list(map(triple_row, graph.joined_triples)),
+    }
+
+
+def from_tables(tables: Tables, links: Sequence[Merge]) -> Graph:
+    """The graph that `to_tables` was given, with its documents in order of source."""
+    found: dict[str, dict[str, list[Any]]] = defaultdict(lambda: defaultdict(list))  # by document, then kind
+    for id, *_, extracted, _ in tables["Document"]:
+        for name, rows in json.loads(extracted).items():
+            make = read_entity if name == "entities" else RECORDS[name]
+            found[id][name] = [make(*row) for row in rows]
+    merges, folded = ([merge for d in found.values() for merge in d[name]] for name in ("merges", "links"))
+    keys = _keys(Graph([DocumentGraph(Document(""), merges=merges)], folded).heads)
+    vectors = {row[0]: row[-1] for row in tables["Entity"]}
+    for d in found.values():
+        d["entities"] = [replace(e, embedding=vectors.get(e.id)) for e in d["entities"]]
+
+    owner = {row[0]: row[1] for label in ("Chunk", "Entity") for row in tables[label]}
+    stored: dict[str, list[tuple[str, Any]]] = {
+        "entities": [(row[0], read_entity(*row)) for row in tables["Entity"]],
+        "mentions": [(chunk, Mention(entity, chunk, *span)) for chunk, entity, *span in tables["MENTIONS"]],
+        "triples": [(a, Triple(a, predicate, b, *rest)) for a, b, predicate, *rest in tables["RELATES"]],
+    }
+    for name, key in keys.items():
+        restored = {key(record) for d in found.values() for record in d[name]}
+        for node, record in stored[name]:
+            if key(record) not in restored:
+                found[owner.get(node, "")][name].append(record)
+    for row in tables["Chunk"]:
+        found[row[1]]["chunks"].append(Chunk(*row))
+    parts = [_part(row, found[row[0]]) for row in tables["Document"]]
+    parts.sort(key=lambda part: part.document.source)
+    return Graph(parts, sorted([*links, *folded], key=VALUES["links"]))
+
+
+def _part(row: Row, records: Mapping[str, list[Any]]) -> DocumentGraph:
+    _, tenant, source, path, _, model, embedder, _, failed, _, _, text = row
+    return DocumentGraph(
+        Document(text, source, tenant, path),
+        chunks=sorted(records["chunks"], key=attrgetter("index")),
+        entities=sorted(records["entities"], key=attrgetter("id")),
+        mentions=sorted(records["mentions"], key=attrgetter("start", "end", "entity_id", "chunk_id")),
+        triples=sorted(records["triples"], key=attrgetter("start", "end", "key", "chunk_id")),
+        merges=records["merges"],
+        model=model,
+        failed={int(index): reason for index, reason in json.loads(failed).items()},
+        embedder=embedder,
+    )
