@@ -1,0 +1,80 @@
+"""Links between the entities of different documents. Only a distinctive name is evidence."""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+
+from ..records import UNTYPED, Entity, Merge
+from ..text.words import FUNCTION_WORDS
+from . import vocabulary as v
+from .forms import kind_of, looks_personal, spelling_key
+from .groups import Groups
+from .names import acronym, given_gender, read_person, read_thing
+from .overrides import NO_OVERRIDES, Overrides
+
+_COMMON = v.COMMON_NOUNS | FUNCTION_WORDS | v.PERSON_TITLES
+
+
+def link_documents(entities: Sequence[Entity], overrides: Overrides = NO_OVERRIDES) -> list[Merge]:
+    """Link the joined entities of many documents that share a full name and do not differ in kind.
+
+    Unless an override says so, two entities of one document never end in one group.
+    """
+    entities = sorted(entities, key=lambda e: (e.name, e.id))
+    kinds = [
+        v.PERSON if kind_of(e.type) == UNTYPED and looks_personal(e.name) else kind_of(e.type)
+        for e in entities
+    ]
+    groups = Groups(len(entities))
+    main = [_key(entity.name, kind) for entity, kind in zip(entities, kinds, strict=True)]
+    blocks = defaultdict(list)
+    for index, (entity, kind) in enumerate(zip(entities, kinds, strict=True)):
+        group = groups.of[index]
+        group.traits[entity.document_id] = index
+        if kind != UNTYPED:
+            group.traits["kind"] = kind
+        if kind == v.PERSON:
+            group.people.add(person := read_person(entity.name))
+            group.traits.update(person.traits.items())
+        aliases = (_key(alias, kind) for alias in entity.aliases if len(read_thing(alias)) > 1)
+        for key in {main[index], *aliases} - {""}:
+            blocks[key].append(index)
+    overrides.apply(groups, ((entity.name, *entity.aliases) for entity in entities))
+
+    for key, block in sorted(blocks.items()):
+        by_kind, known = defaultdict(list), {kinds[index] for index in block} - {UNTYPED}
+        for index in block:
+            by_kind[min(known) if len(known) == 1 else kinds[index]].append(index)
+        for alike in by_kind.values():
+            documents = Counter(entities[index].document_id for index in alike)
+            alike = [index for index in alike if documents[entities[index].document_id] == 1]
+            named = [index for index in alike if main[index] == key]
+            # An alias counts only if it is the alias of one full name.
+            one_owner = len({main[index] for index in alike} - {key}) == 1
+            for index in (alike if one_owner else named) if named else ():
+                groups.join(named[0], index, f'named "{entities[named[0]].name}" in both documents')
+
+    merges = []
+    for members in groups.members():
+        head = max(
+            members,
+            key=lambda m: (kind_of(entities[m].type) != UNTYPED, len(main[m]), -len(entities[m].name)),
+        )
+        merges += [Merge(entities[m].id, entities[head].id, why) for m, why in groups.reasons(head).items()]
+    return sorted(merges, key=lambda merge: merge.entity_id)
+
+
+def _key(name: str, kind: str) -> str:
+    """What a name is filed under, or "" if it could be anyone's: "Holt", "J. Holt", "the Institute"."""
+    if kind == v.PERSON:
+        person = read_person(name)
+        words = (*person.words, person.number) if person.number else person.words
+        full = len(words) > 2 or (len(words) == 2 and min(map(len, person.words)) > 1)
+        return spelling_key(name, words, v.PLACE) if full else ""
+    words = read_thing(name)
+    words = tuple(v.SYNONYMS.get(" ".join(words), " ".join(words)).split())
+    if _COMMON.issuperset(words):
+        return ""
+    unsure = kind == UNTYPED and not name.islower() or given_gender(words[0]) or 0 < len(acronym(name)) < 4
+    return "" if len(words) == 1 and unsure else spelling_key(name, words, kind)

@@ -1,0 +1,201 @@
+"""Consolidation within one document: gather the rules' proposals, then apply them in a fixed order."""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from itertools import combinations
+
+from ..errors import InputError
+from ..graph import DocumentGraph
+from ..records import UNTYPED, Entity, Merge
+from . import vocabulary as v
+from .evidence import Evidence
+from .forms import Form, Pair, kind_of, read_forms
+from .groups import Groups
+from .names import acronym
+from .overrides import NO_OVERRIDES, Overrides
+from .people import propose_people
+from .proposal import Proposal
+from .statements import read_statements
+from .things import propose_things
+
+
+class _Resolution:
+    """The groups of sorted `(name, type)` pairs, and the proposals that were left open."""
+
+    def __init__(self, pairs: Sequence[Pair], text: str, overrides: Overrides, trusted: bool) -> None:
+        evidence = Evidence(text, (name for name, _ in pairs))
+        self.forms = forms = read_forms(pairs, evidence, trusted)
+        stated, apart = read_statements(forms, evidence)
+        proposals = [*stated, *propose_things(forms, evidence, trusted), *propose_people(forms, evidence)]
+
+        self.groups = Groups(len(pairs))
+        self._set_guards(apart)
+        overrides.apply(self.groups, ([name] for name, _ in pairs))
+        for form in forms:
+            for member in form.members[1:]:
+                same = pairs[member][0] == form.name
+                self.groups.join(
+                    form.members[0], member, "same name, other type" if same else "same name, other spelling"
+                )
+        self.open: list[Proposal] = []
+        self._apply(proposals)
+
+    def _set_guards(self, apart: Sequence[tuple[Form, Form]]) -> None:
+        for form in self.forms:
+            group = self.groups.of[form.members[0]]
+            group.traits[form.words] = form.kind  # one name that was settled as two kinds stays two
+            if form.person and form.kind == v.PERSON:
+                group.traits.update(form.person.traits.items())
+                group.people.add(form.person)
+        for pair in apart:
+            for form in pair:
+                self.groups.of[form.members[0]].traits[pair] = form
+
+    def _apply(self, proposals: Sequence[Proposal]) -> None:
+        """Join each form once, so that a short form never bridges two full names."""
+        placed = set()
+        for p in proposals:
+            if p.form in placed:
+                continue
+            member = p.form.members[0]
+            allowed = [c for c in p.candidates if self.groups.allows(member, c.members[0], p.stated)]
+            rivals = len({self.groups.of[c.members[0]] for c in allowed}) > 1
+            if p.unsure or (rivals and p.favourite not in allowed):
+                self.open.append(p)
+            elif allowed:
+                full = p.favourite if rivals and p.favourite else allowed[0]
+                reason = f'{p.reason}: "{p.form.name}" for "{full.name}"'
+                self.groups.join(member, full.members[0], reason, renamed=p.stated)
+                if not p.stated:
+                    placed.add(p.form)
+        self.open = [p for p in self.open if p.form not in placed]
+
+
+def group_names(names: Iterable[tuple[str, str]], text: str) -> list[list[tuple[str, str]]]:
+    """Sort `(name, type)` pairs into one list for each real entity, with `text` as evidence and no model.
+
+    Each distinct pair comes back once, whatever their order. Types of any vocabulary are taken at their word.
+
+    >>> group_names([("Ines Carvalho", "person"), ("Carvalho", "person")], "Ines Carvalho spoke. Carvalho left.")
+    [[('Carvalho', 'person'), ('Ines Carvalho', 'person')]]
+    """
+    if not isinstance(text, str):
+        raise InputError(f"text must be a str, not {type(text).__name__}")
+    distinct = set()
+    for pair in names if isinstance(names, Iterable) else [names]:
+        if not (isinstance(pair, tuple | list) and len(pair) == 2 and all(isinstance(s, str) for s in pair)):
+            raise InputError(f'names must be (name, type) pairs, such as ("Ada", "person"), not {pair!r:.60}')
+        distinct.add((pair[0], pair[1]))
+    pairs = sorted(distinct)
+    groups = _Resolution(pairs, text, NO_OVERRIDES, trusted=True).groups
+    return [[pairs[member] for member in members] for members in groups.members()]
+
+
+def _resolve(part: DocumentGraph, overrides: Overrides) -> tuple[list[Entity], _Resolution]:
+    entities = sorted(part.entities, key=lambda e: (e.name, e.type, e.id))
+    return entities, _Resolution(
+        [(e.name, e.type) for e in entities], part.document.text, overrides, trusted=False
+    )
+
+
+def consolidate(
+    part: DocumentGraph, overrides: Overrides = NO_OVERRIDES, judged: Iterable[tuple[str, str]] = ()
+) -> DocumentGraph:
+    """The part with its `merges` decided afresh. `judged` are pairs of entity ids that a model calls the same.
+
+    A group's head has its fullest name. If that name was never given the group's best-supported type,
+    the head is retyped, and keeps its id.
+    """
+    entities, resolution = _resolve(part, overrides)
+    groups = resolution.groups
+    _join_judged(groups, {entity.id: index for index, entity in enumerate(entities)}, judged)
+    forms = {member: form for form in resolution.forms for member in form.members}
+    support = Counter(mention.entity_id for mention in part.mentions)
+    merges, types = [], {}
+    for members in groups.members():
+        if len(members) == 1:
+            continue
+        type = best_type(
+            [entities[m] for m in members], support, any(forms[m].kind == v.PERSON for m in members)
+        )
+        head = max(
+            members,
+            key=lambda m: (
+                name_rank(forms[m], entities[m].name),
+                entities[m].type == type,
+                support[entities[m].id],
+            ),
+        )
+        types[entities[head].id] = type
+        merges += [Merge(entities[m].id, entities[head].id, why) for m, why in groups.reasons(head).items()]
+    retyped = [
+        replace(e, type=types[e.id]) if types.get(e.id, e.type) != e.type else e for e in part.entities
+    ]
+    changed = retyped != list(part.entities)
+    return replace(
+        part,
+        entities=retyped if changed else part.entities,
+        merges=tuple(sorted(merges, key=lambda merge: merge.entity_id)),
+    )
+
+
+def _join_judged(groups: Groups, index: dict[str, int], judged: Iterable[tuple[str, str]]) -> None:
+    """A name that the model calls the same as two that cannot be one joins neither."""
+    partners = defaultdict(set)
+    for a, b in judged:
+        if a not in index or b not in index:
+            raise InputError(f"judged must hold ids of this document's entities, not {(a, b)!r}")
+        partners[index[a]].add(index[b])
+        partners[index[b]].add(index[a])
+    sound = {
+        m for m, others in partners.items() if all(groups.allows(*two) for two in combinations(others, 2))
+    }
+    for member in sorted(sound):
+        for other in sorted(partners[member] & sound):
+            groups.join(member, other, "the model judged them the same")
+
+
+def best_type(entities: Sequence[Entity], support: Counter[str], person: bool) -> str:
+    """The type with the most mentions behind it. Any type beats none, and a person's type wins for a person."""
+    votes: Counter[str] = Counter()
+    for entity in entities:
+        votes[entity.type] += max(1, support[entity.id])
+    return max(
+        sorted(votes), key=lambda t: (person and kind_of(t) == v.PERSON, kind_of(t) != UNTYPED, votes[t])
+    )
+
+
+def name_rank(form: Form, name: str) -> tuple[int, ...]:
+    """Highest for the fullest proper name, plainly spelled."""
+    person = form.person if form.kind == v.PERSON else None
+    words = person.words if person else form.words
+    spelled_out = sum(len(word) > 1 for word in words)
+    extras = len(name.split()) - len(words)  # a title, an epithet or brackets
+    if person and len(words) == 1 and person.title:
+        extras = abs(extras - 1)  # "Dr. Carvalho" says more than "Carvalho"
+    return (
+        not acronym(name),
+        spelled_out,
+        len(words),
+        bool(person and person.number),
+        sum(map(len, words)) if person else 0,
+        -max(0, extras),
+        not name.isupper(),
+        not name.isascii(),
+        not name.islower(),
+    )
+
+
+def unclear_pairs(part: DocumentGraph, overrides: Overrides = NO_OVERRIDES) -> list[tuple[Entity, Entity]]:
+    """`(short name, fuller name)` pairs that may be one entity, and that the rules left apart."""
+    entities, resolution = _resolve(part, overrides)
+    groups, pairs = resolution.groups, {}
+    for proposal in resolution.open:
+        for candidate in proposal.candidates:
+            a, b = proposal.form.members[0], candidate.members[0]
+            if groups.of[a] is not groups.of[b] and groups.allows(a, b):
+                pairs.setdefault(frozenset((groups.of[a], groups.of[b])), (entities[a], entities[b]))
+    return list(pairs.values())

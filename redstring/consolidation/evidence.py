@@ -1,0 +1,116 @@
+"""What a text shows about the names in it."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
+from itertools import islice, pairwise
+
+from ..text.words import IRREGULAR_VERBS, TYPE_NOUNS
+from . import vocabulary as v
+from .names import MAX_WORDS, WORD, Words, fold, phrase
+
+SAMPLE = 40  # uses of a name that are read for cues
+
+
+def _any(words: Iterable[str]) -> str:
+    return f"(?:{'|'.join(sorted(words))})"
+
+
+_PERSON_BEFORE = re.compile(
+    rf"\b(?:{_any(v.PERSON_TITLES | TYPE_NOUNS[v.PERSON])}[.,]?|said|asked|told|met|married|thanked) $", re.I
+)
+_PERSON_AFTER = re.compile(
+    rf""",?\ who\b | \ (?:her|him)self | \ was\ born | ['’]s\ (?:{_any(TYPE_NOUNS[v.PERSON])}|eyes|face|voice)\b
+    | (?:,|\ is|\ was)\ (?:an?|the|my|his|her)\ (?:\w+\ )?{_any(TYPE_NOUNS[v.PERSON])}\b
+    | \ (?:says?|asks?|asked|replied|answered|smiled|laughed|nodded|cried|sighed|walked|lives|lived|works|worked
+      |studied|visited|travell?ed|moved|arrived|married|died|loves|loved|looked|writes
+      |{_any(IRREGULAR_VERBS - {"became", "began", "fell", "grew", "had", "lay", "won", "lost", "held"})})\b""",
+    re.X,
+)
+_THING_BEFORE = re.compile(
+    rf"""\b(?:in|near|across|throughout|the|founded|joined|visit(?:s|ed|ing)?|{_any(TYPE_NOUNS[v.PLACE])}(?:\ of|,)?
+    | (?:go|goes|went|gone|flew|fl[yi]|mov|travel|return|sail|dr[io]ve|c[ao]me|trip|journey|back)\w*\ (?:to|from)
+    | (?:work|stud|liv|stay|arriv)\w*\ at)\ $""",
+    re.X | re.I,
+)
+_THING_AFTER = re.compile(
+    rf" (?:borders|lies)\b|(?:,| is| was)? (?:an?|the) (?:\w+ )?{_any(TYPE_NOUNS[v.PLACE] | TYPE_NOUNS[v.ORGANIZATION])}\b"
+)
+_WORD_BEFORE = re.compile(r"(\w+)(\.?)\s$")
+_PRONOUN = re.compile(r"\b(?:(he|his|himself)|she|her|herself)\b", re.I)
+
+
+class Evidence:
+    """Where each name stands on its own in a text: "Holt" inside a listed "Anna Holt" does not count."""
+
+    def __init__(self, text: str, names: Iterable[str]) -> None:
+        self.text = text
+        self.uses = list(_find(self.text, names))  # (start, end, phrase), in order
+        self._places: dict[Words, list[int]] = defaultdict(list)
+        for place, (_, _, words) in enumerate(self.uses):
+            self._places[words].append(place)
+
+    def places(self, phrases: Iterable[Words]) -> list[int]:
+        """The positions in `uses` of any of the phrases."""
+        return sorted(place for words in phrases for place in self._places.get(words, ()))
+
+    def contexts(self, phrases: Iterable[Words]) -> Iterator[tuple[str, str]]:
+        """The text just before and after the first uses."""
+        for place in islice(self.places(phrases), SAMPLE):
+            start, end, _ = self.uses[place]
+            yield self.text[max(0, start - 30) : start].replace("\n", " "), self.text[end : end + 60]
+
+    def senses(self, phrases: Iterable[Words]) -> tuple[int, int]:
+        """How many uses read as a person ("said Georgia"), and how many as anything else ("in Georgia")."""
+        person = thing = 0
+        for before, after in self.contexts(phrases):
+            if _THING_AFTER.match(after) or (_THING_BEFORE.search(before) and after[:1] not in ("'", "’")):
+                thing += 1
+            elif _PERSON_BEFORE.search(before) or _PERSON_AFTER.match(after):
+                person += 1
+        return person, thing
+
+    def words_before(self, phrases: Iterable[Words]) -> Counter[str]:
+        """The words that come straight before the uses, such as a title or "the"."""
+        found = (_WORD_BEFORE.search(before) for before, _ in self.contexts(phrases))
+        return Counter(
+            fold(m[1]) for m in found if m and (not m[2] or len(m[1]) < 5 and fold(m[1]) in v.PERSON_TITLES)
+        )
+
+    def pronoun_gender(self, phrases: Iterable[Words]) -> str:
+        """ "m" or "f" if the pronouns between a use and the next name clearly lean one way, else ""."""
+        lean = total = 0
+        for place in islice(self.places(phrases), SAMPLE):
+            end = self.uses[place][1]
+            stop = self.uses[place + 1][0] if place + 1 < len(self.uses) else len(self.text)
+            if pronoun := _PRONOUN.search(self.text, end, min(stop, end + 120)):
+                lean, total = lean + (1 if pronoun[1] else -1), total + 1
+        return "" if abs(lean) * 2 <= total else "m" if lean > 0 else "f"
+
+    def neighbours(self) -> Iterator[tuple[Words, str, Words, str]]:
+        """Each two names in a row: the first, the text between, the second and what follows it."""
+        for (_, end, first), (start, stop, second) in pairwise(self.uses):
+            yield first, self.text[max(end, start - 200) : start], second, self.text[stop : stop + 12]
+
+
+def _find(text: str, names: Iterable[str]) -> Iterator[tuple[int, int, Words]]:
+    """The longest name at each point of the text. A name with capitals is not found without them."""
+    needs_capital: dict[Words, bool] = {}
+    for name in names:
+        if len(words := phrase(name)) <= MAX_WORDS:
+            needs_capital[words] = needs_capital.get(words, True) and name != name.lower()
+    openings = {words[:length] for words in needs_capital for length in range(1, len(words) + 1)}
+    position = 0
+    while first := WORD.search(text, position):
+        position, words, found = first.end(), (), None
+        word: re.Match[str] | None = first
+        while word and (words := (*words, fold(word[0]))) in openings:
+            if words in needs_capital and not (
+                needs_capital[words] and text[first.start() : word.end()].islower()
+            ):
+                position, found = word.end(), words
+            word = WORD.search(text, word.end())
+        if found:
+            yield first.start(), position, found

@@ -1,0 +1,81 @@
+"""What consolidation knows of English naming, beyond the lists that it shares with the spotter."""
+
+from ..records import UNTYPED
+from ..text.words import FEMALE_HONORIFICS, MALE_HONORIFICS, TITLES, TYPE_HEADS, TYPE_NOUNS, words
+
+PERSON, PLACE, ORGANIZATION = "person", "place", "organization"
+# The kind behind each type, in the usual vocabularies. Any other type is a kind of its own.
+KINDS = {
+    type: kind
+    for kind, types in {
+        PERSON: TYPE_NOUNS[PERSON] | words("person per pers people persons human character individual"),
+        PLACE: TYPE_NOUNS[PLACE] | words("place loc location gpe geo geopolitical fac facility building"),
+        ORGANIZATION: TYPE_NOUNS[ORGANIZATION] | words("org institution corporation"),
+        "work": TYPE_NOUNS["work"] | words("work work_of_art"),
+        "event": words("event"),
+        "concept": words("concept abstract"),
+        "thing": words("thing misc miscellaneous object product vehicle veh substance"),
+        UNTYPED: {UNTYPED, "", "unknown", "none", "entity"},
+    }.items()
+    for type in types
+}
+
+MALE_TITLES = MALE_HONORIFICS | words("brother don signor senor squire emperor pope viscount marquis sheikh")
+FEMALE_TITLES = FEMALE_HONORIFICS | words("auntie dona signora senora fraulein empress mistress widow")
+PERSON_TITLES = (
+    TITLES | MALE_TITLES | FEMALE_TITLES | words("saint st cardinal cousin detective administrator")
+)
+SAME_TITLE = {
+    title: titles.split()[0]
+    for titles in (
+        "mr mister monsieur herr", "mrs madam madame mme frau", "miss mlle mademoiselle", "saint st",
+        "dr doctor prof professor", "rev reverend", "capt captain", "col colonel", "gen general",
+        "lt lieutenant", "sgt sergeant", "gov governor", "sen senator", "rep representative",
+    )
+    for title in titles.split()
+}  # fmt: skip
+# "Queen Elizabeth" is a whole name, and is not short for "Elizabeth Taylor".
+REGNAL_TITLES = words("king queen emperor empress pope saint")
+NUMBERS = dict(zip(
+    "first second third fourth fifth sixth seventh eighth junior senior jr sr elder younger".split(),
+    "i ii iii iv v vi vii viii jr sr jr sr sr jr".split(),
+    strict=True,
+))  # fmt: skip
+EPITHETS = words("the poor dear dearest old young little good late")
+
+MALE_NAMES = words("""aaron abraham adam ahmed alan albert alexander alfred ali andrew anthony antonio arnold
+    arthur benjamin bernard brian bruce carl carlos charles christopher daniel david dennis donald douglas
+    edgar edmund edward edwin eric ernest eugene francis francisco frank frederick friedrich gabriel gary
+    geoffrey george gerald gilbert giovanni gregory hans harold henry herbert horace howard hugh ian isaac ivan
+    jacob jacques james jason jeffrey jeremy johann john jonathan jose joseph joshua juan karl keith kenneth
+    kevin lawrence leonard lewis louis luis luke marcus mark martin matthew michael miguel mohammed muhammad
+    nathan nathaniel nicholas oliver oscar patrick paul pedro peter philip pierre ralph raymond richard robert
+    roger ronald samuel scott sebastian simon stephen steven theodore thomas timothy victor vincent walter
+    wilhelm william""")
+FEMALE_NAMES = words("""abigail agatha agnes alexandra alice amanda amelia amy ana angela ann anna anne barbara
+    beatrice bridget carol caroline catherine cecilia charlotte christina christine claire clara cynthia
+    deborah diana dorothy edith eleanor elena elizabeth ellen emily emma esther eva fatima florence frances
+    gertrude grace hannah harriet helen henrietta irene isabel isabella jane janet jennifer jessica joan
+    josephine judith julia julie karen katherine laura linda lisa louisa louise lucy lydia margaret maria
+    marian marianne marie martha mary matilda melissa michelle nancy natalie nicole olivia patricia rachel
+    rebecca rose ruth sandra sara sarah sofia sophia sophie stephanie susan sylvia teresa victoria""")
+
+LEGAL_FORMS = words("inc incorporated ltd limited llc plc gmbh ag co corp corporation company")
+# Words that say what a thing is, and that its short form leaves out: "the Thames", "Epic".
+DESIGNATORS = LEGAL_FORMS | words("""avenue castle city club desert entertainment fc games group hall hotel house
+    island islands isles lake language magazine manor mount mountains mt newspaper ocean park pictures
+    records river sea series street studios university college party band hms uss ss""")
+# Words that make another name of a name: "New York" is not "York".
+QUALIFIERS = words("""new old north south east west northern southern eastern western central upper lower great
+    greater little san santa los las fort port united national international royal""")
+COMMON_NOUNS = frozenset().union(*TYPE_HEADS.values(), *TYPE_NOUNS.values(), DESIGNATORS)
+SYNONYMS = {
+    name: names[0]
+    for names in (
+        ("united states", "united states of america", "usa", "america"),
+        ("united kingdom", "great britain", "britain"),
+        ("soviet union", "ussr"),
+        ("netherlands", "holland"),
+    )
+    for name in names
+}
