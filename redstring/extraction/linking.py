@@ -1,9 +1,16 @@
-"""Linking the names in a passage by the words between them."""
+"""Linking the names in a passage by the words between them.
+
+Each sentence is turned into a string of tags, one letter a word, and the rules are patterns over that string:
+
+    N name      M nationality   n noun or adjective   D determiner    H his, its     S he, it, we
+    V verb      G "-ing" verb   B form of "be"        X auxiliary     ! negation     ' possessive
+    P preposition   o "of"      C and, or             J because, when R who, which
+    O him, nothing  and the marks , ; ( ) for themselves
+"""
 
 import re
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
-from itertools import takewhile
 from typing import NamedTuple
 
 from ..records import UNTYPED, normalise
@@ -12,19 +19,58 @@ from ..text.sentences import sentence_spans
 from ..text.spotting import Spot
 
 RELATED = "related to"
-# From the surest to the loosest. A pair that is met twice keeps the surer reading.
-KINDS = ("place", "phrase", "clause", "role", "list", "modifier", "subject", "topic", "near")
+# What can pair two names, from the surest to the loosest. The last three offer no predicate.
+KINDS = ("place", "modifier", "role", "phrase", "clause", "list", "setting", "topic", "near")
 
-_WORD = re.compile(r"['’]s\b|\w+(?:[-'’](?!s\b)\w+)*|[,;:()—!?]")
-_ASIDE = re.compile(r"\([^()]*\)|\[[^\[\]]*\]")
-_LIST = re.compile(r"(?:, ?)?(?:and|or|as well as|)(?: ?\b(?:the|an?|both|later|then))?")
-_DEMONYM = re.compile(r"\w+(?:[^m]an|ish|ese|[^a]ch|[qlnt]i|ic|Greek|Swiss|erman|oman)|Greek|Swiss")
-_BE = w.words("am is are was were be been being")
-_RELATIVE = w.words("who which that")
-_PARTICLES = w.words("up down out back away")
-_NEGATIONS = w.words("not never no cannot neither nor")
+_TAGS = {
+    word: tag
+    for tag, group in {
+        "O": w.PRONOUNS,
+        "D": w.DETERMINERS,
+        "J": w.CONJUNCTIONS,
+        "P": w.PREPOSITIONS | {"including"},
+        "X": w.AUXILIARIES,
+        "B": w.words("am is are was were be been being"),
+        "S": w.words("i you he she it we they there"),
+        "H": w.words("my your his her its our their"),
+        "R": w.words("who whom whose which that"),
+        "C": w.words("and or but &"),
+        "!": w.words("not never no cannot neither nor without"),
+        "o": ["of"],
+        "'": ["'s"],
+        ";": ";:—!?",
+        **{mark: mark for mark in ",()"},
+    }.items()
+    for word in group
+}
+_WORD = re.compile(r"'s\b|\w+(?:[-'](?!s\b)\w+)*|[,;:()—!?]")
+_DATE = rf"(?:\d[\d,.–-]*+s?|{'|'.join(sorted(w.CALENDAR - {'may', 'am'}))}|may(?=[ ]\d))(?!\w)"
+_NOISE = re.compile(
+    rf"""\([^()]*\) | \[[^\[\]]*\] | \b(?:both|either)\b | (?<![\w-]){_DATE}
+    | \b(?:in|on|since|from|until|to|by|between|around|of)\ (?:early\ |late\ )?(?:{_DATE}\ ?){{1,3}}""",
+    re.VERBOSE,
+)
+_LEAD = "D?[nM]{0,4}"  # what may stand before a name, as part of its phrase
+_SUBJECT = re.compile(
+    rf"""(?: (?:^|(?<=[,;JCR])) (?: {_LEAD}(?P<name>N) | (?P<noun>(?:[DH]|{_LEAD}N')?[nMN]{{0,3}}n) )
+             (?:[PoC]{_LEAD}[Nn]|(?<=PN),N|,N(?=,?[NC])){{0,4}} (?:\([^()]{{0,12}}\))? (?:,[^;]{{1,16}}?,)?
+           | (?P<pronoun>S) | (?<=n)D?(?P<late>N) ) (?=!?[BXV])""",
+    re.VERBOSE,
+)
+_LISTED = re.compile(rf"N(?:\([^()]*\))?(?:,|(?P<last>,?C)){_LEAD}$")
+_LIST_GOES_ON = re.compile(rf"N(?:\([^()]*\))?(?:,{_LEAD}N|,?C)")
+_ROLE = re.compile(r"(?:(?P<name>N)'|H)[nM]{0,3}(?P<noun>n),?$")
+# A verb, its object or complement, and a preposition: "spent | her childhood | in".
+_PHRASE = re.compile(
+    rf"""(?P<verb>[VGB])? (?:(?P<first>P)?[DH]?[nM]{{0,5}}(?:(?<=n)CD?n{{0,3}})?(?P<noun>n)(?=[Po]))?
+    (?P<preposition>[Po]{{1,2}})? (?:H|{_LEAD}) n{{0,3}} $""",
+    re.VERBOSE,
+)
+# What lets a phrase speak of the name just before it: "X, who ...", "X, a town in", "X founded by".
+_ATTACHED = re.compile(r"N(?:,?R[BX]*(?=[VGB])|[,(](?=[Dn])|(?=[VG])|(?P<bare>)(?=[Po]))")
 _TYPE_WORDS = frozenset([*w.TYPE_HEADS, "person", "organisation", UNTYPED])
-_REACH = 25  # words; a longer gap is read from its end
+_SETTLEMENTS = w.TYPE_NOUNS["place"] - {"capital", "suburb"}
+_REACH = 20  # words before a name that are read for its predicate
 
 
 class Link(NamedTuple):
@@ -38,7 +84,7 @@ class Link(NamedTuple):
 class Candidate(NamedTuple):
     """A pair of names that may be linked, with the predicates that their sentence offers, best first.
 
-    `kind` is one of `KINDS`, and says what paired them.
+    `kind` is one of `KINDS`. Where the words offer nothing, the one predicate is `RELATED`.
     """
 
     source: str
@@ -55,6 +101,9 @@ class _Pair(NamedTuple):
     kind: str
 
 
+_NO_PAIR = _Pair(None, [], None, "near")
+
+
 def link(text: str, spots: Sequence[Spot]) -> list[Link]:
     """The facts in one chunk, at most one for a pair of names. The spots' offsets count from `text`.
 
@@ -65,381 +114,310 @@ def link(text: str, spots: Sequence[Spot]) -> list[Link]:
 
 
 def candidates(text: str, spots: Sequence[Spot]) -> list[Candidate]:
-    """The pairs of names in one chunk that are worth a look, each once, in the order of the text."""
+    """The pairs of names in one chunk that are worth a look, each once, in the order of the text.
+
+    A pair that is met twice keeps the surer reading, and past two pairs a spot the loosest are left out.
+    """
     spots = sorted(spots)
     starts = [found.start for found in spots]
     passage = _Passage()
-    best: dict[frozenset[str], Candidate] = {}
-    for start, end in sentence_spans(text):
-        names = spots[bisect_left(starts, start) : bisect_left(starts, end)]
-        edges = [start, *(edge for found in names for edge in (found.start, found.end)), end]
-        gaps = [_words(text[a:b]) for a, b in zip(edges[::2], edges[1::2], strict=True)]
-        for source, predicates, target, kind in passage.read(names, gaps):
-            if source and target and len(pair := frozenset(map(normalise, (source.name, target.name)))) == 2:
-                usable = tuple(dict.fromkeys(p for p in predicates if p not in _TYPE_WORDS))[:4]
-                new = Candidate(source.name, target.name, usable or (RELATED,), (start, end), kind)
-                best[pair] = min(
-                    best.get(pair, new), new, key=lambda c: (RELATED in c.predicates, KINDS.index(c.kind))
+    offered = []
+    for span in sentence_spans(text):
+        sentence = _Sentence(text, *span, spots[bisect_left(starts, span[0]) : bisect_left(starts, span[1])])
+        for source, predicates, target, kind in passage.read(sentence):
+            usable = tuple(dict.fromkeys(p for p in predicates if p not in _TYPE_WORDS))[:4]
+            if source and target and (usable or kind in KINDS[-3:]):
+                offered.append(
+                    (target.start, Candidate(source.name, target.name, usable or (RELATED,), span, kind))
                 )
-    return sorted(best.values(), key=lambda candidate: candidate.sentence)
+    best: dict[frozenset[str], tuple[int, Candidate]] = {}
+    linked = set()
+    for place, found in sorted(offered, key=lambda item: KINDS.index(item[1].kind)):
+        pair = frozenset(map(normalise, found[:2]))
+        needless = (
+            found.kind in ("topic", "near")
+            and found.target in linked
+            and found.sentence != offered[0][1].sentence
+        )
+        if len(pair) == 2 and len(best) < 2 * len(spots) and not needless:
+            best.setdefault(pair, (place, found))
+            if found.kind not in KINDS[-3:]:
+                linked.add(found.target)
+    return [found for _, found in sorted(best.values(), key=lambda item: (item[1].sentence, item[0]))]
 
 
-def _words(gap: str) -> list[str]:
-    """The words of a gap in lower case, without asides and dates."""
-    words: list[str] = []
-    for word in _WORD.findall(_ASIDE.sub(" ", gap)):
-        if word[0].isdigit() and word[-1].isdigit() or (word[0].isupper() and word.lower() in w.CALENDAR):
-            if words[-1:] == ["#"] or words[-2:] == ["#", ","]:
-                del words[-1 if words[-1] == "#" else -2 :]
-            words.append("#")
-        else:
-            words.append(word.lower().replace("’", "'"))
-    joined = re.sub(
-        r"\b(?:in|on|since|from|until|by|between|around) (?:early |late )?#(?: (?:to|and|until) #)?(?= |$)(?! [a-z]+s\b(?<!was)(?<!\bas))",
-        "",
-        " ".join(words),
+class _Sentence:
+    """A sentence as words and their tags, without its adverbs, dates and asides. `names` is by position."""
+
+    def __init__(self, text: str, start: int, end: int, spots: Sequence[Spot]) -> None:
+        self.words: list[str] = []
+        self.names: dict[int, Spot] = {}
+        for found in [*spots, None]:
+            gap = " ".join(text[start : found.start if found else end].lower().replace("’", "'").split())
+            words = _WORD.findall(
+                _NOISE.sub(" ", gap.replace("as well as", "and").replace("such as", "including"))
+            )
+            self.words += [word for word in words if not _is_adverb(word)]
+            if found:
+                self.names[len(self.words)] = found
+                self.words.append("")
+                start = found.end
+        tags = [";"]
+        for i in range(len(self.words)):
+            tags.append(self._tag(i, tags[-1]))
+        self.tags = "".join(tags[1:])
+
+    def _tag(self, i: int, before: str) -> str:
+        word = self.words[i]
+        after = (
+            ","
+            if i + 1 == len(self.words)
+            else _TAGS.get(self.words[i + 1], "n" if self.words[i + 1] else "N")
+        )
+        if not word:
+            nationality = re.split("[ -]", self.names[i].name.lower())[-1] in w.NATIONALITIES
+            return "M" if nationality and after in "nN" and self.names[i].type != "person" else "N"
+        if word in ("has", "have", "had") and after in "DN":
+            return "V"
+        if word in _TAGS or word.endswith("n't"):
+            return _TAGS.get(word, "!")
+        if before in "DHM'o":
+            return "n"
+        if word in w.IRREGULAR_VERBS or re.search(r"^[^-]+[^e]ed$|^agreed$", word):
+            return "n" if before in "PV" and after == "n" else "V"
+        if word.endswith("ing") and len(word) > 5:
+            return "G" if before == "B" or (before != "n" and after in "DHPN") else "n"
+        if re.search(r"[^su']s$", word):
+            follows_subject = before in "SR" or (before == "N" and after not in "BXC,;")
+            verb = follows_subject or word[:-1] in w.VERBS or (before in "nC," and after in "DH")
+            return "V" if verb and (after != "o" or word[:-1] in w.VERBS) else "n"
+        infinitive = self.words[i - 1] == "to" and (
+            after in "DH" or (after == "N" and i > 1 and self.words[i - 2] in w.ATTEMPTS)
+        )
+        return (
+            "V"
+            if infinitive
+            or before in "SX"
+            or (word in w.VERBS and (before != "P" or self.words[i - 1] == "to"))
+            else "n"
+        )
+
+    def search(self, pattern: str | re.Pattern[str], i: int) -> re.Match[str] | None:
+        """Match a pattern against the tags that lead up to position `i`."""
+        return re.compile(pattern).search(self.tags, max(0, i - _REACH), i)
+
+    def said(self, match: re.Match[str], group: str) -> str:
+        return " ".join(self.words[slice(*match.span(group))])
+
+
+def _is_adverb(word: str) -> bool:
+    return (word in w.ADVERBS and word not in _TAGS and word not in ("up", "out")) or bool(
+        re.search(r"(?:[^ipbl]|[ai]b|[au]l|ari)ly$", word)
     )
-    return joined.replace("#", "").split()
 
 
 class _Passage:
-    """Reads sentences in order, and remembers what their pronouns may stand for."""
+    """Reads sentences in order, and remembers what later ones may leave unsaid."""
 
     def __init__(self) -> None:
-        self.topic: Spot | None = None  # what a passage that opens "X is a ..." is about
-        self.person: Spot | None = None
+        self.sentences = 0  # counted from the first that has a name
+        self.topic: Spot | None = None  # what a passage that opens with "X is a ..." is about
+        self.setting: list[Spot] = []  # the country and regions that it puts X in
+        self.person: Spot | None = None  # the last subject that "he" or "she" could be
         self.thing: Spot | None = None
-        self.sentences = 0
 
-    def read(self, names: list[Spot], gaps: list[list[str]]) -> Iterator[_Pair]:
-        self.sentences += 1
-        subject: Spot | None = None
-        verb = ""
-        last = _Pair(None, [], None, "")
+    def read(self, s: _Sentence) -> Iterator[_Pair]:
+        self.sentences += bool(self.sentences or s.names)
+        if self.sentences == 1 and (first := min(s.names)) < 3:
+            self.topic = s.names[first] if re.search("B(?:D|V[Po])", s.tags[first : first + _REACH]) else None
+        subjects = self._subjects(s)
+        starts = list(subjects)
+        last = _NO_PAIR
+        previous = None
         chain: list[Spot] = []  # "Lyon, Rhône, France"
-        modifier: Spot | None = None
-        for i, name in enumerate(names):
-            gap, after = gaps[i][-_REACH:], gaps[i + 1]
-            previous = names[i - 1] if i else None
-            if self.sentences <= 2 and not self.topic and i == 0 and len(gap) < 3 and _defines(gaps[1:4]):
-                self.topic = name
-            if modifier and not _has_verb(gap) and not w.FUNCTION_WORDS.intersection(gap) and "," not in gap:
-                yield _Pair(name, ["is"], modifier, "modifier")  # "the British author Jane Austen"
-                gap, previous = [*gaps[i - 1][-_REACH:], *gap], names[i - 2] if i > 1 else None
-                described = None
-            elif modifier:
-                gap, previous = [*gaps[i - 1][-_REACH:], *gap], names[i - 2] if i > 1 else None
-                described = modifier
-            else:
-                described = None
-            modifier = name if _is_modifier(name, after) else None
-            subject, gap, own = self._subject(subject, gap, previous is None)
-            if modifier:
-                copula = bool(_BE.intersection(gap)) and not w.PREPOSITIONS.intersection(gap)
-                if copula or gap[:2] in ([",", "a"], [",", "an"]):
-                    yield _Pair(subject if copula else previous, ["is"], name, "modifier")
-                yield _Pair(self.topic, [], name, "topic")
+        for i, name in s.names.items():
+            subject = subjects[starts[max(0, bisect_left(starts, i + 1) - 1)]] if starts else None
+            if s.tags[i] == "M":
+                yield _described(s, i, subject)
+                yield from self._implied(name, False)
                 continue
-            opens = _opens_clause(gap, gaps[i + 1 : i + 4], subject is None and not verb)
-            listed = previous and gap and _LIST.fullmatch(" ".join(gap))
-            inside = previous and _is_inside(
-                previous,
-                name,
-                gap,
-                gaps[i + 1 : i + 8],
-                last,
-                bool(chain) or (i > 0 and bool(w.PREPOSITIONS.intersection(gaps[i - 1][-2:]))),
-            )
-            chain = [*chain[-2:], previous] if inside and previous and not opens else []
-            if chain:
-                yield from (_Pair(part, ["located in"], name, "place") for part in chain)
-                if (
-                    last.target in chain
-                    and last.predicates
-                    and last.predicates[0].split()[-1] in ("in", "from", "to")
-                ):
-                    yield last._replace(target=name, kind="list")
-            elif listed and not opens and last.target == previous:
-                yield (last := last._replace(target=name, kind="list"))
-            elif listed and not opens and last.source == previous and last.kind == "role":
-                yield (last := last._replace(source=name))
-            elif role := _role(gap):
-                owner = previous if role[0] == "'s" else self._antecedent(role[0]) if not subject else subject
-                yield (last := _Pair(name, [f"{role[1]} of"], owner, "role"))
-            elif previous and gap == ["'s"]:
-                yield (last := _Pair(previous, ["has"], name, "role"))
-            elif not opens:
-                attached = (
-                    previous and not own and previous != subject and _attaches(gap, name, previous, verb)
+            listed = s.search(_LISTED, i)
+            inside = previous is not None and subject is not name and _is_inside(s, i, previous)
+            chain = [*chain[-2:], name] if inside else [name]
+            role = s.search(_ROLE, i)
+            if inside:
+                yield from (_Pair(part, ["located in"], name, "place") for part in chain[:-1])
+                if last.predicates and last.predicates[0].endswith((" in", " from")):
+                    yield last._replace(target=name, kind="place")
+            elif listed and subject is not name and (listed["last"] or _LIST_GOES_ON.match(s.tags, i)):
+                yield (
+                    last._replace(source=name)
+                    if last.kind == "role"
+                    else last._replace(target=name, kind="list")
                 )
-                predicates, found = _predicates(gap, "" if attached else verb, previous == subject or own)
-                if after[:1] == ["'s"] or (after and _is_noun(after[0]) and not _is_verb(after, 0, False)):
-                    noun = list(takewhile(_is_noun, after[after[0] == "'s" :]))[-1:]
-                    predicates = [
-                        f"{p} {noun[0]} of"
-                        for p in predicates[:1]
-                        if noun and p.count(" ") < 2 and after[0] == "'s"
-                    ] + predicates * (after[0] != "'s")
-                if attached:
-                    if predicates == ["in"] and previous and previous.type != "person":
-                        predicates.insert(0, "located in")
-                    last = _Pair(previous, predicates, name, "phrase")
-                else:
-                    verb = found or verb
-                    last = _Pair(subject, predicates, name, "clause" if predicates else "subject")
-                yield last
-                if attached:
-                    yield _Pair(subject, [], name, "subject")
-            if opens:
-                subject, verb = name, ""
-                self._remember(name)
-            yield _Pair(self.topic, [], name, "topic")
-            if previous and not listed and len(gap) < 12:
+            elif role and not (subject is name and s.tags[i - 1] == ","):
+                owner = s.names[role.start()] if role["name"] else self._antecedent(s.words[role.start()])
+                yield (last := _Pair(name, [s.said(role, "noun") + " of"], owner, "role"))
+            elif s.tags[i - 2 : i] == "N'":
+                yield _Pair(previous, ["has"], name, "role")
+            else:
+                yield (last := _NO_PAIR if subject is name else _stated(s, i, subject))
+            yield from self._implied(name, inside)
+            if not (listed or inside or s.tags[i - 2 : i] == "N("):
                 yield _Pair(previous, [], name, "near")
+            previous = name
 
-    def _remember(self, name: Spot) -> None:
-        if name.type in ("person", UNTYPED):
-            self.person = name
-        if name.type != "person":
-            self.thing = name
+    def _implied(self, name: Spot, inside: bool) -> Iterator[_Pair]:
+        """A passage about one thing ties its names to that thing, and its places to that thing's region."""
+        if not self.topic:
+            return
+        key = name.name.lower().rstrip(".")
+        country = key in w.COUNTRIES or key in w.NATIONALITIES
+        if (country or inside) and len(self.setting) < (3 if self.sentences == 1 else key in w.COUNTRIES):
+            self.setting.append(name)
+        elif not country and (
+            name.type in ("place", "organization") or (name.type, self.topic.type) == (UNTYPED, "place")
+        ):
+            for region in self.setting:
+                yield _Pair(
+                    name,
+                    [RELATED] + ["located in"] * (region.name.lower() not in w.NATIONALITIES),
+                    region,
+                    "setting",
+                )
+        yield _Pair(self.topic, [], name, "topic")
 
-    def _antecedent(self, pronoun: str) -> Spot | None:
-        if pronoun in ("he", "she", "his", "her"):
-            return self.person or self.topic
+    def _subjects(self, s: _Sentence) -> dict[int, Spot | None]:
+        """The subject of each clause, by the position where it begins. None: it has no name."""
+        subjects: dict[int, Spot | None] = {}
+        for match in _SUBJECT.finditer(s.tags):
+            start = match.start()
+            if match["name"] or (match["late"] and not subjects):
+                subjects[start] = name = s.names[match.start("name" if match["name"] else "late")]
+                if name.type == "person" or (
+                    name.type == UNTYPED and s.words[start] != "the" and not (self.person and self.topic)
+                ):
+                    self.person = name
+                if name.type != "person":
+                    self.thing = name
+            elif match["pronoun"] or (not subjects and re.fullmatch("Dnn?", match[0])):
+                subjects[start] = self._antecedent(s.words[start])
+            elif match["noun"] and not (subjects and s.tags[start - 1] in "C," and match[0][0] == "n"):
+                subjects[start] = None
+        return subjects or ({0: s.names[0]} if s.tags[:2] == "Nn" else {})
+
+    def _antecedent(self, word: str) -> Spot | None:
+        if word in ("he", "she", "his", "her"):
+            return self.person
         if (
-            pronoun in ("it", "its", "they", "their", "the", "this")
+            word in ("it", "its", "they", "their", "the", "this")
             and self.topic
             and self.topic.type != "person"
         ):
             return self.topic
-        return None
-
-    def _subject(
-        self, subject: Spot | None, gap: list[str], first: bool
-    ) -> tuple[Spot | None, list[str], bool]:
-        """The subject in force at the end of a gap, the words after it, and whether the gap brought it."""
-        for i in reversed(range(len(gap))):
-            word = gap[i]
-            if word in ("he", "she", "i", "we", "you", "they", "there") or (
-                word == "it" and _starts_with_verb(gap[i + 1 :])
-            ):
-                return self._antecedent(word), gap[i + 1 :], True
-            starts = (i == 0 and first) or (
-                i > 0
-                and (
-                    gap[i - 1] in (";", ":", "that", "when", "while", "because", "although")
-                    or (gap[i - 1] in (",", "and", "but") and (not subject or _is_finite(gap[i + 1 : i + 4])))
-                )
-            )
-            if (
-                starts
-                and word in ("the", "this")
-                and i + 2 < len(gap)
-                and _starts_with_verb(gap[i + 2 :])
-                and _is_noun(gap[i + 1])
-            ):
-                return self._antecedent(word), gap[i + 2 :], True  # "The museum opened"
-            if starts and word in w.DETERMINERS and _is_finite(gap[i + 1 :]):
-                return None, gap[i:], True
-        return subject, gap, False
+        return self.thing if word in ("it", "its") else None
 
 
-def _defines(gaps: list[list[str]]) -> bool:
-    return any(re.search(r"\b(?:is|was|are|were) ", " ".join(gap[:12]) + " ") for gap in gaps)
+def _described(s: _Sentence, i: int, subject: Spot | None) -> _Pair:
+    """Whom a nationality describes: "the Polish chemist X", or "X was a Polish chemist"."""
+    if named := re.match("M[nM]{1,4}N(?!')", s.tags[i : i + 7]):
+        subject = s.names[i + named.end() - 1]
+    elif not s.search("BD[nM]*$", i):
+        subject = None
+    return _Pair(subject, ["is"], s.names[i], "modifier")
 
 
-def _is_modifier(name: Spot, after: list[str]) -> bool:
-    return bool(
-        after
-        and name.type != "person"
-        and _DEMONYM.fullmatch(name.name.rpartition("-")[2])
-        and _is_noun(after[0])
-        and not after[0].endswith(("ed", "s"))
-    )
-
-
-def _is_noun(word: str) -> bool:
-    return (
-        word[0].isalpha()
-        and word not in w.FUNCTION_WORDS
-        and word not in w.IRREGULAR_VERBS
-        and not word.endswith(("ed", "n't"))
-        and not _is_adverb(word)
-    )
-
-
-def _is_adverb(word: str) -> bool:
-    return word in w.ADVERBS or (
-        word.endswith("ly") and word not in ("family", "assembly", "ally", "supply", "apply", "rely")
-    )
-
-
-def _is_verb(words: list[str], i: int, after_subject: bool) -> bool:
-    word, before = words[i], words[i - 1] if i else ""
+def _is_inside(s: _Sentence, i: int, part: Spot) -> bool:
+    """Whether the name at `i` follows the comma of "Lyon, France", rather than that of a list."""
+    whole = s.names[i]
+    comma = s.search(r"(?P<placed>[Po]D?n?)?(?:N,)*N[,(]$", i)
     if (
-        word in w.FUNCTION_WORDS
-        or not word.isalpha()
-        or (before in w.DETERMINERS and before != "that")
-        or before == "'s"
+        not comma
+        or whole.type not in ("place", UNTYPED)
+        or part.type not in ("place", "organization", UNTYPED)
     ):
         return False
-    if word in w.IRREGULAR_VERBS or (word.endswith("ed") and len(word) > 3 and not word.endswith("eed")):
-        return before not in w.PREPOSITIONS
-    following = words[i + 1] if i + 1 < len(words) else "the"
-    takes_object = following in w.DETERMINERS or following in w.PREPOSITIONS - {"of"}
-    if word.endswith("ing"):
-        return before in _BE or (takes_object and (before in ("", ",", "and") or before in w.FUNCTION_WORDS))
-    if before in w.AUXILIARIES - _BE - {"has", "have", "had", "having"} or (
-        before == "to" and following in w.DETERMINERS
-    ):
-        return True
-    if word.endswith("s") and not word.endswith(("ss", "us")):
-        return (
-            (after_subject and all(map(_is_adverb, words[:i])))
-            or before in _RELATIVE
-            or (takes_object and (before in ("and", "but", "") or _is_adverb(before)))
-            or word[:-1] in w.VERBS
-        )
-    return word in w.VERBS and (takes_object or after_subject)
-
-
-def _has_verb(words: list[str]) -> bool:
-    return any(word in w.AUXILIARIES or _is_verb(words, i, False) for i, word in enumerate(words))
-
-
-def _is_finite(words: list[str]) -> bool:
-    return any(word in w.AUXILIARIES for word in words) or _has_verb(words[1:3])
-
-
-def _starts_with_verb(words: list[str]) -> bool:
-    words = [word for word in words[:4] if not _is_adverb(word)]
-    return bool(words) and (
-        words[0] in w.AUXILIARIES or (_is_verb(words, 0, True) and not words[0].endswith("ing"))
-    )
-
-
-def _opens_clause(gap: list[str], following: list[list[str]], first: bool) -> bool:
-    """Whether the name after `gap` is the subject of a new clause."""
-    lead = list(takewhile(lambda word: _is_noun(word) or word in w.ARTICLES, reversed(gap)))
-    before = gap[-len(lead) - 1] if len(lead) < len(gap) else ""
-    if before in w.PREPOSITIONS - {"after", "before", "since", "until"} or following[0][:1] == ["'s"]:
-        return False
-    if (
-        first
-        and before in ("", ",")
-        and not gap[len(gap) - len(lead) :][2:]
-        and (not gap or not before or _starts_with_verb(following[0]))
-    ):
-        return True
-    return (
-        (
-            before in (",", ";", ":", "that", "which", "", "after", "before", "since", "until")
-            or before in w.CONJUNCTIONS
-            or _is_adverb(before)
-        )
-        and (first or bool(before))
-        and _starts_with_verb(following[0])
-    )
-
-
-def _is_inside(
-    part: Spot, whole: Spot, gap: list[str], following: list[list[str]], last: _Pair, placed: bool
-) -> bool:
-    """Whether a comma is that of "Lyon, France" rather than that of a list."""
-    if (
-        gap not in ([","], [",", "the"])
-        or not {part.type, whole.type} <= {"place", "organization", UNTYPED}
-        or whole.type == "organization"
+    if part.name.lower() in w.COUNTRIES or re.match(
+        r"N(?:(?:,D?N)*,?CD?N|(?:,N){4}|['n])", s.tags[i : i + _REACH]
     ):
         return False
-    rest = next((words for words in following if words not in ([","], [",", "the"])), [","])
-    ends_list = rest in (
-        ["and"],
-        [",", "and"],
-        ["or"],
-        [",", "or"],
-        ["and", "the"],
-        [",", "and", "the"],
-        [","],
+    if s.tags[i - 1] == "(":
+        return whole.name.lower() in w.COUNTRIES
+    return "place" in (part.type, whole.type) or (
+        bool(comma["placed"]) and s.words[comma.start()] in ("from", "at", "to")
     )
-    return not ends_list and (placed or "place" in (part.type, whole.type))
 
 
-def _role(gap: list[str]) -> tuple[str, str] | None:
-    """The possessive and the noun in "'s younger sister," or "with his friend"."""
-    words = gap[:-1] if gap[-1:] == [","] else gap
-    nouns = list(takewhile(lambda word: _is_noun(word) or word in ("first", "second"), reversed(words)))
-    owner = words[-len(nouns) - 1] if len(nouns) < len(words) else ""
-    if 0 < len(nouns) < 4 and (
-        owner in ("his", "her", "its", "their") or (owner == "'s" and len(words) == len(nouns) + 1)
-    ):
-        return owner, nouns[0]
-    return None
-
-
-def _attaches(gap: list[str], name: Spot, previous: Spot, verb: str) -> bool:
-    """Whether a gap says something of the name before it, rather than of the subject."""
-    words = [word for word in gap if word not in (",", "(") and not _is_adverb(word)]
-    if not words or words[0] in w.CONJUNCTIONS or ";" in words or ")" in words:
-        return False
-    if words[0] in _RELATIVE or (gap[0] in ",(" and words[0] in w.ARTICLES):
-        return True
-    if words[0] in ("of", "in") and not _has_verb(words):
-        return words[0] == "of" or (previous.type != "person" and name.type in ("place", UNTYPED))
-    if words[0] == "by":
-        return not verb
-    return (
-        words[0].endswith("ed") or words[0] in ("known", "written", "born", "built") or words[1:2] == ["of"]
-    ) and "," not in gap[2:]
-
-
-def _predicates(gap: list[str], verb: str, after_subject: bool) -> tuple[list[str], str]:
-    """The phrases that lead up to the name after `gap`, best first, and their verb. `verb` is the last one seen."""
-    stop = max((i for i, word in enumerate(gap) if word in (";", ":", "—", "!", "?")), default=-1)
-    gap = gap[stop + 1 :]
-    at = max((i for i in range(len(gap)) if _is_verb(gap, i, after_subject)), default=-1)
-    helper = max((i for i, word in enumerate(gap) if word in w.AUXILIARIES), default=-1)
-    head = max(at, helper)
-    if _NEGATIONS.intersection(gap[max(0, head - 3) :]) or any(word.endswith("n't") for word in gap):
-        return [], ""
-    if head >= 0:
-        verb = gap[at] if at > helper else "has" if gap[helper] in ("has", "have", "had") else ""
-    tail = [word for word in gap[head + 1 :] if not _is_adverb(word) or word in _PARTICLES]
-    if tail[-2:] == ["such", "as"] or tail[-1:] == ["including"]:
-        tail = tail[: -2 if tail[-1] == "as" else -1]
-    places = [i for i, word in enumerate(tail) if word in w.PREPOSITIONS]
-    # "in the city of Lyon" says no more than "in Lyon".
+def _stated(s: _Sentence, i: int, subject: Spot | None) -> _Pair:
+    """What the words before the name at `i` say of it, and of whom."""
+    name, phrase = s.names[i], s.search(_PHRASE, i)
+    if not phrase or not (phrase["verb"] or phrase["preposition"]) or s.search("![BX]*$", phrase.start()):
+        return _NO_PAIR
+    start = phrase.start()
+    verb, first, noun, preposition = (
+        s.said(phrase, part) for part in ("verb", "first", "noun", "preposition")
+    )
+    if preposition == "including":
+        noun = preposition = first = ""
+    # "lives in the city of Lyon" says no more than "lives in Lyon".
     if (
-        places
-        and tail[places[-1]] == "of"
-        and places[-1]
-        and tail[places[-1] - 1].rstrip("s") in w.TYPE_NOUNS["place"] - {"capital"}
-        and (len(places) > 1 or at > helper)
+        preposition == "of"
+        and re.sub("ies$", "y", noun).rstrip("s") in _SETTLEMENTS
+        and (first or phrase["verb"] == "V")
     ):
-        tail = tail[: places.pop()]
-    if not places:
-        direct = (
-            head >= 0 and len(tail) <= 5 and not w.CONJUNCTIONS.intersection(tail) and "," not in tail[:-1]
-        )
-        return ([verb or "is"] if direct and (verb or gap[head] in _BE) else []), verb
-    last = places[-1]
-    preposition = tail[last]
-    if len(tail) - last > 6 or w.CONJUNCTIONS.intersection(tail[last:]) or "," in tail[last:-1]:
-        return [], verb
-    noun = tail[last - 1] if last and _is_noun(tail[last - 1]) else ""
-    first = tail[places[0]] if places[0] == 0 and last else ""
-    plain = [f"{verb} {preposition}"] if verb and preposition != "of" or verb and not noun else []
-    if not noun:
-        if last == 1 and verb and (tail[0] in _PARTICLES or first):
-            plain.insert(0, f"{verb} {tail[0]} {preposition}")
-        return plain or [preposition], verb
-    full = (
-        [" ".join(filter(None, (verb, first, noun, preposition)))]
-        if head >= 0 and len(places) <= 1 + bool(first) and "," not in tail
-        else []
+        noun, preposition, first = "", first, ""
+    at = s.tags.rfind("N", max(0, start - 5), start)
+    attached = _ATTACHED.match(s.tags, at) if at >= 0 else None
+    neighbour = s.names[at] if attached and attached.end() == start else None
+    # The clause's own verb, which a later phrase may continue: "published in Leeds | by".
+    main = s.search(
+        r"(?P<verb>[VG]|B(?=D))(?:[^VGB;,JRSC!]|(?<=N),(?=N)|(?<=n)C(?=n))*(?:,?C|,(?=P))?$", start
     )
-    if preposition == "by" or head < 0 and preposition != "of":
-        return [*plain, *full, f"{noun} {preposition}"], verb
-    if verb and not full and not plain:
-        return [], verb
-    return [*full, *plain, f"{noun} {preposition}"], verb
+    if phrase["verb"]:
+        if s.tags[start - 1 : start] == "P" and s.words[start - 1] == "to":  # only an aim: "tried to kill"
+            if s.tags[start - 2] not in "VG" or noun:
+                return _NO_PAIR
+            verb = f"{s.words[start - 2]} to {verb}"
+        elif (
+            s.tags[start - 1 : start] == "X"
+            and s.words[start - 1][:2] != "ha"
+            or verb.endswith(("ten", "ken", "ven", "own"))
+            and s.tags[start - 1 : start] == "X"
+        ):
+            verb = f"{s.words[start - 1]} {verb}"
+        elif s.tags[start - 1 : start] == "n" and main and main["verb"] != "B":
+            return _NO_PAIR  # said of a nameless thing: "wrote a book called"
+        if neighbour and attached and attached[0] == "N" and main and main["verb"] == "B":
+            neighbour = None  # "is a novel about X written by"
+        if phrase["verb"] == "B":
+            verb = "" if noun else "is" * (subject in s.names.values() or bool(preposition))
+            noun = noun if preposition else ""
+        options = [(verb, first, noun, preposition)]
+        if noun:
+            options += [(verb, preposition)] * (bool(verb) and preposition != "of") + [(noun, preposition)]
+    elif neighbour and not (attached and attached["bare"] is not None):
+        options = [(noun, preposition)] * bool(noun)
+    elif neighbour and not noun and preposition in ("in", "of") and neighbour.type != "person":
+        placed = "place" in (neighbour.type, name.type) and name.type in ("place", UNTYPED)
+        options = [("located in",) if placed else ("part of",)] * (placed or neighbour.type == "organization")
+    elif (
+        main
+        and s.tags[start - 1] in "N,C"
+        and (first or (not noun and preposition != "of"))
+        and main[0][:2] in ("VP", "GP")
+    ):
+        neighbour, options = None, [(s.said(main, "verb"), first, noun, preposition)]
+    elif main and main["verb"] == "B" and noun and not first and s.tags[start - 1] == "C":
+        options = [(noun, preposition)]  # "is a town in X and the capital of"
+    else:
+        options = [("by",)] * (bool(neighbour) and preposition == "by" and not noun)
+    predicates = [said for option in options if (said := " ".join(filter(None, option)))]
+    if owned := re.match(r"N'n{0,2}n|Nn", s.tags[i : i + 5]):  # the name only qualifies the real object
+        noun = s.words[i + owned.end() - 1]
+        predicates = [f"{p} {noun} of" for p in predicates[:1] if "'" in owned[0] and p.count(" ") < 2]
+    return _Pair(
+        neighbour or subject,
+        predicates,
+        name,
+        "phrase" if neighbour and neighbour is not subject else "clause",
+    )
