@@ -1,6 +1,7 @@
 """Where graphs are kept: an embedded file, or Neo4j."""
 
 import os
+import re
 from pathlib import Path
 
 from ..errors import InputError
@@ -41,6 +42,8 @@ def open_store(
         return Neo4jStore(uri, (user, password), database, create, batch_size, embedder)
     if is_address and len(scheme) > 1 and scheme.replace("+", "").isalnum():
         raise InputError(f"a store's address starts with bolt://, neo4j:// or neo4j+s://, not {scheme}://")
+    if re.fullmatch(r"[\w.-]+:\d+", scheme):
+        raise InputError(f"{scheme} looks like an address with no scheme: write bolt://{scheme}")
     if user or password or database:
         raise InputError("user, password and database are for Neo4j: give its address, as bolt://host:7687")
 

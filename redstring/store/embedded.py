@@ -1,6 +1,7 @@
 """The embedded store: one Ladybug file, open in one process at a time."""
 
 import asyncio
+import re
 import threading
 import weakref
 from collections.abc import Awaitable, Callable, Sequence
@@ -20,6 +21,8 @@ from .transaction import Conflict, Transaction, assignments
 
 T = TypeVar("T")
 BUFFER_POOL = 2 << 30  # a ceiling; Ladybug's own is 80% of the machine's memory
+# Steps over strings, quoted names and comments, and captures the name of each parameter.
+PARAMETER = re.compile(r"""'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*"|`[^`]*`|//.*|/\*[\s\S]*?\*/|\$(\w+)""")
 ARROW = {
     "STRING": pa.string(),
     "INT64": pa.int64(),
@@ -207,6 +210,10 @@ class EmbeddedStore(Store):
         return await self._connected(job)  # closing the connection rolls back what was not committed
 
     async def _query(self, cypher: str, parameters: dict[str, Any]) -> tuple[list[str], list[list[Any]]]:
+        # Ladybug runs a query whose parameter is missing, and gives a wrong answer.
+        if missing := set(PARAMETER.findall(cypher)) - {"", *parameters}:
+            raise StoreError(f"the query needs a value for ${min(missing)}")
+
         def job(connection: Any) -> tuple[list[str], list[list[Any]]]:
             result = connection.execute(cypher, parameters)
             result = result[-1] if isinstance(result, list) else result

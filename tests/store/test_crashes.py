@@ -1,0 +1,105 @@
+"""Writers and servers that are killed, and writes that are cancelled."""
+
+import asyncio
+import json
+import sys
+from pathlib import Path
+
+import pytest
+
+from redstring.errors import StoreError
+from redstring.graph import Graph
+from redstring.store import bolt, open_store
+
+from .graphs import assert_same
+
+# Writes three documents, then stops inside the fourth: after its nodes, before its facts.
+WRITER = """
+import asyncio, json, sys
+from redstring.store import open_store
+from redstring.store.transaction import Transaction
+from tests.store.graphs import Corpus
+
+login, tenant = json.loads(input())
+put_edges = Transaction.put_edges
+
+async def stall(self, type, *arguments, **options):
+    if type == "RELATES":
+        print("mid-write", flush=True)
+        sys.stdin.read()
+    await put_edges(self, type, *arguments, **options)
+
+async def main():
+    store = await open_store(**login)
+    for number, part in enumerate(Corpus(tenant).numbered(6, edition=1).parts):
+        if number == 3:
+            Transaction.put_edges = stall
+        await store.write_document(part)
+
+asyncio.run(main())
+"""
+
+
+@pytest.mark.parametrize("stored", [0, 6], ids=["new", "replacing"])
+async def test_a_killed_writer_leaves_whole_documents(login, corpus, stored):
+    old, new = corpus.numbered(stored), corpus.numbered(6, edition=1)
+    async with open_store(**login) as store:
+        await store.write_graph(old)
+    pipes = dict.fromkeys(("stdin", "stdout"), asyncio.subprocess.PIPE)
+    writer = await asyncio.create_subprocess_exec(
+        sys.executable, "-c", WRITER, cwd=Path(__file__).parents[2], **pipes
+    )
+    try:
+        writer.stdin.write(json.dumps([login, corpus.tenant]).encode() + b"\n")
+        assert await writer.stdout.readline() == b"mid-write\n"
+        if "user" not in login:
+            with pytest.raises(StoreError, match="open in another process"):
+                await open_store(**login)
+    finally:
+        writer.kill()
+        await writer.wait()
+    async with open_store(**login) as store:
+        assert_same(await store.read_graph(corpus.tenant), Graph([*new.parts[:3], *old.parts[3:]]))
+        await store.write_graph(new)
+        assert_same(await store.read_graph(corpus.tenant), new)
+        if "user" in login:
+            await corpus.delete_from(store)
+
+
+async def until_some_are_stored(store, corpus):
+    while not await store.stored_entities(corpus.tenant):
+        await asyncio.sleep(0)
+
+
+async def test_a_cancelled_write_leaves_whole_documents_and_no_task(store, corpus):
+    graph = corpus.numbered(30)
+    writing = asyncio.create_task(store.write_graph(graph))
+    await until_some_are_stored(store, corpus)
+    writing.cancel()
+    with pytest.raises(asyncio.CancelledError):
+        await writing
+    assert asyncio.all_tasks() == {asyncio.current_task()}
+    whole = {part.document.id: part for part in graph.parts}
+    assert all(part == whole[part.document.id] for part in (await store.read_graph(corpus.tenant)).parts)
+    await store.write_graph(graph)
+    assert_same(await store.read_graph(corpus.tenant), graph)
+
+
+async def test_a_killed_server_keeps_what_it_acknowledged(own_server, neo4j_login, corpus, monkeypatch):
+    monkeypatch.setattr(bolt, "RETRY_SECONDS", 0)
+    graph = corpus.numbered(60)
+    async with open_store(**neo4j_login, batch_size=3) as store:
+        writing = asyncio.create_task(store.write_graph(graph))
+        await until_some_are_stored(store, corpus)
+        acknowledged = await store.stored_entities(corpus.tenant)
+        own_server.kill()
+        try:
+            with pytest.raises(StoreError, match="cannot reach Neo4j"):
+                await writing
+        finally:
+            own_server.restart()
+    async with open_store(**neo4j_login) as store:
+        assert set(acknowledged) <= set(await store.stored_entities(corpus.tenant))
+        assert all(part in graph.parts for part in (await store.read_graph(corpus.tenant)).parts)
+        await store.write_graph(graph)
+        assert_same(await store.read_graph(corpus.tenant), graph)
