@@ -1,0 +1,108 @@
+"""The joined view of a graph in other tools' formats."""
+
+from __future__ import annotations
+
+import io
+import json
+import os
+import re
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from .errors import InputError
+
+if TYPE_CHECKING:
+    import networkx as nx
+    import pandas as pd
+
+    from .graph import Graph
+
+NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
+
+
+def to_networkx(graph: Graph) -> nx.MultiDiGraph:
+    """A node for each entity id, and an edge for each fact, keyed by its predicate."""
+    import networkx as nx
+
+    network = nx.MultiDiGraph()
+    network.add_nodes_from((row.pop("id"), row) for row in _records(graph.entities))
+    for row in _records(graph.triples.drop(columns=["source_name", "target_name"])):
+        network.add_edge(row.pop("source"), row.pop("target"), row["predicate"], **row)
+    return network
+
+
+def to_csv(frame: pd.DataFrame) -> str:
+    """A table as CSV. Lists and dicts become JSON, and text that looks like a formula gets a leading `'`."""
+
+    def cell(value: Any) -> Any:
+        if isinstance(value, list | tuple | dict):
+            return json.dumps(value, ensure_ascii=False, default=str)
+        return f"'{value}" if isinstance(value, str) and FORMULA.match(value) else value
+
+    # With both characters in the terminator, a cell that holds either is quoted.
+    text = frame.map(cell).rename(columns=cell).to_csv(index=False, lineterminator="\r\n")
+    return re.sub(r'("[^"]*")|\r\n', lambda match: match[1] or "\n", text)
+
+
+def _records(frame: pd.DataFrame) -> list[dict[str, Any]]:
+    return frame.astype(object).fillna("").to_dict("records")
+
+
+def _json(graph: Graph) -> bytes:
+    content = {"entities": _records(graph.entities), "triples": _records(graph.triples)}
+    return (json.dumps(content, ensure_ascii=False, indent=1) + "\n").encode(errors="backslashreplace")
+
+
+def _graphml(graph: Graph) -> bytes:
+    import networkx as nx
+
+    def plain(attributes: dict[str, Any]) -> dict[str, Any]:
+        """GraphML has no lists, and XML no control characters."""
+        flat = {
+            k: json.dumps(v, ensure_ascii=False) if isinstance(v, list) else v for k, v in attributes.items()
+        }
+        return {k: NOT_XML.sub("\ufffd", v) if isinstance(v, str) else v for k, v in flat.items()}
+
+    source, network = to_networkx(graph), nx.MultiDiGraph()
+    network.add_nodes_from(
+        (id, plain(node | {"label": node["name"]})) for id, node in source.nodes(data=True)
+    )
+    for number, (a, b, edge) in enumerate(source.edges(data=True)):  # an edge's id must be unique in the file
+        network.add_edge(a, b, f"e{number}", **plain(edge | {"label": edge["predicate"]}))
+    nx.write_graphml_xml(network, buffer := io.BytesIO())
+    return buffer.getvalue().replace(b"\r", b"&#13;")  # a parser reads a bare one as a newline
+
+
+def _csv(graph: Graph) -> bytes:
+    return to_csv(graph.triples).encode(errors="backslashreplace")
+
+
+FORMATS = {".json": _json, ".graphml": _graphml, ".csv": _csv}
+
+
+def check_export(path: str | os.PathLike[str]) -> Path:
+    """Refuse a path that `export` would refuse, so that a command can fail before it builds."""
+    target = Path(path).expanduser()
+    if target.suffix.lower() not in FORMATS:
+        raise InputError(f"cannot export to {target}: the name must end in one of {', '.join(FORMATS)}")
+    if target.is_dir():
+        raise InputError(f"cannot export to {target}: it is a folder")
+    return target
+
+
+def export(graph: Graph, path: str | os.PathLike[str]) -> Path:
+    """Write entities and facts as .json or .graphml, or the facts as .csv. A failure keeps the old file."""
+    target = check_export(path)
+    content = FORMATS[target.suffix.lower()](graph)
+    draft = target.with_name(f".{target.name}.{os.getpid()}")
+    try:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            draft.write_bytes(content)
+            draft.replace(target)
+        finally:
+            draft.unlink(missing_ok=True)
+    except OSError as error:
+        raise InputError(f"cannot export to {target}: {error.strerror}") from error
+    return target
