@@ -18,7 +18,7 @@ from .names import acronym
 from .overrides import NO_OVERRIDES, Overrides
 from .people import propose_people
 from .proposal import Proposal
-from .statements import read_statements
+from .statements import propose_stated, stated_apart
 from .things import propose_things
 
 
@@ -28,11 +28,14 @@ class _Resolution:
     def __init__(self, pairs: Sequence[Pair], text: str, overrides: Overrides, trusted: bool) -> None:
         evidence = Evidence(text, (name for name, _ in pairs))
         self.forms = forms = read_forms(pairs, evidence, trusted)
-        stated, apart = read_statements(forms, evidence)
-        proposals = [*stated, *propose_things(forms, evidence, trusted), *propose_people(forms, evidence)]
+        proposals = [
+            *propose_stated(forms, evidence),
+            *propose_things(forms, evidence, trusted),
+            *propose_people(forms, evidence),
+        ]
 
         self.groups = Groups(len(pairs))
-        self._set_guards(apart)
+        self._set_guards(stated_apart(forms, evidence))
         overrides.apply(self.groups, ([name] for name, _ in pairs))
         for form in forms:
             for member in form.members[1:]:
@@ -54,6 +57,9 @@ class _Resolution:
             for form in pair:
                 self.groups.of[form.members[0]].traits[pair] = form
 
+    def _rivals(self, forms: Sequence[Form]) -> bool:
+        return len({self.groups.of[form.members[0]] for form in forms}) > 1
+
     def _apply(self, proposals: Sequence[Proposal]) -> None:
         """Join each form once, so that a short form never bridges two full names."""
         placed = set()
@@ -62,11 +68,12 @@ class _Resolution:
                 continue
             member = p.form.members[0]
             allowed = [c for c in p.candidates if self.groups.allows(member, c.members[0], p.stated)]
-            rivals = len({self.groups.of[c.members[0]] for c in allowed}) > 1
-            if p.unsure or (rivals and p.favourite not in allowed):
+            if self._rivals(allowed):
+                allowed = [c for c in allowed if c in p.favoured]
+            if p.unsure or not allowed or self._rivals(allowed):
                 self.open.append(p)
-            elif allowed:
-                full = p.favourite if rivals and p.favourite else allowed[0]
+            else:
+                full = allowed[0]
                 reason = f'{p.reason}: "{p.form.name}" for "{full.name}"'
                 self.groups.join(member, full.members[0], reason, renamed=p.stated)
                 if not p.stated:

@@ -5,11 +5,12 @@ from __future__ import annotations
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
-from itertools import islice, pairwise
+from functools import cached_property
+from itertools import islice
 
 from ..text.words import IRREGULAR_VERBS, TYPE_NOUNS
 from . import vocabulary as v
-from .names import MAX_WORDS, WORD, Words, fold, phrase
+from .names import MAX_WORDS, WORD, Words, fold, phrase, singular
 
 SAMPLE = 40  # uses of a name that are read for cues
 
@@ -89,10 +90,17 @@ class Evidence:
                 lean, total = lean + (1 if pronoun[1] else -1), total + 1
         return "" if abs(lean) * 2 <= total else "m" if lean > 0 else "f"
 
-    def neighbours(self) -> Iterator[tuple[Words, str, Words, str]]:
-        """Each two names in a row: the first, the text between, the second and what follows it."""
-        for (_, end, first), (start, stop, second) in pairwise(self.uses):
-            yield first, self.text[max(end, start - 200) : start], second, self.text[stop : stop + 12]
+    def is_subject(self, phrases: Iterable[Words]) -> bool:
+        """Whether the text opens with the name as a heading, or with dates after it as a biography does."""
+        start, end, words = self.uses[0] if self.uses else (0, 0, ())
+        return (
+            words in phrases and start < 12 and bool(re.match(r" *\n| \([^)]*\d", self.text[end : end + 80]))
+        )
+
+    @cached_property
+    def common_words(self) -> set[str]:
+        """The words that the text has in lower case, in the singular."""
+        return set(map(singular, {m[0] for m in re.finditer(r"\b[a-z]{3,}\b", self.text)}))
 
 
 def _find(text: str, names: Iterable[str]) -> Iterator[tuple[int, int, Words]]:

@@ -102,7 +102,7 @@ class Person:
     @property
     def traits(self) -> dict[str, str]:
         """What two names of one person cannot differ in."""
-        standing = self.title if self.title in ("mr", "master", "mrs", "miss") else ""
+        standing = self.title if self.title in ("mr", "master", "sir", "mrs", "miss") else ""
         traits = {"gender": self.gender, "number": self.number, "standing": standing}
         return {trait: value for trait, value in traits.items() if value}
 
@@ -187,7 +187,7 @@ def read_thing(name: str) -> Words:
     joined = re.sub(
         r"(?<=\b[^\W\d]) (?=[^\W\d]\b(?![+#]))", "", " ".join(phrase(re.sub(r"['’]s$", "", name)))
     )
-    return tuple(joined.split()) or (name,)
+    return tuple(v.SPELLED_OUT.get(word, word) for word in joined.split()) or (name,)
 
 
 def singular(word: str) -> str:

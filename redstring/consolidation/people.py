@@ -20,26 +20,25 @@ def propose_people(forms: Sequence[Form], evidence: Evidence) -> Iterator[Propos
     people = {form: form.person for form in forms if form.person}
     blocks = Blocks(people, lambda form: _keys(people[form]))
     rank = {form: (fullness(person), form.kind == v.PERSON, form.name) for form, person in people.items()}
+    alone = {person.words[0] for person in people.values() if person == Person(person.words[:1])}
     for form in sorted(people, key=rank.__getitem__, reverse=True):
         short = people[form]
         first, *rest = short.words
-        given = [first, *sorted(formal_names(first))]
-        if rest:
-            near = blocks.find(*((word, rest[-1]) for word in given), (rest[-1], first))
-        else:
-            near = blocks.find(first)
-        near = [other for other in near if other is not form and _comparable(form, other)]
-        fits = [other for other in near if rank[other] > rank[form] and _fits(short, people[other])]
+        formal = sorted(formal_names(first))
+        keys = [(rest[-1], first), *((word, rest[-1]) for word in (first, *formal))] if rest else [first]
+        near = {o: people[o] for o in blocks.find(*keys) if o is not form and _comparable(form, o)}
+        fits = [other for other in near if rank[other] > rank[form] and _fits(short, near[other])]
         if fits and not rest:
-            yield _lone_word(form, {other: people[other] for other in near}, fits, evidence)
+            yield _lone_word(form, short, near, fits, alone, evidence)
         elif fits:
-            yield Proposal(form, fits, "short form")
-        elif not rest:
-            named = [other for other in blocks.find(*given[1:]) if people[other].words[0] in given[1:]]
-            named = [other for other in named if form.kind == other.kind == v.PERSON]
-            whole = any(other.person and other.person.words[1:] for other in near)
-            if named and not whole and short.title not in ("mr", "mrs", "dr"):
-                yield Proposal(form, named, "nickname")
+            # A wife may go by her husband's whole name.
+            wife = any(near[o].title == "mrs" for o in fits) and _gender(form, short, evidence) == "m"
+            yield Proposal(form, fits, "short form", unsure=wife)
+        elif not rest and form.kind == v.PERSON and not any(person.words[1:] for person in near.values()):
+            named = [o for o in blocks.find(*formal) if people[o].words[0] in formal and o.kind == v.PERSON]
+            if named:
+                titles = {"", "miss", *(people[other].title for other in named)}
+                yield Proposal(form, named, "nickname", unsure=short.title not in titles)
 
 
 def fullness(person: Person) -> tuple[int, bool, int, bool]:
@@ -72,43 +71,58 @@ def _fits(short: Person, full: Person) -> bool:
     if word == full.words[-1]:
         return True
     husband = full.title == "mrs" and given_gender(word) == "m"  # "Mrs. John Holt"
-    return len(word) > 1 and not husband and short.title not in ("mr", "mrs")
+    return len(word) > 1 and not husband and (short.title not in ("mr", "mrs") or short.title == full.title)
 
 
-def _lone_word(form: Form, near: dict[Form, Person], fits: list[Form], evidence: Evidence) -> Proposal:
-    """Weigh the bearers of a lone given name or surname against the way the text uses it."""
-    assert form.person
-    short, word = form.person, form.person.words[0]
-    before = evidence.words_before(form.phrases)
+def _gender(form: Form, person: Person, evidence: Evidence) -> str:
+    """By the name itself, else by the titles that the text puts before it, else by the pronouns after it."""
+    titles = set(map(title_gender, evidence.words_before(form.phrases))) - {""}
+    return person.gender or (titles.pop() if len(titles) == 1 else evidence.pronoun_gender(form.phrases))
+
+
+def _lone_word(
+    form: Form, short: Person, near: dict[Form, Person], fits: list[Form], alone: set[str], evidence: Evidence
+) -> Proposal:
+    """Weigh the bearers of a lone given name or surname against the way the text uses it.
+
+    `near` are all who have the word in their name, and `alone` the words that are a name by themselves.
+    """
+    word, before = short.words[0], evidence.words_before(form.phrases)
     titled = {short.gender} - {""} or set(map(title_gender, before)) - {""}
-
-    def gender(other: Form) -> str:
-        titles = set(map(title_gender, evidence.words_before(other.phrases))) - {""}
-        return near[other].gender or (
-            titles.pop() if len(titles) == 1 else evidence.pronoun_gender(other.phrases)
-        )
-
-    genders = {other: gender(other) for other in fits}
+    genders = {other: _gender(other, near[other], evidence) for other in fits}
     likely = [other for other in fits if not titled or genders[other] in ("", *titled)]
-    likely = [other for other in likely if word in (near[other].words[0], near[other].words[-1])] or likely
-    # "Mr. Holt" and "Mrs. Holt" have an equal claim to a Kim Holt.
-    couple = len(titled) > 1 or any(
-        person.words == short.words and {person.gender, short.gender} == {"m", "f"}
-        for person in near.values()
+    # Of several, those who have it as first or last name, under this title, and without a number.
+    likely = [o for o in likely if word in (near[o].words[0], near[o].words[-1])] or likely
+    likely = [o for o in likely if short.title and near[o].title == short.title] or likely
+
+    spouse = {p.gender for p in near.values() if p.words == short.words and short.gender} - {"", short.gender}
+    doubts = (
+        not likely or len(titled) > 1,
+        # "Mr. Holt" and "Mrs. Holt" have an equal claim to a Kim Holt, unless one of them has a full name.
+        spouse
+        and not all(map(genders.get, likely))
+        and not any(p.gender in spouse and p.words[1:] for p in near.values()),
+        # In a family, the one who goes by "Anna" is seldom also "Mrs. Holt".
+        (short.title in ("mrs", "lady") or spouse)
+        and all(near[o].words[0] in alone - {word} and near[o].title != short.title for o in likely),
+        # The text has a "Peter Holt" who is not among the names.
+        not short.title
+        and any(given_gender(w) and all(w not in near[o].words for o in likely) for w in before),
+        # Without a type, "Oxford" is not taken for the given name of an "Oxford Brookes".
+        all(other.kind != v.PERSON and word != near[other].words[-1] for other in likely),
     )
-    known = {word for other in likely for word in near[other].words}
-    unlisted = not short.title and any(given_gender(word) and word not in known for word in before)
-    guessed = all(other.kind != v.PERSON and word != near[other].words[-1] for other in likely)
-    if not likely or unlisted or guessed or len(titled) > 1 or (couple and not all(map(genders.get, likely))):
+    if any(doubts):
         return Proposal(form, fits, "short form", unsure=True)
-    return Proposal(form, likely, "short form", _favourite(form, likely, evidence))
+    return Proposal(form, likely, "short form", _favoured(form, {o: genders[o] for o in likely}, evidence))
 
 
-def _favourite(form: Form, rivals: list[Form], evidence: Evidence) -> Form | None:
-    """The only rival that the text has introduced by the time it has used the short form twice."""
-    uses = evidence.places(form.phrases)
-    if len(rivals) < 2 or len(uses) < 2:
-        return None
-    entries = {rival: evidence.places(rival.phrases)[:1] for rival in rivals}
-    introduced = [rival for rival, entry in entries.items() if entry < uses[1:2]]
-    return introduced[0] if len(introduced) == 1 and all(entries.values()) else None
+def _favoured(form: Form, rivals: dict[Form, str], evidence: Evidence) -> list[Form]:
+    """The rivals, given with their genders, that the text points to. Being named last counts for nothing."""
+    if len(rivals) < 2:
+        return []
+    if subject := [rival for rival in rivals if evidence.is_subject(rival.phrases)]:
+        return subject
+    uses, entries = evidence.places(form.phrases), {r: evidence.places(r.phrases)[:1] for r in rivals}
+    introduced = [rival for rival in rivals if len(uses) < 2 or entries[rival] < uses[1:2]]
+    gender = evidence.pronoun_gender(form.phrases)
+    return [rival for rival in introduced if not gender or rivals[rival] in ("", gender)]

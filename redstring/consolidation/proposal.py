@@ -15,14 +15,14 @@ MAX_BLOCK = 40  # a key that more names share tells too little to be worth the c
 class Proposal:
     """`form` is another name for one of `candidates`. It is joined if they turn out to be one entity.
 
-    `favourite` is the candidate that the text points to if they do not. An `unsure` proposal is only ever
+    If they do not, `favoured` are those that the text points to. An `unsure` proposal is only ever
     put to a judge. A `stated` one was read from the text, and may join names that look unlike.
     """
 
     form: Form
     candidates: Sequence[Form]
     reason: str
-    favourite: Form | None = None
+    favoured: Sequence[Form] = ()
     unsure: bool = False
     stated: bool = False
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 
 from ..records import UNTYPED
+from ..text.words import FUNCTION_WORDS
 from . import vocabulary as v
 from .evidence import Evidence
 from .forms import Form
@@ -76,33 +77,39 @@ def _ends(words: Words) -> Iterator[Words]:
 
 
 def _is_short_for(short: Form, full: Form, evidence: Evidence) -> bool:
-    size = len(short.words)
+    """Whether a name that opens or closes a longer one is that name with only its description left out."""
+    size, kind = len(short.words), full.kind
     opens = _stems(full.words[:size]) == _stems(short.words)
-    dropped = set(full.words[size:] if opens else full.words[:-size])
-    if dropped <= v.LEGAL_FORMS | {"and"}:
+    rest = full.words[size:] if opens else full.words[:-size]
+    dropped = set(rest)
+    if dropped <= v.LEGAL_FORMS | {"and"} or (size > 1 and rest in (("on", "the"), ("on",), ("a",))):
         return True
     if (
-        not dropped.isdisjoint(v.QUALIFIERS)
-        and size == 1
-        and short.words[0] not in v.COMMON_NOUNS
-        or short.kind != full.kind
-        and UNTYPED not in (short.kind, full.kind)
+        short.kind != kind
+        or kind == UNTYPED
+        or f"{short.name}-" in full.name
+        or f"-{short.name}" in full.name
     ):
         return False
-    definite = "the" in evidence.words_before(short.phrases) or short.name.lower().startswith("the ")
-    if full.kind == v.PLACE:
-        if short.type != full.type:
-            return False
+    if kind == v.PLACE:
+        definite = "the" in evidence.words_before(short.phrases) or short.name.lower().startswith("the ")
+        # "the Mississippi" is the river, and "Mississippi" is not.
         if dropped & {"river", "ocean", "sea", "mountains", "desert", "hotel"}:
             return definite and len(dropped) == 1
-        return dropped <= v.DESIGNATORS or dropped in (
-            {"city", "of"},
-            {"state", "of"},
-            {"kingdom", "of"},
-            {"republic", "of"},
+        styled = rest[1:] == ("of",) and rest[0] in ("city", "state", "kingdom", "republic")
+        return short.type == full.type and (dropped <= v.DESIGNATORS or styled)
+    if not dropped.isdisjoint(v.QUALIFIERS) and short.words[0] not in v.COMMON_NOUNS:
+        return False
+    if kind == v.ORGANIZATION:
+        if opens and "in" in evidence.words_before(short.phrases):
+            return False  # "in Oxford" is the town, whatever type it was given
+        return (
+            dropped <= v.COMMON_NOUNS or (size > 1 and len(rest) == 1)
+            if opens
+            else dropped.isdisjoint(_SMALL)
         )
-    if full.kind == v.ORGANIZATION and short.kind == full.kind:
-        if opens:
-            return dropped <= v.DESIGNATORS | v.COMMON_NOUNS or (size > 1 and len(dropped) == 1)
-        return "of" not in dropped and "for" not in dropped
-    return dropped <= v.DESIGNATORS and UNTYPED not in (short.kind, full.kind)
+    # "Space Shuttle Columbia", in a text that speaks of shuttles and not of columbias.
+    common = evidence.common_words
+    described = not opens and rest[-1] not in FUNCTION_WORDS and singular(rest[-1]) in common
+    proper = not short.name.islower() and (kind != "concept" or not common.issuperset(_stems(short.words)))
+    return proper and (dropped <= v.DESIGNATORS or described)

@@ -23,12 +23,16 @@ KINDS = {
 MALE_TITLES = MALE_HONORIFICS | words("brother don signor senor squire emperor pope viscount marquis sheikh")
 FEMALE_TITLES = FEMALE_HONORIFICS | words("auntie dona signora senora fraulein empress mistress widow")
 PERSON_TITLES = (
-    TITLES | MALE_TITLES | FEMALE_TITLES | words("saint st cardinal cousin detective administrator")
+    TITLES
+    | MALE_TITLES
+    | FEMALE_TITLES
+    | words("""saint st cardinal cousin detective administrator
+    farmer nurse parson pastor deacon rabbi imam constable sheriff corporal private commodore hon honourable""")
 )
 SAME_TITLE = {
     title: titles.split()[0]
     for titles in (
-        "mr mister monsieur herr", "mrs madam madame mme frau", "miss mlle mademoiselle", "saint st",
+        "mr mister monsieur herr squire", "mrs madam madame mme frau", "miss mlle mademoiselle", "saint st",
         "dr doctor prof professor", "rev reverend", "capt captain", "col colonel", "gen general",
         "lt lieutenant", "sgt sergeant", "gov governor", "sen senator", "rep representative",
     )
@@ -60,15 +64,22 @@ FEMALE_NAMES = words("""abigail agatha agnes alexandra alice amanda amelia amy a
     marian marianne marie martha mary matilda melissa michelle nancy natalie nicole olivia patricia rachel
     rebecca rose ruth sandra sara sarah sofia sophia sophie stephanie susan sylvia teresa victoria""")
 
-LEGAL_FORMS = words("inc incorporated ltd limited llc plc gmbh ag co corp corporation company")
+SPELLED_OUT = {
+    "co": "company", "corp": "corporation", "ltd": "limited", "inc": "incorporated", "bros": "brothers",
+    "mt": "mount", "ft": "fort", "ave": "avenue", "dept": "department", "univ": "university", "centre": "center",
+    "theatre": "theater", "saint": "st",
+}  # fmt: skip
+LEGAL_FORMS = words("incorporated limited llc plc gmbh ag corporation company")
 # Words that say what a thing is, and that its short form leaves out: "the Thames", "Epic".
 DESIGNATORS = LEGAL_FORMS | words("""avenue castle city club desert entertainment fc games group hall hotel house
-    island islands isles lake language magazine manor mount mountains mt newspaper ocean park pictures
+    island islands isles lake language magazine manor mount mountains newspaper ocean park pictures
     records river sea series street studios university college party band hms uss ss""")
 # Words that make another name of a name: "New York" is not "York".
 QUALIFIERS = words("""new old north south east west northern southern eastern western central upper lower great
     greater little san santa los las fort port united national international royal""")
-COMMON_NOUNS = frozenset().union(*TYPE_HEADS.values(), *TYPE_NOUNS.values(), DESIGNATORS)
+COMMON_NOUNS = frozenset().union(
+    *TYPE_HEADS.values(), *TYPE_NOUNS.values(), DESIGNATORS, SPELLED_OUT.values()
+) - {"st"}
 SYNONYMS = {
     name: names[0]
     for names in (
