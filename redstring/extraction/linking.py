@@ -19,8 +19,19 @@ from ..text.sentences import sentence_spans
 from ..text.spotting import Spot
 
 RELATED = "related to"
-# What can pair two names, from the surest to the loosest. The last three offer no predicate.
-KINDS = ("place", "modifier", "role", "phrase", "clause", "list", "setting", "topic", "near")
+# What can pair two names, from the surest reading to the loosest.
+KINDS = (
+    "place",  # Lyon, France
+    "modifier",  # the Polish chemist Marie Curie
+    "role",  # Curie's daughter Irène
+    "phrase",  # Warsaw, the capital of Poland
+    "clause",  # Curie was born in Warsaw; she moved to Paris
+    "list",  # ... studied in Warsaw and Paris
+    "setting",  # a place, and the region that the passage is set in
+    "topic",  # what the passage is about, and a name in it
+    "near",  # neighbours in a sentence
+)
+_UNSTATED = KINDS[-3:]
 
 _TAGS = {
     word: tag
@@ -44,7 +55,7 @@ _TAGS = {
     for word in group
 }
 _WORD = re.compile(r"'s\b|\w+(?:[-'](?!s\b)\w+)*|[,;:()—!?]")
-_DATE = rf"(?:\d[\d,.–-]*+s?|{'|'.join(sorted(w.CALENDAR - {'may', 'am'}))}|may(?=[ ]\d))(?!\w)"
+_DATE = rf"(?:\d[\d,.–-]{{0,20}}+s?|{'|'.join(sorted(w.CALENDAR - {'may', 'am'}))}|may(?=[ ]\d))(?!\w)"
 _NOISE = re.compile(
     rf"""\([^()]*\) | \[[^\[\]]*\] | \b(?:both|either)\b | (?<![\w-]){_DATE}
     | \b(?:in|on|since|from|until|to|by|between|around|of)\ (?:early\ |late\ )?(?:{_DATE}\ ?){{1,3}}""",
@@ -68,6 +79,8 @@ _PHRASE = re.compile(
 )
 # What lets a phrase speak of the name just before it: "X, who ...", "X, a town in", "X founded by".
 _ATTACHED = re.compile(r"N(?:,?R[BX]*(?=[VGB])|[,(](?=[Dn])|(?=[VG])|(?P<bare>)(?=[Po]))")
+# The verb of a clause, which a later phrase may continue: "published | in Leeds | by".
+_MAIN_VERB = re.compile(r"(?P<verb>[VG]|B(?=D))(?:[^VGB;,JRSC!]|(?<=N),(?=N)|(?<=n)C(?=n))*(?:,?C|,(?=P))?$")
 _TYPE_WORDS = frozenset([*w.TYPE_HEADS, "person", "organisation", UNTYPED])
 _SETTLEMENTS = w.TYPE_NOUNS["place"] - {"capital", "suburb"}
 _REACH = 20  # words before a name that are read for its predicate
@@ -84,7 +97,7 @@ class Link(NamedTuple):
 class Candidate(NamedTuple):
     """A pair of names that may be linked, with the predicates that their sentence offers, best first.
 
-    `kind` is one of `KINDS`. Where the words offer nothing, the one predicate is `RELATED`.
+    `kind` is one of `KINDS`. Where the words offer nothing, the first predicate is `RELATED`.
     """
 
     source: str
@@ -125,24 +138,15 @@ def candidates(text: str, spots: Sequence[Spot]) -> list[Candidate]:
     for span in sentence_spans(text):
         sentence = _Sentence(text, *span, spots[bisect_left(starts, span[0]) : bisect_left(starts, span[1])])
         for source, predicates, target, kind in passage.read(sentence):
-            usable = tuple(dict.fromkeys(p for p in predicates if p not in _TYPE_WORDS))[:4]
-            if source and target and (usable or kind in KINDS[-3:]):
-                offered.append(
-                    (target.start, Candidate(source.name, target.name, usable or (RELATED,), span, kind))
-                )
+            usable = tuple(dict.fromkeys(p for p in predicates if p not in _TYPE_WORDS))
+            if source and target and (usable or kind in _UNSTATED):
+                found = Candidate(source.name, target.name, usable or (RELATED,), span, kind)
+                offered.append((max(source.start, target.start), found))
     best: dict[frozenset[str], tuple[int, Candidate]] = {}
-    linked = set()
-    for place, found in sorted(offered, key=lambda item: KINDS.index(item[1].kind)):
-        pair = frozenset(map(normalise, found[:2]))
-        needless = (
-            found.kind in ("topic", "near")
-            and found.target in linked
-            and found.sentence != offered[0][1].sentence
-        )
-        if len(pair) == 2 and len(best) < 2 * len(spots) and not needless:
-            best.setdefault(pair, (place, found))
-            if found.kind not in KINDS[-3:]:
-                linked.add(found.target)
+    for position, found in sorted(offered, key=lambda item: KINDS.index(item[1].kind)):
+        pair = frozenset((normalise(found.source), normalise(found.target)))
+        if len(pair) == 2 and len(best) < 2 * len(spots):
+            best.setdefault(pair, (position, found))
     return [found for _, found in sorted(best.values(), key=lambda item: (item[1].sentence, item[0]))]
 
 
@@ -152,28 +156,18 @@ class _Sentence:
     def __init__(self, text: str, start: int, end: int, spots: Sequence[Spot]) -> None:
         self.words: list[str] = []
         self.names: dict[int, Spot] = {}
-        for found in [*spots, None]:
-            gap = " ".join(text[start : found.start if found else end].lower().replace("’", "'").split())
-            words = _WORD.findall(
-                _NOISE.sub(" ", gap.replace("as well as", "and").replace("such as", "including"))
-            )
-            self.words += [word for word in words if not _is_adverb(word)]
-            if found:
-                self.names[len(self.words)] = found
-                self.words.append("")
-                start = found.end
+        for found in spots:
+            self.words += [*_words(text[start : found.start]), ""]
+            self.names[len(self.words) - 1] = found
+            start = found.end
+        self.words += _words(text[start:end])
         tags = [";"]
-        for i in range(len(self.words)):
-            tags.append(self._tag(i, tags[-1]))
+        for i, following in enumerate([*self.words, ","][1:]):
+            tags.append(self._tag(i, tags[-1], _TAGS.get(following, "n") if following else "N"))
         self.tags = "".join(tags[1:])
 
-    def _tag(self, i: int, before: str) -> str:
+    def _tag(self, i: int, before: str, after: str) -> str:
         word = self.words[i]
-        after = (
-            ","
-            if i + 1 == len(self.words)
-            else _TAGS.get(self.words[i + 1], "n" if self.words[i + 1] else "N")
-        )
         if not word:
             nationality = re.split("[ -]", self.names[i].name.lower())[-1] in w.NATIONALITIES
             return "M" if nationality and after in "nN" and self.names[i].type != "person" else "N"
@@ -188,32 +182,34 @@ class _Sentence:
         if word.endswith("ing") and len(word) > 5:
             return "G" if before == "B" or (before != "n" and after in "DHPN") else "n"
         if re.search(r"[^su']s$", word):
-            follows_subject = before in "SR" or (before == "N" and after not in "BXC,;")
+            follows_subject = before in "SR" or (before == "N" and after not in "BXC,;o")
             verb = follows_subject or word[:-1] in w.VERBS or (before in "nC," and after in "DH")
-            return "V" if verb and (after != "o" or word[:-1] in w.VERBS) else "n"
-        infinitive = self.words[i - 1] == "to" and (
-            after in "DH" or (after == "N" and i > 1 and self.words[i - 2] in w.ATTEMPTS)
-        )
-        return (
-            "V"
-            if infinitive
-            or before in "SX"
-            or (word in w.VERBS and (before != "P" or self.words[i - 1] == "to"))
-            else "n"
-        )
+        elif i > 1 and self.words[i - 1] == "to":
+            verb = after in "DH" or word in w.VERBS or self.words[i - 2] in w.ATTEMPTS
+        else:
+            verb = before in "SX" or (word in w.VERBS and before != "P")
+        return "V" if verb else "n"
 
-    def search(self, pattern: str | re.Pattern[str], i: int) -> re.Match[str] | None:
-        """Match a pattern against the tags that lead up to position `i`."""
+    def before(self, i: int, pattern: str | re.Pattern[str]) -> re.Match[str] | None:
+        """Search the tags that lead up to position `i`."""
         return re.compile(pattern).search(self.tags, max(0, i - _REACH), i)
+
+    def at(self, i: int, pattern: str | re.Pattern[str]) -> re.Match[str] | None:
+        """Match the tags from position `i` on."""
+        return re.compile(pattern).match(self.tags, i, i + _REACH)
 
     def said(self, match: re.Match[str], group: str) -> str:
         return " ".join(self.words[slice(*match.span(group))])
 
 
-def _is_adverb(word: str) -> bool:
-    return (word in w.ADVERBS and word not in _TAGS and word not in ("up", "out")) or bool(
-        re.search(r"(?:[^ipbl]|[ai]b|[au]l|ari)ly$", word)
-    )
+def _words(gap: str) -> Iterator[str]:
+    gap = " ".join(gap.lower().replace("’", "'").split())
+    for word in _WORD.findall(
+        _NOISE.sub(" ", gap.replace("as well as", "and").replace("such as", "including"))
+    ):
+        adverb = word in w.ADVERBS or re.search(r"(?:[^ipbl]|[ai]b|[au]l|[^m]i)ly$", word)
+        if not adverb or word in _TAGS or word in ("up", "out"):
+            yield word
 
 
 class _Passage:
@@ -228,44 +224,57 @@ class _Passage:
 
     def read(self, s: _Sentence) -> Iterator[_Pair]:
         self.sentences += bool(self.sentences or s.names)
-        if self.sentences == 1 and (first := min(s.names)) < 3:
-            self.topic = s.names[first] if re.search("B(?:D|V[Po])", s.tags[first : first + _REACH]) else None
+        if self.sentences == 1 and (first := min(s.names)) < 3 and s.at(first, ".*B(?:D|V[Po])"):
+            self.topic = s.names[first]
         subjects = self._subjects(s)
         starts = list(subjects)
-        last = _NO_PAIR
-        previous = None
-        chain: list[Spot] = []  # "Lyon, Rhône, France"
+        last = _NO_PAIR  # what a list goes on saying
+        chain: list[Spot] = []  # the name before, or all of "Lyon, Rhône, France"
         for i, name in s.names.items():
             subject = subjects[starts[max(0, bisect_left(starts, i + 1) - 1)]] if starts else None
+            previous = chain[-1] if chain else None
+            listed = s.before(i, _LISTED)
+            inside = previous is not None and subject is not name and _is_inside(s, i, previous)
+            yield from self._implied(name, inside)
             if s.tags[i] == "M":
                 yield _described(s, i, subject)
-                yield from self._implied(name, False)
                 continue
-            listed = s.search(_LISTED, i)
-            inside = previous is not None and subject is not name and _is_inside(s, i, previous)
             chain = [*chain[-2:], name] if inside else [name]
-            role = s.search(_ROLE, i)
             if inside:
                 yield from (_Pair(part, ["located in"], name, "place") for part in chain[:-1])
                 if last.predicates and last.predicates[0].endswith((" in", " from")):
                     yield last._replace(target=name, kind="place")
-            elif listed and subject is not name and (listed["last"] or _LIST_GOES_ON.match(s.tags, i)):
-                yield (
-                    last._replace(source=name)
-                    if last.kind == "role"
-                    else last._replace(target=name, kind="list")
-                )
-            elif role and not (subject is name and s.tags[i - 1] == ","):
-                owner = s.names[role.start()] if role["name"] else self._antecedent(s.words[role.start()])
-                yield (last := _Pair(name, [s.said(role, "noun") + " of"], owner, "role"))
-            elif s.tags[i - 2 : i] == "N'":
-                yield _Pair(previous, ["has"], name, "role")
+            elif listed and subject is not name and (listed["last"] or s.at(i, _LIST_GOES_ON)):
+                shared = last._replace(source=name) if last.kind == "role" else last._replace(target=name)
+                yield shared._replace(kind="list")
             else:
-                yield (last := _NO_PAIR if subject is name else _stated(s, i, subject))
-            yield from self._implied(name, inside)
-            if not (listed or inside or s.tags[i - 2 : i] == "N("):
-                yield _Pair(previous, [], name, "near")
-            previous = name
+                yield (last := self._stated(s, i, subject))
+                alone = not (last.predicates and last.source and last.target) and not listed
+                if not s.before(i, r"N\($") and (self.sentences == 1 if self.topic else alone):
+                    yield _Pair(previous, [], name, "near")
+
+    def _stated(self, s: _Sentence, i: int, subject: Spot | None) -> _Pair:
+        """What the words before the name at `i` say of it, and of whom."""
+        name = s.names[i]
+        if (role := s.before(i, _ROLE)) and not (subject is name and s.tags[i - 1] == ","):
+            owner = s.names[role.start()] if role["name"] else self._antecedent(s.words[role.start()])
+            return _Pair(name, [s.said(role, "noun") + " of"], owner, "role")
+        if s.before(i, "N'$"):
+            return _Pair(name, ["belongs to"], s.names[i - 2], "role")
+        phrase = s.before(i, _PHRASE)
+        if subject is name or not phrase or s.before(phrase.start(), "![BX]*$"):
+            return _NO_PAIR
+        neighbour, predicates = _read_verb(s, phrase) if phrase["verb"] else _read_preposition(s, phrase)
+        if predicates == ["is"] and subject and not s.before(phrase.start(), "N$"):
+            return _NO_PAIR  # "The writer was X" does not say that the topic is X
+        if qualified := s.at(i, "N'n{0,2}n|Nn"):  # the name only qualifies the real object
+            noun = s.words[qualified.end() - 1]
+            predicates = [
+                f"{p} {noun} of" for p in predicates[:1] if "'" in qualified[0] and p.count(" ") < 2
+            ]
+        return _Pair(
+            neighbour or subject, predicates, name, "clause" if neighbour in (None, subject) else "phrase"
+        )
 
     def _implied(self, name: Spot, inside: bool) -> Iterator[_Pair]:
         """A passage about one thing ties its names to that thing, and its places to that thing's region."""
@@ -273,19 +282,19 @@ class _Passage:
             return
         key = name.name.lower().rstrip(".")
         country = key in w.COUNTRIES or key in w.NATIONALITIES
-        if (country or inside) and len(self.setting) < (3 if self.sentences == 1 else key in w.COUNTRIES):
+        sited = name.type in ("place", "organization") or (name.type, self.topic.type) == (UNTYPED, "place")
+        if self.sentences == 1:
+            sets_scene = (country or inside) and len(self.setting) < 3
+        else:
+            sets_scene = key in w.COUNTRIES and not self.setting
+        if sets_scene:
             self.setting.append(name)
-        elif not country and (
-            name.type in ("place", "organization") or (name.type, self.topic.type) == (UNTYPED, "place")
-        ):
+        elif sited and not country:
             for region in self.setting:
-                yield _Pair(
-                    name,
-                    [RELATED] + ["located in"] * (region.name.lower() not in w.NATIONALITIES),
-                    region,
-                    "setting",
-                )
-        yield _Pair(self.topic, [], name, "topic")
+                adjective = region.name.lower() in w.NATIONALITIES
+                yield _Pair(name, [RELATED] if adjective else [RELATED, "located in"], region, "setting")
+        if self.sentences == 1 or name.type not in (UNTYPED, "concept"):
+            yield _Pair(self.topic, [], name, "topic")
 
     def _subjects(self, s: _Sentence) -> dict[int, Spot | None]:
         """The subject of each clause, by the position where it begins. None: it has no name."""
@@ -294,130 +303,106 @@ class _Passage:
             start = match.start()
             if match["name"] or (match["late"] and not subjects):
                 subjects[start] = name = s.names[match.start("name" if match["name"] else "late")]
-                if name.type == "person" or (
-                    name.type == UNTYPED and s.words[start] != "the" and not (self.person and self.topic)
-                ):
+                may_be_person = name.type == UNTYPED and s.words[start] != "the"
+                if name.type == "person" or (may_be_person and not (self.person and self.topic)):
                     self.person = name
                 if name.type != "person":
                     self.thing = name
             elif match["pronoun"] or (not subjects and re.fullmatch("Dnn?", match[0])):
                 subjects[start] = self._antecedent(s.words[start])
-            elif match["noun"] and not (subjects and s.tags[start - 1] in "C," and match[0][0] == "n"):
+            elif match["noun"] and not (subjects and s.at(start - 1, "[C,]n")):
                 subjects[start] = None
-        return subjects or ({0: s.names[0]} if s.tags[:2] == "Nn" else {})
+        return subjects or ({0: s.names[0]} if s.at(0, "Nn") else {})
 
     def _antecedent(self, word: str) -> Spot | None:
+        """What a pronoun stands for, or the first word of "the museum"."""
         if word in ("he", "she", "his", "her"):
             return self.person
-        if (
-            word in ("it", "its", "they", "their", "the", "this")
-            and self.topic
-            and self.topic.type != "person"
-        ):
-            return self.topic
+        if self.topic and self.topic.type != "person":
+            return self.topic if word in ("it", "its", "they", "their", "the", "this") else None
         return self.thing if word in ("it", "its") else None
 
 
 def _described(s: _Sentence, i: int, subject: Spot | None) -> _Pair:
     """Whom a nationality describes: "the Polish chemist X", or "X was a Polish chemist"."""
-    if named := re.match("M[nM]{1,4}N(?!')", s.tags[i : i + 7]):
-        subject = s.names[i + named.end() - 1]
-    elif not s.search("BD[nM]*$", i):
-        subject = None
-    return _Pair(subject, ["is"], s.names[i], "modifier")
+    if named := s.at(i, "M[nM]{1,4}N(?!')"):
+        return _Pair(s.names[named.end() - 1], ["is"], s.names[i], "modifier")
+    return _Pair(subject, ["is"], s.names[i], "modifier") if s.before(i, "BD[nM]*$") else _NO_PAIR
 
 
 def _is_inside(s: _Sentence, i: int, part: Spot) -> bool:
     """Whether the name at `i` follows the comma of "Lyon, France", rather than that of a list."""
     whole = s.names[i]
-    comma = s.search(r"(?P<placed>[Po]D?n?)?(?:N,)*N[,(]$", i)
-    if (
-        not comma
-        or whole.type not in ("place", UNTYPED)
-        or part.type not in ("place", "organization", UNTYPED)
-    ):
+    comma = s.before(i, r"(?:PD?n?)?(?:N,)*N[,(]$")
+    if not comma or part.name.lower() in w.COUNTRIES or s.at(i, "M|N(?:(?:,D?N)*,?CD?N|(?:,N){4}|['n])"):
         return False
-    if part.name.lower() in w.COUNTRIES or re.match(
-        r"N(?:(?:,D?N)*,?CD?N|(?:,N){4}|['n])", s.tags[i : i + _REACH]
-    ):
+    if whole.type not in ("place", UNTYPED) or part.type not in ("place", "organization", UNTYPED):
         return False
     if s.tags[i - 1] == "(":
         return whole.name.lower() in w.COUNTRIES
-    return "place" in (part.type, whole.type) or (
-        bool(comma["placed"]) and s.words[comma.start()] in ("from", "at", "to")
-    )
+    return "place" in (part.type, whole.type) or s.words[comma.start()] in ("from", "at", "to")
 
 
-def _stated(s: _Sentence, i: int, subject: Spot | None) -> _Pair:
-    """What the words before the name at `i` say of it, and of whom."""
-    name, phrase = s.names[i], s.search(_PHRASE, i)
-    if not phrase or not (phrase["verb"] or phrase["preposition"]) or s.search("![BX]*$", phrase.start()):
-        return _NO_PAIR
-    start = phrase.start()
-    verb, first, noun, preposition = (
-        s.said(phrase, part) for part in ("verb", "first", "noun", "preposition")
-    )
-    if preposition == "including":
-        noun = preposition = first = ""
-    # "lives in the city of Lyon" says no more than "lives in Lyon".
-    if (
-        preposition == "of"
-        and re.sub("ies$", "y", noun).rstrip("s") in _SETTLEMENTS
-        and (first or phrase["verb"] == "V")
-    ):
-        noun, preposition, first = "", first, ""
+def _parts(s: _Sentence, phrase: re.Match[str]) -> tuple[str, str, str, str]:
+    verb, first, noun, preposition = (s.said(phrase, part) for part in _PHRASE.groupindex)
+    # "lives in the city of Lyon" says no more than "lives in Lyon", and "sells wines such as" than "sells".
+    settlement = re.sub("ies$", "y", noun).rstrip("s") in _SETTLEMENTS and (first or phrase["verb"] == "V")
+    if preposition == "including" or (preposition == "of" and settlement):
+        return verb, "", "", first
+    return verb, first, noun, preposition
+
+
+def _neighbour(s: _Sentence, start: int) -> Spot | None:
+    """The name that a phrase speaks of, if it follows that name closely enough."""
     at = s.tags.rfind("N", max(0, start - 5), start)
-    attached = _ATTACHED.match(s.tags, at) if at >= 0 else None
-    neighbour = s.names[at] if attached and attached.end() == start else None
-    # The clause's own verb, which a later phrase may continue: "published in Leeds | by".
-    main = s.search(
-        r"(?P<verb>[VG]|B(?=D))(?:[^VGB;,JRSC!]|(?<=N),(?=N)|(?<=n)C(?=n))*(?:,?C|,(?=P))?$", start
-    )
-    if phrase["verb"]:
-        if s.tags[start - 1 : start] == "P" and s.words[start - 1] == "to":  # only an aim: "tried to kill"
-            if s.tags[start - 2] not in "VG" or noun:
-                return _NO_PAIR
-            verb = f"{s.words[start - 2]} to {verb}"
-        elif (
-            s.tags[start - 1 : start] == "X"
-            and s.words[start - 1][:2] != "ha"
-            or verb.endswith(("ten", "ken", "ven", "own"))
-            and s.tags[start - 1 : start] == "X"
-        ):
-            verb = f"{s.words[start - 1]} {verb}"
-        elif s.tags[start - 1 : start] == "n" and main and main["verb"] != "B":
-            return _NO_PAIR  # said of a nameless thing: "wrote a book called"
-        if neighbour and attached and attached[0] == "N" and main and main["verb"] == "B":
-            neighbour = None  # "is a novel about X written by"
-        if phrase["verb"] == "B":
-            verb = "" if noun else "is" * (subject in s.names.values() or bool(preposition))
-            noun = noun if preposition else ""
-        options = [(verb, first, noun, preposition)]
-        if noun:
-            options += [(verb, preposition)] * (bool(verb) and preposition != "of") + [(noun, preposition)]
-    elif neighbour and not (attached and attached["bare"] is not None):
-        options = [(noun, preposition)] * bool(noun)
-    elif neighbour and not noun and preposition in ("in", "of") and neighbour.type != "person":
-        placed = "place" in (neighbour.type, name.type) and name.type in ("place", UNTYPED)
-        options = [("located in",) if placed else ("part of",)] * (placed or neighbour.type == "organization")
-    elif (
-        main
-        and s.tags[start - 1] in "N,C"
-        and (first or (not noun and preposition != "of"))
-        and main[0][:2] in ("VP", "GP")
-    ):
-        neighbour, options = None, [(s.said(main, "verb"), first, noun, preposition)]
-    elif main and main["verb"] == "B" and noun and not first and s.tags[start - 1] == "C":
-        options = [(noun, preposition)]  # "is a town in X and the capital of"
-    else:
-        options = [("by",)] * (bool(neighbour) and preposition == "by" and not noun)
-    predicates = [said for option in options if (said := " ".join(filter(None, option)))]
-    if owned := re.match(r"N'n{0,2}n|Nn", s.tags[i : i + 5]):  # the name only qualifies the real object
-        noun = s.words[i + owned.end() - 1]
-        predicates = [f"{p} {noun} of" for p in predicates[:1] if "'" in owned[0] and p.count(" ") < 2]
-    return _Pair(
-        neighbour or subject,
-        predicates,
-        name,
-        "phrase" if neighbour and neighbour is not subject else "clause",
-    )
+    attached = s.at(at, _ATTACHED) if at >= 0 else None
+    return s.names[at] if attached and attached.end() == start else None
+
+
+def _joined(*words: str) -> str:
+    return " ".join(filter(None, words))
+
+
+def _read_verb(s: _Sentence, phrase: re.Match[str]) -> tuple[Spot | None, list[str]]:
+    """The predicates that a phrase with a verb offers, and their source if it is not the subject."""
+    start = phrase.start()
+    verb, first, noun, preposition = _parts(s, phrase)
+    neighbour, main = _neighbour(s, start), s.before(start, _MAIN_VERB)
+    tag, word = (s.tags[start - 1], s.words[start - 1]) if start else ("", "")
+    if word == "to":  # an aim is no fact, but an attempt is: "tried to stop"
+        if noun or not s.before(start, "[VG]P$"):
+            return None, []
+        verb = _joined(s.words[start - 2], word, verb)
+    elif tag == "X" and (word not in ("has", "have", "had") or verb.endswith("n")):
+        verb = _joined(word, verb)  # "may cause", "had written"
+    elif main and main["verb"] != "B" and tag == "n":
+        return None, []  # said of something nameless: "wrote a book called"
+    elif main and main["verb"] == "B" and tag == "N":
+        neighbour = None  # "is a novel about X written by"
+    if phrase["verb"] == "B":
+        verb = "" if noun and not first else "is"
+    predicates = [_joined(verb, first, noun, preposition)]
+    if noun and verb and preposition != "of":
+        predicates.append(_joined(verb, preposition))
+    return neighbour, [*predicates, _joined(noun, preposition)] if noun else predicates
+
+
+def _read_preposition(s: _Sentence, phrase: re.Match[str]) -> tuple[Spot | None, list[str]]:
+    """The same for a phrase without a verb, which may borrow that of its clause."""
+    start = phrase.start()
+    _, first, noun, preposition = _parts(s, phrase)
+    neighbour, main, name = _neighbour(s, start), s.before(start, _MAIN_VERB), s.names[phrase.end()]
+    if not preposition:
+        return None, []
+    if neighbour and s.tags[start - 1] != "N":  # "Warsaw, the capital of"
+        return neighbour, [_joined(noun, preposition)] if noun else []
+    if neighbour and not noun and preposition in ("in", "of") and neighbour.type != "person":
+        if "place" in (neighbour.type, name.type) and name.type in ("place", UNTYPED):
+            return neighbour, ["located in"]
+        return neighbour, ["part of"] if neighbour.type == "organization" else []
+    continues = main and s.tags[start - 1] in "N,C" and (first or (not noun and preposition != "of"))
+    if main and continues and main[0][:2] in ("VP", "GP"):  # "studied at X under"
+        return None, [_joined(s.said(main, "verb"), first, noun, preposition)]
+    if main and main["verb"] == "B" and noun and not first and s.tags[start - 1] == "C":
+        return None, [_joined(noun, preposition)]  # "is a town in X and the capital of"
+    return neighbour, ["by"] if neighbour and preposition == "by" and not noun else []

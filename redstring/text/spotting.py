@@ -27,16 +27,19 @@ _QUOTED = re.compile(r"""(?<!\w)["“″«_*]([^\W_][^"“”″«»_*,!?\n]{1,8
 _SMALL = w.ARTICLES | w.PREPOSITIONS | w.PARTICLES | {"and", "or", "'s", "'"}
 _HEADS = {word: type for type, heads in w.TYPE_HEADS.items() for word in heads}
 _NOUNS = {word: type for type, nouns in w.TYPE_NOUNS.items() for word in nouns}
-_NEVER_ALONE = w.FUNCTION_WORDS.union(w.TITLES, w.OFFICES, w.DIVISIONS, w.NAME_SUFFIXES, w.PARTICLES, _HEADS)
+_NEVER_ALONE = w.FUNCTION_WORDS.union(w.TITLES, w.OFFICES, w.DIVISIONS, w.NAME_SUFFIXES, w.GENERIC, _HEADS)
 _GIVEN_MONTHS = w.words("april may june august")
 _FORMS_OF_ADDRESS = w.words("mr mrs miss ms dr")
+_OWNERS = w.words("st people women children")
+_NUMBERED = re.compile(r"\d+(?:st|nd|rd|th) (?:organization|place|event)|\d{4}(?:-\d+)? event")
 _MAX_WORDS = 12
 
 _PERSONAL = re.compile(r"(?:[^\W\d_][^\sA-Z\d]+ |[A-Z]\. ?){1,4}[^\W\d_][^\s\d]*[^\sA-Z\d]")
 _IS_A = re.compile(r"(?: \([^()]{0,60}\))?(?:, an?|(?: is| was) (?:an?|the)|, the(?= \w+ of)) ([\w -]+)")
 _HUMAN = re.compile(
     r""",?\ (?:who|said|says|asked|replied|cried|wrote|married|died|told|thought|was\ born|h\w\wself)\b
-    | \ \((?:born|[^()]{0,20}\d{4}\ ?[–-]\ ?\w+\ ) | ['’]s\ (?:father|mother|wife|husband|son|daughter|death)\b""",
+    | \ \((?:born|[^()]{0,20}\d{4}\ ?[–-]\ ?\w+\ )
+    | ['’]s\ (?:father|mother|wife|husband|son|daughter|death)\b""",
     re.VERBOSE,
 )
 
@@ -121,12 +124,18 @@ class _Reader:
     def _names(self, tokens: _Tokens, runs: list[slice]) -> Iterator[_Tokens]:
         joined = runs[:1]
         for left, right in pairwise(runs):
-            if self._belong_together(tokens, joined[-1].start, left, right):
+            close = right.start - left.stop <= 2 and right.stop - joined[-1].start <= _MAX_WORDS
+            if close and (
+                _read_as_one(tokens, joined[-1], right) or self._recur_together(tokens, left, right)
+            ):
                 right = slice(joined.pop().start, right.stop)
             joined.append(right)
         for run in joined:
             name = tokens[run]
-            name = name[name[0].key == "the" and len(name) > 2 :]
+            if name[0].key == "the" and len(name) > 2:
+                name = name[1:]
+            elif run.start and _NUMBERED.fullmatch(f"{tokens[run.start - 1].key} {_HEADS.get(name[-1].key)}"):
+                name = [tokens[run.start - 1], *name]
             yield from filter(self._is_name, _without_titles(name))
 
     def _runs(self, tokens: _Tokens) -> Iterator[slice]:
@@ -165,54 +174,15 @@ class _Reader:
         ordinary = lower or token.key in w.IRREGULAR_VERBS or _COMMON_ENDING.search(token.text)
         return bool(ordinary) or not (token.key in w.COUNTRIES or _reads_as_subject(token, *following[:2]))
 
-    def _belong_together(self, tokens: _Tokens, start: int, left: slice, right: slice) -> bool:
-        """Whether the small words between two runs are inside one name, which begins at `start`."""
-        if right.stop - start > _MAX_WORDS or not 0 < right.start - left.stop <= 2:
-            return False
-        between, so_far, rest = (
-            [t.key for t in part]
-            for part in (tokens[left.stop : right.start], tokens[start : left.stop], tokens[right])
-        )
-        link, last = " ".join(between), so_far[-1]
-        head, next_head = _HEADS.get(last), _HEADS.get(rest[-1])
-        if w.PARTICLES.issuperset(between) or (link in ("'s", "'") and len(rest) == 1 and next_head):
+    def _recur_together(self, tokens: _Tokens, left: slice, right: slice) -> bool:
+        """Whether two runs are seen together so often, and apart so seldom, that they must be one name."""
+        link = " ".join(token.key for token in tokens[left.stop : right.start])
+        both = slice(left.start, right.stop)
+        together, first, second = (self.seen[_spelling(tokens[run])] for run in (both, left, right))
+        if link in ("'s", ":") and 2 <= together == (first if link == "'s" else second):
             return True
-        if not _SMALL.issuperset(between) or last in w.JOB_TITLES or last in w.OFFICES - {"state"}:
-            return False
-        # Two runs that recur together, the second seldom seen without the first.
-        together, alone = (
-            self.seen[_spelling(tokens[left.start : right.stop])],
-            self.seen[_spelling(tokens[right])],
-        )
-        recurs = together >= 3 and together >= alone / (4 if link == "and the" else 2)
-        if link == "'s" and 2 <= together == self.seen[_spelling(tokens[left])] and len(rest) == 1:
-            return True
-        if recurs and link in ("of", "of the", "and the", "'s"):
-            return True
-        in_title = last in w.FUNCTION_WORDS - {"i", "us"} or (
-            so_far[0] in w.ARTICLES and len(so_far) == 2 and not head
-        )
-        if rest[0] in w.TITLES:
-            return False
-        if link in ("of", "of the"):
-            whole = head != "place" and (len(so_far) < 3 or not (next_head or rest[0] in w.COUNTRIES))
-            return in_title or len(so_far) == 1 or (bool(head) and whole)
-        if link in ("for", "for the", "on"):
-            return in_title or (
-                head in ("organization", "work", "event") and last[-1] != "s" and next_head != head
-            )
-        if link == "'s":
-            return so_far[0] in ("st", "people", "women", "children") or last in w.HONORIFICS
-        if link == "and" and not head and together == alone:
-            if _HEADS.get(next((a for a, b in pairwise(so_far) if b in ("of", "for", "on")), "")):
-                return (
-                    not next_head
-                    and _HEADS.get(so_far[0]) != "place"
-                    and len(rest) < 3
-                    and "and" not in so_far
-                )
-            return next_head == "organization" and 1 < len(rest) < 4 and tokens[start - 1].key == "the"
-        return link == "upon" and len(so_far) == 1 or link == "the" and (in_title or rest[0] in w.EPITHETS)
+        share = 4 if link == "and the" else 2
+        return link in ("of", "of the", "and the", "'s") and together >= max(3, second / share)
 
     def _is_name(self, name: _Tokens) -> bool:
         first = name[0]
@@ -224,7 +194,8 @@ class _Reader:
             return True
         if all(t.text.isupper() and (self.inside[t.key] or t.key in w.FUNCTION_WORDS) for t in name):
             return False  # in capitals for stress
-        common = first.key in _NEVER_ALONE or self.inside[first.text.lower()] > 3 * self.inside[first.text]
+        lower, upper = self.inside[first.text.lower()], self.inside[first.text]
+        common = first.key in _NEVER_ALONE or (first.text.istitle() and lower > 3 * (upper - 1) and lower > 0)
         return len(name) > 1 or not (common or re.fullmatch(r"[IVX]+", first.text))
 
 
@@ -278,6 +249,42 @@ def _continues(tokens: _Tokens, i: int) -> bool:
     return token.capital and not fresh
 
 
+def _read_as_one(tokens: _Tokens, left: slice, right: slice) -> bool:
+    """Whether the small words between two stretches of capitalised ones are those inside a name."""
+    so_far, rest = [t.key for t in tokens[left]], [t.key for t in tokens[right]]
+    link = " ".join(t.key for t in tokens[left.stop : right.start])
+    before, after = (tokens[i].key if 0 <= i < len(tokens) else "" for i in (left.start - 1, right.stop))
+    last, head, next_head = so_far[-1], _HEADS.get(so_far[-1]), _HEADS.get(rest[-1])
+    if link in ("'s", "'"):  # "St. Mary's Church"
+        return bool(len(rest) == 1 and next_head) or so_far[0] in _OWNERS or last in w.HONORIFICS
+    if link == ",":
+        return rest[0] in w.NAME_SUFFIXES - {"co", "esq"} and len(rest) == 1
+    if link in ('"', "“", "”"):  # Thomas "Fats" Waller
+        closed = after in ('"', "”") and any(t.capital for t in tokens[right.stop + 1 : right.stop + 2])
+        return closed or (len(so_far) > 2 and so_far[-2] in ('"', "“"))
+    if link and w.PARTICLES.issuperset(link.split()):
+        return True
+    if last in w.JOB_TITLES or last in w.OFFICES - {"state"} or rest[0] in w.TITLES:
+        return False
+    # "The Grapes of Wrath", "Rage Against the Machine", "the film Escape from New York"
+    titled = (so_far[0] in w.ARTICLES or _NOUNS.get(before) == "work") and len(so_far) <= 2 and not head
+    titled = titled or last in w.FUNCTION_WORDS - {"i", "us"}
+    # The kind of body whose field is being spelled out: "Ministry of Trade ...".
+    body = _HEADS.get(next((a for a, b in pairwise(so_far) if b in ("of", "for", "on")), ""))
+    if link in ("of", "of the"):
+        complete = head == "place" or (len(so_far) > 2 and (next_head or rest[0] in w.COUNTRIES))
+        return titled or len(so_far) == 1 or bool(head and not complete) or bool(body and "of" not in so_far)
+    if link in ("for", "for the", "on"):
+        return titled or (head in ("organization", "work", "event") and last[-1] != "s" and next_head != head)
+    if link == "and" and not head:
+        if body:
+            return body != "place" and not next_head and len(rest) < 3 and "and" not in so_far
+        return before == "the" and next_head == "organization" and len(so_far) < 3 and 1 < len(rest) < 4
+    if link == "the":
+        return titled or rest[0] in w.EPITHETS
+    return (link == "upon" and len(so_far) == 1) or (titled and link in ("from", "in the", "of a", "to the"))
+
+
 def _reads_as_subject(token: _Token, after: _Token, second: _Token) -> bool:
     """Whether what follows an unknown first word is what follows a name: a verb, "'s", or another name."""
     if not token.text.isascii() or after.key in ("'s", "(") or (after.key in w.PARTICLES and second.capital):
@@ -297,10 +304,10 @@ def _quoted_titles(text: str, tokens: _Tokens) -> Iterator[tuple[int, int]]:
     for match in _QUOTED.finditer(text, tokens[0].start, tokens[-1].end):
         first, *rest = match[1].split()
         spoken = match.end() >= tokens[-1].end and match.start() == tokens[0].start
+        spoken = spoken or first.rstrip(".").lower() in w.TITLES
         titled = not first.islower() and all(not word.islower() or word in _SMALL for word in rest)
         if rest and titled and rest[-1].istitle() and rest[-1] != "I" and not spoken:
-            if first.rstrip(".").lower() not in w.TITLES:
-                yield match.start(1), match.start(1) + len(match[1].rstrip())
+            yield match.start(1), match.start(1) + len(match[1].rstrip())
 
 
 def _without_titles(name: _Tokens) -> list[_Tokens]:
@@ -330,20 +337,26 @@ def _guess_types(text: str, spots: list[Spot]) -> dict[str, str]:
         ballot = votes[normalise(name)]
         for type, weight in _cues(name, before, text[end : end + 140]):
             ballot[type] += weight
-    # A full name and the short forms that could be no other's pool their votes.
-    longer = defaultdict(list)
-    for name in votes:
-        if len(parts := name.split()) > 1 and not _SMALL.intersection(parts[1:]) - w.PARTICLES:
-            person = votes[name]["person"] >= votes[name].total() / 2
-            for short in {parts[-1], parts[0] if person else " ".join(parts[:-1]) * (len(parts) > 2)}:
-                if short in votes and short not in w.COUNTRIES and short not in w.NATIONALITIES:
-                    longer[short].append(name)
-    for short, names in longer.items():
-        own = votes[short].copy()
-        for name in names:
-            votes[short].update(votes[name].keys())
-            votes[name]["person"] += own["person"] > own.total() / 2 and name.split()[-1] == short
+    own = {name: ballot.copy() for name, ballot in votes.items()}
+    shaped = {normalise(found.name) for found in spots if _PERSONAL.fullmatch(found.name)}
+    # A short form takes after its full names, and they after it if it is used like a person's.
+    for name, ballot in own.items():
+        parts = name.split()
+        if len(parts) < 2 or _SMALL.intersection(parts[1:]) - w.PARTICLES:
+            continue
+        personal = name in shaped and _may_be_person(ballot)
+        leading = parts[0] if personal else " ".join(parts[:-1]) if len(parts) > 2 else ""
+        for short in (parts[-1], leading):
+            if short in votes and short not in w.COUNTRIES and short not in w.NATIONALITIES:
+                if personal and _may_be_person(own[short]):
+                    votes[name]["person"] += 1
+                    votes[short]["person"] += 1
+                votes[short].update((+ballot).keys())
     return {name: (+ballot).most_common(1)[0][0] for name, ballot in votes.items() if +ballot}
+
+
+def _may_be_person(ballot: Counter[str]) -> bool:
+    return ballot["person"] >= ballot.total() / 2 >= 0
 
 
 def _cues(name: str, before: list[str], after: str) -> Iterator[tuple[str, int]]:
@@ -358,6 +371,8 @@ def _cues(name: str, before: list[str], after: str) -> Iterator[tuple[str, int]]
         yield "person", 20
     elif len(keys) > 1 and head in _HEADS:
         yield _HEADS[head], 5
+    elif len(keys) > 2 and keys[0] in ("a", "an") and name[1] != ".":
+        yield "work", 3
     elif len(keys) > 1 and (keys[0] in w.PLACE_PREFIXES or head in w.COUNTRIES):
         yield "place", 3
     elif _PERSONAL.fullmatch(name) and (re.search(r"\b[A-Z]\. ", name) or w.PARTICLES.intersection(keys)):

@@ -17,8 +17,9 @@ _WORD = re.compile(r"[^\W\d_]+(?:-[^\W\d_]+)*|\S")
 _LEARNED = re.compile(r"..(?:al|ic|ive|ary|ar|ous|ian|ion|ity|ism|ment|[ae]nce|ure|sis|ogy|um|ics)s?$")
 _VAGUE = words("""able above actual additional analogous common considerable curious distinct enormous equal
     exact following general given good great high important individual innumerable large little mere necessary
-    new numerous obvious occasional ordinary original own particular perfect possible present previous principal
-    real remarkable same short simple single slight small special strong successive true usual whole""")
+    new numerous obvious occasional ordinary original own particular perfect possible present previous
+    principal real remarkable same short simple single slight small special strong successive true usual
+    whole""")
 _NOT_IN_TERMS = FUNCTION_WORDS | IRREGULAR_VERBS | OPENERS | _VAGUE
 _EMPTY_NOUNS = words("""amount case cases degree example extent fact facts instance kind kinds man manner men
     number part parts people period person place reason result results sense thing things time times view way

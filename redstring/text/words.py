@@ -54,9 +54,8 @@ CALENDAR = words("""january february march april may june july august september 
 DIVISIONS = words("""appendix book chapter eq equation fig figure no number page part section table vol
     volume""")
 
-MALE_HONORIFICS = words(
-    "mr mister master sir lord king prince duke earl count baron uncle father herr monsieur"
-)
+MALE_HONORIFICS = words("""mr mister master sir lord king prince duke earl count baron uncle father herr
+    monsieur""")
 FEMALE_HONORIFICS = words("""mrs ms miss madam madame mme mlle mademoiselle lady dame queen princess duchess
     countess baroness aunt mother sister frau""")
 HONORIFICS = (
@@ -80,14 +79,15 @@ ABBREVIATIONS = words("""mr mrs ms messrs mme mlle dr prof rev hon capt col gen 
 # These may end a sentence as well.
 NAME_SUFFIXES = words("jr sr inc ltd co corp bros esq")
 # The small words inside names: "Ludwig van Beethoven".
-PARTICLES = words(
-    "& af al bin da das de degli dei del della den der des di do dos du el ibn la las le los ter van von y zu"
-)
+PARTICLES = words("""& af al au aux et für und sur vom zur bin da das de degli dei del della den der des di
+    do dos du el ibn la las le los ter van von y zu""")
 
+# Often capitalised, but no name when alone.
+GENERIC = words("""central ceo dna dvd east eastern federal international national north northern ok phd ph.d
+    royal south southern tv west western""")
 EPITHETS = words("baptist bold conqueror elder great terrible younger")
-PLACE_PREFIXES = words(
-    "cape east eastern fort lake los mount mt north northern port san south southern west western"
-)
+PLACE_PREFIXES = words("""cape east eastern fort lake los mount mt north northern port san south southern
+    west western""")
 # Countries and continents.
 COUNTRIES = words("""afghanistan africa albania algeria america angola antarctica argentina armenia asia
     australia austria azerbaijan bangladesh belarus belgium bolivia bosnia brazil britain bulgaria cambodia
@@ -111,10 +111,10 @@ TYPE_HEADS = {
     "organization": words("""academy administration agency airlines airways alliance army assembly
         association authority band bank board brigade bureau church club co college commission committee
         company congress cooperative corp corporation corps council court department division fc federation
-        films force foundation fund gmbh government group guard hospital house inc institute institution
-        laboratories laboratory labs league library llc ltd ministry museum navy network office orchestra
-        order organisation organization parliament party pictures plc police press railroad railway records
-        regiment school senate service society studios survey team trust union university"""),
+        films force foundation fund gmbh government group guard home hospital house inc institute institution
+        laboratories laboratory labs league library llc ltd ministry museum museums navy network office
+        orchestra order organisation organization parliament party pictures plc police press railroad railway
+        records regiment school senate service society studios survey team trust union university"""),
     "place": words("""abbey airport archipelago area avenue bay beach borough bridge building canal canyon
         cape castle cathedral center centre city coast county creek dam desert district duchy empire falls
         forest garden gardens gulf hall harbor harbour highway hill hills hotel island islands isle kingdom
