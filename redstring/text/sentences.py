@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from itertools import pairwise
 
-from .words import ABBREVIATIONS, CALENDAR, DIVISIONS, FUNCTION_WORDS, NAME_SUFFIXES
+from .words import ABBREVIATIONS, DIVISIONS, FUNCTION_WORDS, NAME_SUFFIXES, SHORT_MONTHS
 
 _STOP = re.compile(
     r"""(?<![.!?…])([.!?…।؟]++)["'”’»)\]*_]*+(?:\[\w{1,3}\]){0,9}+(?=\s)|[。！？]++[」』”）]*"""
@@ -44,7 +44,7 @@ def _ends_sentence(text: str, stop: re.Match[str]) -> bool:
     if re.fullmatch(r"(?:\w{1,2}\.)*[^\W\d]", word) or word.lower() in NAME_SUFFIXES:
         # "in the U.S. He" ends a sentence; "the U.S. Army" and "J. A. Smith" do not.
         return following.lower() in FUNCTION_WORDS and not dot
-    return not (following.isdigit() and len(following) < 3 and word.lower() in CALENDAR)
+    return not (following.isdigit() and word.lower() in SHORT_MONTHS)
 
 
 def _line_breaks(text: str) -> Iterator[int]:

@@ -150,13 +150,13 @@ class _Reader:
 
     def _is_common(self, tokens: _Tokens, i: int) -> bool:
         """Whether a capitalised word is an ordinary one, and so cannot begin a name."""
-        token, *following = [*tokens[i : i + 4], _END, _END]
+        token, following = tokens[i], [*tokens[i + 1 : i + 4], _END, _END]
         after = following[0]
         continued = after.capital and _continues(tokens, i + 1)
         if token.text == "I" or after.key == "'t" or token.key in ("cf", "e.g", "i.e", "viz"):
             return True
-        if token.key in w.CALENDAR:
-            return not (continued and token.key in _GIVEN_MONTHS and not after.opens and not token.opens)
+        if token.key in w.CALENDAR or (token.key in w.SHORT_MONTHS and after.text == "."):
+            return not (continued and token.key in _GIVEN_MONTHS and not token.opens)
         if not token.opens:
             return token.key in w.FUNCTION_WORDS and not continued and not token.text.isupper()
         if continued and (self.inside[_spelling([token, after])] or token.text[-1] == "."):
@@ -289,6 +289,8 @@ def _reads_as_subject(token: _Token, after: _Token, second: _Token) -> bool:
     """Whether what follows an unknown first word is what follows a name: a verb, "'s", or another name."""
     if not token.text.isascii() or after.key in ("'s", "(") or (after.key in w.PARTICLES and second.capital):
         return True
+    if after.key.isdigit():
+        return len(after.key) < 4
     if after.key in ("and", ","):
         return (second.capital and second.text != "I") or second.key in ("who", "a", "an")
     verb = second.key if after.key in w.ADVERBS or after.key.endswith("ly") else after.key
@@ -322,7 +324,7 @@ def _without_titles(name: _Tokens) -> list[_Tokens]:
         return [name]
     honorific = titles[-1] in w.HONORIFICS
     employer = [name[: len(before)]] if before and before[-1] not in w.OFFICES else []
-    if not rest or rest[0] in _SMALL or rest[0] in w.NAME_SUFFIXES:  # "Stephen King", "Duke of York"
+    if not rest or rest[0] in _SMALL or rest[0] in {",", *w.NAME_SUFFIXES}:  # "Stephen King", "Duke of York"
         return [name] if honorific else employer
     # A surname alone does not tell Mr. from Mrs. Holt, nor "John Holt" him from Mrs. John Holt.
     keep = honorific and (len(rest) == 1 or titles[-1] in ("mrs", "madame", "mme"))

@@ -50,6 +50,7 @@ OPENERS = words("""according ah alas apart ask aye certain come consider dear di
 CALENDAR = words("""january february march april may june july august september october november december feb
     apr aug sept oct nov dec monday tuesday wednesday thursday friday saturday sunday mondays tuesdays
     wednesdays thursdays fridays saturdays sundays ad bc bce ce am pm a.m p.m""")
+SHORT_MONTHS = words("jan feb mar apr jun jul aug sep sept oct nov dec")
 # Parts of a document, which a number follows.
 DIVISIONS = words("""appendix book chapter eq equation fig figure no number page part section table vol
     volume""")
