@@ -1,0 +1,106 @@
+import re
+from itertools import pairwise
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from redstring.text.spotting import spot
+
+
+def names(text, terms=()):
+    return [found.name for found in spot(text, terms)]
+
+
+@pytest.mark.parametrize(
+    "marked",
+    [
+        "<Ada> wrote to <Charles Babbage>.",
+        "<Ludwig van Beethoven> never heard the <Voice of America>.",
+        "He read <J. R. R. Tolkien> at <NASA> in the <U.S.> He liked it.",
+        "<Apollo 11> flew after <World War II>, and reached <Houston> 8 days later.",
+        "They met <Émile Zola>, <Ελένη Παππά> and <Лев Толстой>.",
+        "They met <E\u0301mile Zola> there.",
+        "However, on Monday 3 March I saw <Holt>'s dog. Suddenly it ran. Critics noted it.",
+        "In <Paris> it rained. When <Holt> came, <Theresa May> left.",
+        "<French> President <Charles de Gaulle> met Prime Minister <Attlee> and the Foreign Minister.",
+        "<Mr. Holt>, <Mrs. Holt> and <Mrs. John Holt> met Dr. <Jane Marsh>.",
+        "<Stephen King> visited <Prince Edward Island> with <Martin Luther King, Jr.> in June.",
+        "She left the <Ministry of Trade and Industry> for the <Bank of Spain> and <Oxford University>.",
+        "It was the <Royal Society for the Protection of Birds> at <St. Mary's Church>.",
+        'They sang "<Singing in the Rain>" with <Thomas "Fats" Waller> at the <1936 Summer Olympics>.',
+        "The <London>-based firm sold non-<European> buyers an <iPhone> from <AT&T>.",
+        "See Chapter IV and Figure 2, which are VERY clear and very short.",
+        "# The Long Road Home\n\nEarly Years\n\n<Holt>\n\nThey saw <Holt> leave.",
+        "Farmers came. The farmers had met <Holt>.",
+        "他在<Google>工作。",
+        "nothing here has a capital",
+        "",
+    ],
+)
+def test_the_marked_names_are_spotted(marked):
+    assert names(re.sub("[<>]", "", marked)) == re.findall("<(.*?)>", marked)
+
+
+def test_a_wrapped_name_is_one_name():
+    text = "The letter was sent on the next morning to her old friend Charles\n  Babbage, who kept it."
+    assert names(text) == ["Charles Babbage"]
+
+
+def test_a_title_that_recurs_is_kept_whole():
+    assert set(names("They read Tom Gray and the Silver Key. " * 3)) == {"Tom Gray and the Silver Key"}
+
+
+@pytest.mark.parametrize(
+    ("text", "terms", "expected"),
+    [
+        ("Dark\nmatter is not dark mattering.", ["DARK MATTER"], ["Dark matter"]),
+        ("we use c++ and a.b, not axb", ["C++", "a.b", "", " "], ["c++", "a.b"]),
+        ("a gene pool and a gene", ["gene", "gene pool"], ["gene pool", "gene"]),
+        ("孔子生于鲁国。", ["孔子", "鲁国"], ["孔子", "鲁国"]),
+        ("die straße, Straßenbahn", ["STRASSE"], ["straße", "Straßenbahn"]),
+        ("the bank is the Bank of Spain", ["bank"], ["bank", "Bank of Spain"]),
+        ("a gene", "gene", ["gene"]),
+    ],
+)
+def test_the_users_terms_are_spotted(text, terms, expected):
+    assert names(text, terms) == expected
+
+
+def test_only_a_recurring_learned_phrase_is_a_concept():
+    sentence = "The young man said that genetic drift is at work in the old house. "
+    assert {(found.name, found.type) for found in spot(sentence * 6)} == {("genetic drift", "concept")}
+    assert spot(sentence * 2) == []
+
+
+def test_types_come_from_cues_anywhere_in_the_document():
+    text = (
+        "They saw Ines Carvalho at Lisbon University, near the city of Sintra in Portugal. Carvalho said "
+        "that the novel Blindness predates the Battle of Vimeiro. Nobody mentioned Zorblat or Sintra."
+    )
+    assert {(found.name, found.type) for found in spot(text)} == {
+        ("Ines Carvalho", "person"),
+        ("Carvalho", "person"),
+        ("Lisbon University", "organization"),
+        ("Sintra", "place"),
+        ("Portugal", "place"),
+        ("Blindness", "work"),
+        ("Battle of Vimeiro", "event"),
+        ("Zorblat", "other"),
+    }
+
+
+PIECES = re.findall(
+    r"\S+|\n", "Holt Mr. The the of and King Bank I A. 11 May 's , . \" ( ) - _ # \n é 孔 x-Y de"
+)
+
+
+@settings(derandomize=True, deadline=None, max_examples=300)
+@given(st.lists(st.sampled_from([*PIECES, *(f" {piece}" for piece in PIECES)])).map("".join) | st.text())
+def test_spots_are_ordered_spans_of_the_text_with_one_type_a_name(text):
+    spots = spot(text, ["of and", "孔"])
+    assert all(
+        found.name and found.name == " ".join(text[found.start : found.end].split()) for found in spots
+    )
+    assert all(a.end <= b.start for a, b in pairwise(spots))
+    assert len({(found.name, found.type) for found in spots}) == len({found.name for found in spots})
