@@ -194,7 +194,7 @@ class Store(GraphWriter):
         found: list[Any] = []
         for label, shown in (("Chunk", "text"), ("Entity", "name")):
             cypher = (
-                f"{documents.of_tenant(label)} AND n.embedding IS NOT NULL "
+                f"{documents.of_tenant(label)} WHERE n.embedding IS NOT NULL "
                 f"WITH d, n, {self._cosine.format(size=len(wanted))} AS score WHERE score >= -2 "  # not NaN
                 f"RETURN n.id AS id, n.{shown}, d.source, score ORDER BY score DESC, id LIMIT {int(limit)}"
             )

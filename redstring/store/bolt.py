@@ -30,8 +30,12 @@ INDEXED = [("Document", "digest"), ("Community", "tenant"), *((label, "document_
 
 @lru_cache(256)
 def _translate(cypher: str, columns: tuple[str, ...] = ()) -> str:
-    """Shared Cypher as Neo4j needs it: with our own labels, and with rows as lists, which pack faster."""
+    """Shared Cypher as Neo4j needs it: with our own labels, and reading a row's columns by position."""
     cypher = LABEL.sub(r":Redstring\1", cypher)
+    # Name the index: Neo4j keeps a plan made while the store was small, which scans for every row.
+    cypher = re.sub(
+        r"MATCH \((\w+:Redstring\w+) \{(\w+): \w+\.\w+\}\)\S*", r"\g<0> USING INDEX \1(\2)", cypher
+    )
     cypher = re.sub(r"(CREATE \(|ON CREATE SET n):Redstring(\w+)", r"\1:\2:Redstring\2", cypher)
     return re.sub(r"\brow\.(\w+)", lambda match: f"row[{columns.index(match[1])}]", cypher)
 
@@ -46,7 +50,8 @@ class BoltTransaction(Transaction):
 
     async def run_batch(self, cypher: str, columns: Sequence[str], batch: Sequence[Row]) -> list[Any]:
         cypher = _translate(f"UNWIND $batch AS row {cypher}", tuple(columns))
-        return await (await self.tx.run(cypher, batch=batch)).values()
+        rows = list(map(list, batch))  # the driver packs a list natively, and a tuple through Python
+        return await (await self.tx.run(cypher, batch=rows)).values()
 
     async def merge_nodes(self, label: str, rows: Sequence[Row]) -> None:
         columns = NODES[label].split()

@@ -15,7 +15,7 @@ ENTITIES = ("Entity", "Entity")
 
 def of_tenant(label: str) -> str:
     """Matches as `n` the nodes with this label in the documents `d` of `$tenant`."""
-    return f"MATCH (d:Document {{tenant: $tenant}}) MATCH (n:{label}) WHERE n.document_id = d.id"
+    return f"MATCH (d:Document {{tenant: $tenant}}) MATCH (n:{label} {{document_id: d.id}})"
 
 
 def fields(variable: str, names: Iterable[str]) -> str:
@@ -28,8 +28,7 @@ async def superseded(tx: Transaction, documents: Sequence[Document]) -> dict[str
     stored = {id: [id] for id in await tx.existing("Document", ids)}
     by_text = {(document.tenant, document.digest): document.id for document in documents}
     same_text = await tx.each_id(
-        "MATCH (d:Document) WHERE d.digest = row.id AND d.source = d.path "
-        "RETURN d.id, d.tenant, d.digest, d.path",
+        "MATCH (d:Document {digest: row.id}) WHERE d.source = d.path RETURN d.id, d.tenant, d.digest, d.path",
         {digest for _, digest in by_text},
     )
     for id, tenant, digest, path in same_text:
@@ -68,7 +67,7 @@ async def clear(tx: Transaction, ids: Collection[str], keep: Collection[str] = (
     await tx.each_id("MATCH (d:Document {id: row.id}) SET d.complete = d.complete", sorted(ids))  # a lock
     nodes = {"Document": list(ids)}
     for label in OWNED:
-        cypher = f"MATCH (n:{label}) WHERE n.document_id = row.id RETURN n.id"
+        cypher = f"MATCH (n:{label} {{document_id: row.id}}) RETURN n.id"
         nodes[label] = [id for (id,) in await tx.each_id(cypher, ids)]
     await _bridge_links(tx, {id for id in nodes["Entity"] if id not in keep})
     for type in ("CONTAINS", "NEXT", "MENTIONS", "RELATES"):
@@ -94,9 +93,7 @@ async def _bridge_links(tx: Transaction, gone: Collection[str]) -> None:
 
 async def mark_stale(tx: Transaction, tenants: Iterable[str]) -> None:
     """Communities are computed from all of a tenant's documents, so any change to those outdates them."""
-    await tx.each_id(
-        "MATCH (c:Community) WHERE c.tenant = row.id AND NOT c.stale SET c.stale = true", tenants
-    )
+    await tx.each_id("MATCH (c:Community {tenant: row.id}) WHERE NOT c.stale SET c.stale = true", tenants)
 
 
 async def read_links(tx: Transaction, tenant: str) -> list[Merge]:
@@ -111,7 +108,7 @@ async def relink(tx: Transaction, tenant: str, links: Iterable[Merge], among: Co
     others = [] if among is None else [m for m in stored if m.entity_id not in among or m.into not in among]
     wanted = _to_heads({link.entity_id: link for link in (*others, *links)})
     await tx.each(
-        "MATCH (a:Entity {id: row.source})-[r:SAME_AS]->(b:Entity {id: row.target}) DELETE r",
+        "MATCH (a:Entity {id: row.source})-[r:SAME_AS]->(b:Entity) WHERE b.id = row.target DELETE r",
         ("source", "target"),
         [(link.entity_id, link.into) for link in stored - wanted],
     )

@@ -6,7 +6,7 @@ Document's `extracted`, so that a graph reads back as it was written.
 
 import json
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import fields, replace
 from itertools import pairwise
 from operator import attrgetter
@@ -49,7 +49,7 @@ def read_entity(
     return Entity(id, document_id, name, type, tuple(aliases), embedding)
 
 
-def _keys(heads: Mapping[str, str]) -> dict[str, Callable[[Any], Hashable]]:
+def _keys(heads: Mapping[str, str]) -> dict[str, Callable[[Any], Any]]:
     """For each kind of record, the key of the node or edge that stands for it."""
     head = heads.get
     return {
@@ -97,7 +97,7 @@ def to_tables(graph: Graph, *, joined: bool = False) -> Tables:
         "Entity": list(map(entity_row, graph.joined_entities)),
         "CONTAINS": [(chunk.document_id, chunk.id) for part in graph.parts for chunk in part.chunks],
         "NEXT": [(a.id, b.id) for part in graph.parts for a, b in pairwise(part.chunks)],
-        "MENTIONS": list(map(keys["mentions"], mentions)),  # type: ignore[arg-type]
+        "MENTIONS": list(dict.fromkeys(map(keys["mentions"], mentions))),
         "RELATES": list(map(triple_row, graph.joined_triples)),
     }
 

@@ -1,7 +1,8 @@
 """The Cypher that writes rows, shared by both stores."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from operator import itemgetter
 from typing import Any
 
 from more_itertools import batched
@@ -20,6 +21,11 @@ def properties(names: Sequence[str]) -> str:
 
 def assignments(names: Sequence[str]) -> str:
     return "SET " + ", ".join(f"n.{name} = row.{name}" for name in names) if names else ""
+
+
+def _distinct(rows: Iterable[Row], key: Callable[[Row], Any]) -> list[Row]:
+    """The last row for each key. They are sorted, so that two writers take their locks in one order."""
+    return sorted({key(row): row for row in rows}.values(), key=key)
 
 
 class Transaction(ABC):
@@ -52,19 +58,16 @@ class Transaction(ABC):
 
     async def put_nodes(self, label: str, rows: Iterable[Row], *, new: bool = False) -> None:
         """Write nodes; the last row for an id wins. `new` skips looking for them, and may raise Conflict."""
-        # Sorted, so that two writers take their locks in one order.
-        unique = [row for _, row in sorted({row[0]: row for row in rows}.items())]
-        await (self.create_nodes if new else self.merge_nodes)(label, unique)
+        await (self.create_nodes if new else self.merge_nodes)(label, _distinct(rows, itemgetter(0)))
 
     async def create_nodes(self, label: str, rows: Sequence[Row]) -> None:
         columns = NODES[label].split()
         await self.each(f"CREATE (:{label} {properties(columns)})", columns, rows)
 
-    async def put_edges(self, type: str, ends: Pair, rows: Iterable[Row], *, new: bool = False) -> None:
-        """Write edges; the last row for a key wins. `new` promises that none of them is stored."""
+    async def put_edges(self, type: str, ends: Pair, rows: Sequence[Row], *, new: bool = False) -> None:
+        """Write edges; the last row for a key wins. `new` promises that no key is stored or repeated."""
         _, key, rest = EDGES[type]
-        width = 2 + len(key)
-        unique = [row for _, row in sorted({row[:width]: row for row in rows}.items())]
+        unique = rows if new else _distinct(rows, itemgetter(slice(2 + len(key))))
         if new:
             write = f"CREATE (a)-[:{type} {properties(key + rest)}]->(b)"
         else:

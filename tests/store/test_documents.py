@@ -130,7 +130,7 @@ async def test_links_are_replaced_whole_or_not_at_all(store, corpus):
     a, b, c = graph.parts
     await store.write_graph(graph)
     with pytest.raises(StoreError, match="nobody"):
-        await store.replace_links(corpus.tenant, [Merge(a.entities[0].id, "nobody", "")])
+        await store.replace_links(corpus.tenant, [Merge(a.joined_entities[0].id, "nobody", "")])
     assert_same(await store.read_graph(corpus.tenant), graph)
     await store.replace_links(corpus.tenant, [link(a, b, "Holt")])
     assert (await store.read_graph(corpus.tenant)).links == [link(a, b, "Holt")]
