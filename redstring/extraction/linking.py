@@ -258,7 +258,10 @@ class _Passage:
         name = s.names[i]
         if (role := s.before(i, _ROLE)) and not (subject is name and s.tags[i - 1] == ","):
             owner = s.names[role.start()] if role["name"] else self._antecedent(s.words[role.start()])
-            return _Pair(name, [s.said(role, "noun") + " of"], owner, "role")
+            noun = s.said(role, "noun")
+            return _Pair(
+                name, [f"{noun[:-1] if noun[:-1] in w.TYPE_NOUNS['person'] else noun} of"], owner, "role"
+            )
         if s.before(i, "N'$"):
             return _Pair(name, ["belongs to"], s.names[i - 2], "role")
         phrase = s.before(i, _PHRASE)
@@ -319,7 +322,7 @@ class _Passage:
         if word in ("he", "she", "his", "her"):
             return self.person
         if self.topic and self.topic.type != "person":
-            return self.topic if word in ("it", "its", "they", "their", "the", "this") else None
+            return self.topic if word in ("it", "its", "they", "the", "this") else None
         return self.thing if word in ("it", "its") else None
 
 

@@ -13,7 +13,8 @@ from .terms import LETTER, find_terms, recurring_terms
 
 _CLITIC = r"(?i:s|d|m|t|ll|re|ve)\b"
 _TOKEN = re.compile(
-    rf"""https?://\S+ | (?:[^\W\d_]\.){{2,}}+ | (?i:{"|".join(sorted(w.ABBREVIATIONS | w.NAME_SUFFIXES))})\.
+    rf"""https?://\S+ | Ph\.D\.? | [A-Z]{{1,3}}\$ | (?:[^\W\d_]\.){{2,}}+
+    | (?i:{"|".join(sorted(w.ABBREVIATIONS | w.NAME_SUFFIXES))})\.
     | [^\W\d_]\.(?=\s+\w) | ['’]{_CLITIC}
     | {LETTER}++ (?: (?:[-&] | (?<=\d)[.,/:](?=\d) | \.(?=com\b|org\b) | ['’](?!{_CLITIC})) {LETTER}++ )*+
       (?:\+\+ | (?<=\b[A-Z])\#)?
@@ -21,18 +22,24 @@ _TOKEN = re.compile(
     re.VERBOSE,
 )
 # "non-" and "-born" are no part of a name.
-_AFFIXED = re.compile(r"(?:(?!al-|el-)[a-z]{2,9}-)?(.+?)(?:-(?:[a-z]{1,9}(?:ed|ing)|born|like|style|era))?")
+_AFFIXED = re.compile(
+    r"(?:(?!al-|el-)[a-z]{2,9}-|Mid-)?(.+?)(?:-(?:[a-z]{1,9}(?:ed|ing)|born|like|style|era|class))?"
+)
 _COMMON_ENDING = re.compile(r"(?:[a-z]{3}(?:ly|ing|ed|[st]ion|[ae]nt|ness|ity|ship|ous|ful|ical|ive|ble)s?)$")
-_QUOTED = re.compile(r"""(?<!\w)["“″«_*]([^\W_][^"“”″«»_*,!?\n]{1,80}?)[,.]?["”″»_*](?!\w)""")
+_QUOTED = re.compile(r"""(?<!\w)["“″«_*]([^\W_][^"“”″«»_*\n]{1,80}?)[,.]?["”″»_*](?!\w)""")
 _SMALL = w.ARTICLES | w.PREPOSITIONS | w.PARTICLES | {"and", "or", "'s", "'"}
 _HEADS = {word: type for type, heads in w.TYPE_HEADS.items() for word in heads}
 _NOUNS = {word: type for type, nouns in w.TYPE_NOUNS.items() for word in nouns}
 _NEVER_ALONE = w.FUNCTION_WORDS.union(w.TITLES, w.OFFICES, w.DIVISIONS, w.NAME_SUFFIXES, w.GENERIC, _HEADS)
+_NEVER_ALONE |= w.LETTERS_AFTER_NAMES
+_POSTS = w.TITLES | w.OFFICES | {"bachelor", "of"}
 _GIVEN_MONTHS = w.words("april may june august")
 _FORMS_OF_ADDRESS = w.words("mr mrs miss ms dr")
 _OWNERS = w.words("st people women children")
 _NUMBERED = re.compile(r"\d+(?:st|nd|rd|th) (?:organization|place|event)|\d{4}(?:-\d+)? event")
+_UNIT = re.compile(r"[kmMGT]?(?:W|Wh|Hz|B|V|Pa|eV|J)|[A-Z]{2}")
 _MAX_WORDS = 12
+_CONTEXT = 140  # characters after a name that are read for its type
 
 _PERSONAL = re.compile(r"(?:[^\W\d_][^\sA-Z\d]+ |[A-Z]\. ?){1,4}[^\W\d_][^\s\d]*[^\sA-Z\d]")
 _IS_A = re.compile(r"(?: \([^()]{0,60}\))?(?:, an?|(?: is| was) (?:an?|the)|, the(?= \w+ of)) ([\w -]+)")
@@ -112,7 +119,7 @@ class _Reader:
         """The spans of the names. They may overlap."""
         known = set()
         for tokens, runs in self.body:
-            yield from _quoted_titles(self.text, tokens)
+            yield from _titles(self.text, tokens)
             for name in self._names(tokens, runs):
                 known.add(_spelling(name).lower())
                 yield name[0].start, name[-1].end
@@ -157,13 +164,15 @@ class _Reader:
             return True
         if token.key in w.CALENDAR or (token.key in w.SHORT_MONTHS and after.text == "."):
             return not (continued and token.key in _GIVEN_MONTHS and not token.opens)
+        if i and tokens[i - 1].text[-1].isdigit() and _UNIT.fullmatch(token.text):
+            return True
         if not token.opens:
             return token.key in w.FUNCTION_WORDS and not continued and not token.text.isupper()
         if continued and (self.inside[_spelling([token, after])] or token.text[-1] == "."):
             return token.key == "the"
-        if token.key in w.FUNCTION_WORDS or token.key in w.OPENERS or _NOUNS.get(token.key) == "person":
+        if token.key in w.FUNCTION_WORDS or _NOUNS.get(token.key) == "person":
             return token.text != "US" and token.key not in w.HONORIFICS
-        lower = self.inside[token.text.lower()]
+        lower = self.inside[token.text.lower()] + (token.key in w.OPENERS)
         if self.inside[token.text] > lower or token.key in w.TITLES or not token.text[1:].islower():
             return False
         if continued:
@@ -186,9 +195,10 @@ class _Reader:
 
     def _is_name(self, name: _Tokens) -> bool:
         first = name[0]
-        if first.key.rstrip("s") in w.DIVISIONS and re.fullmatch(r"[\d.]+|[IVXL]+|[A-Z]", name[-1].text):
+        division = first.key in w.DIVISIONS or first.key[:-1] in w.DIVISIONS
+        if division and re.fullmatch(r"[\d.]+|[IVXL]+\.?|[A-Z]", name[-1].text):
             return False
-        if all(len(t.key) < 2 or t.key in w.JOB_TITLES or t.key.isdigit() for t in name):
+        if all(len(t.key) < 2 or t.key in _POSTS or t.key.isdigit() for t in name):
             return False
         if first.text in ("US", "WHO"):
             return True
@@ -206,7 +216,10 @@ def _tokens(text: str, start: int, end: int) -> Iterator[_Token]:
         if "-" in word and not word.islower() and (core := _AFFIXED.fullmatch(word)):
             word, first = core[1], first + core.start(1)
         capital = word[0].isupper() or (word[0].islower() and not word.islower() and "/" not in word)
+        capital = capital and word[-1] != "$"
         key = word.lower().replace("’", "'").rstrip(".") or word
+        if key.rpartition("-")[2] in w.JOB_TITLES:  # "Vice-President"
+            key = key.rpartition("-")[2]
         yield _Token(first, first + len(word), word, key, capital, opens)
         if word[0].isalpha() or (word[0].isdigit() and first > start):
             opens = False
@@ -235,6 +248,8 @@ def _continues(tokens: _Tokens, i: int) -> bool:
     previous, token, after, *_ = [*tokens[i - 1 : i + 2], _END, _END]
     if previous.text.isdigit():
         return False
+    if previous.key in ("route", "highway", "interstate") and token.text[0].isdigit():
+        return True
     if token.text.isdigit():  # "Apollo 11", but not "in Paris 11 years later"
         counted = after.text.islower() and after.key not in w.FUNCTION_WORDS and not after.key.endswith("ed")
         counted = (
@@ -246,7 +261,7 @@ def _continues(tokens: _Tokens, i: int) -> bool:
     if token.key in w.CALENDAR:
         return token.capital and token.key in _GIVEN_MONTHS and not after.text[0].isdigit()
     fresh = token.key in ("the", "he", "she", "it") or token.key in _FORMS_OF_ADDRESS
-    return token.capital and not fresh
+    return token.capital and not fresh and token.key not in w.LETTERS_AFTER_NAMES
 
 
 def _read_as_one(tokens: _Tokens, left: slice, right: slice) -> bool:
@@ -268,26 +283,36 @@ def _read_as_one(tokens: _Tokens, left: slice, right: slice) -> bool:
         return False
     # "The Grapes of Wrath", "Rage Against the Machine", "the film Escape from New York"
     titled = (so_far[0] in w.ARTICLES or _NOUNS.get(before) == "work") and len(so_far) <= 2 and not head
-    titled = titled or last in w.FUNCTION_WORDS - {"i", "us"}
+    dated = re.fullmatch(r"\(\d{4}\)", "".join(t.text for t in tokens[right.stop : right.stop + 3]))
+    titled = titled or last in w.FUNCTION_WORDS - {"i", "us"} or bool(dated)
     # The kind of body whose field is being spelled out: "Ministry of Trade ...".
     body = _HEADS.get(next((a for a, b in pairwise(so_far) if b in ("of", "for", "on")), ""))
     if link in ("of", "of the"):
-        complete = head == "place" or (len(so_far) > 2 and (next_head or rest[0] in w.COUNTRIES))
-        return titled or len(so_far) == 1 or bool(head and not complete) or bool(body and "of" not in so_far)
+        if titled or len(so_far) == 1 or last in w.POLITIES or (body and "of" not in so_far):
+            return True
+        complete = head == "place" or (len(so_far) > 2 and next_head)
+        return not complete and bool(head or so_far[0] in w.GENERIC or _COMMON_ENDING.search(last))
     if link in ("for", "for the", "on"):
-        return titled or (head in ("organization", "work", "event") and last[-1] != "s" and next_head != head)
+        takes_field = head in ("organization", "work", "event") or last in ("center", "centre")
+        return titled or (takes_field and last[-1] != "s" and next_head != head)
     if link == "and" and not head:
         if body:
             return body != "place" and not next_head and len(rest) < 3 and "and" not in so_far
         return before == "the" and next_head == "organization" and len(so_far) < 3 and 1 < len(rest) < 4
     if link == "the":
         return titled or rest[0] in w.EPITHETS
-    return (link == "upon" and len(so_far) == 1) or (titled and link in ("from", "in the", "of a", "to the"))
+    return (link == "upon" and len(so_far) == 1) or (
+        titled and link in ("from", "of a", "and the", "at the", "from the", "in the", "on the", "to the")
+    )
 
 
 def _reads_as_subject(token: _Token, after: _Token, second: _Token) -> bool:
     """Whether what follows an unknown first word is what follows a name: a verb, "'s", or another name."""
-    if not token.text.isascii() or after.key in ("'s", "(") or (after.key in w.PARTICLES and second.capital):
+    if (
+        not token.text.isascii()
+        or after.key in ("'s", "(", "[")
+        or (after.key in w.PARTICLES and second.capital)
+    ):
         return True
     if after.key.isdigit():
         return len(after.key) < 4
@@ -301,14 +326,22 @@ def _reads_as_subject(token: _Token, after: _Token, second: _Token) -> bool:
     return verb in w.IRREGULAR_VERBS or (verb not in w.FUNCTION_WORDS and verb.endswith(("ed", "s")))
 
 
-def _quoted_titles(text: str, tokens: _Tokens) -> Iterator[tuple[int, int]]:
-    """Titles in quotation marks or italics: "Gone with the Wind"."""
+def _titles(text: str, tokens: _Tokens) -> Iterator[tuple[int, int]]:
+    """Titles in quotation marks or italics, or said to be such: "Gone with the Wind is a novel"."""
+    lead = list(takewhile(lambda t: t.capital or t.key in _SMALL or t.key == ":", tokens[:_MAX_WORDS]))
+    after = text[lead[-1].end : lead[-1].end + _CONTEXT] if len(lead) > 2 and lead[-1].capital else ""
+    if after[:1] == " " and _described_as(after) == "work" and all(t.key != "by" for t in lead):
+        yield lead[lead[0].key == "the"].start, lead[-1].end
     for match in _QUOTED.finditer(text, tokens[0].start, tokens[-1].end):
         first, *rest = match[1].split()
-        spoken = match.end() >= tokens[-1].end and match.start() == tokens[0].start
-        spoken = spoken or first.rstrip(".").lower() in w.TITLES
-        titled = not first.islower() and all(not word.islower() or word in _SMALL for word in rest)
-        if rest and titled and rest[-1].istitle() and rest[-1] != "I" and not spoken:
+        introduced = re.search(r"[a-z] $", text[max(0, match.start() - 2) : match.start()])
+        described = _described_as(text[match.end() : match.end() + _CONTEXT])
+        spoken = not (introduced or described) and (
+            match.start() == tokens[0].start or re.search("[,!?]", match[1])
+        )
+        cased = [word.lstrip("(")[:1].isupper() for word in (first, *rest)]
+        titled = rest and cased[0] and cased[-1] and all(word in _SMALL for word in rest if word.islower())
+        if titled and not (spoken or match[1].isupper() or first.rstrip(".").lower() in w.TITLES):
             yield match.start(1), match.start(1) + len(match[1].rstrip())
 
 
@@ -318,14 +351,16 @@ def _without_titles(name: _Tokens) -> list[_Tokens]:
     before = list(takewhile(lambda key: key not in w.TITLES, keys))
     titles = list(takewhile(w.TITLES.__contains__, keys[len(before) :]))
     rest = keys[len(before) + len(titles) :]
-    if not titles or _SMALL.intersection(before):
+    if not titles or _SMALL.intersection(before) or (keys[-1] in w.TITLES_AS_SURNAMES and not rest):
         return [name]
+    if rest and rest[-1] in w.JOB_TITLES - w.TITLES_AS_SURNAMES:  # "Chief Operating Officer"
+        titles, rest = rest, []
     if _HEADS.keys() & rest[titles[-1] in _FORMS_OF_ADDRESS :]:  # "Prince Edward Island"
         return [name]
     honorific = titles[-1] in w.HONORIFICS
     employer = [name[: len(before)]] if before and before[-1] not in w.OFFICES else []
     if not rest or rest[0] in _SMALL or rest[0] in {",", *w.NAME_SUFFIXES}:  # "Stephen King", "Duke of York"
-        return [name] if honorific else employer
+        return [name] if honorific and titles[-1] not in ("professor", "doctor") else employer
     # A surname alone does not tell Mr. from Mrs. Holt, nor "John Holt" him from Mrs. John Holt.
     keep = honorific and (len(rest) == 1 or titles[-1] in ("mrs", "madame", "mme"))
     return [*employer, name[-len(rest) - keep :]]
@@ -337,7 +372,7 @@ def _guess_types(text: str, spots: list[Spot]) -> dict[str, str]:
     for start, end, name, _ in spots:
         before = ["", "", *text[max(0, start - 30) : start].lower().split()]
         ballot = votes[normalise(name)]
-        for type, weight in _cues(name, before, text[end : end + 140]):
+        for type, weight in _cues(name, before, text[end : end + _CONTEXT]):
             ballot[type] += weight
     own = {name: ballot.copy() for name, ballot in votes.items()}
     shaped = {normalise(found.name) for found in spots if _PERSONAL.fullmatch(found.name)}
@@ -353,7 +388,7 @@ def _guess_types(text: str, spots: list[Spot]) -> dict[str, str]:
                 if personal and _may_be_person(own[short]):
                     votes[name]["person"] += 1
                     votes[short]["person"] += 1
-                votes[short].update((+ballot).keys())
+                votes[short].update(+ballot if " " in short else (+ballot).keys())
     return {name: (+ballot).most_common(1)[0][0] for name, ballot in votes.items() if +ballot}
 
 
@@ -377,7 +412,9 @@ def _cues(name: str, before: list[str], after: str) -> Iterator[tuple[str, int]]
         yield "work", 3
     elif len(keys) > 1 and (keys[0] in w.PLACE_PREFIXES or head in w.COUNTRIES):
         yield "place", 3
-    elif _PERSONAL.fullmatch(name) and (re.search(r"\b[A-Z]\. ", name) or w.PARTICLES.intersection(keys)):
+    elif _PERSONAL.fullmatch(name) and (
+        re.search(r"\b[A-Z]\. ", name) or {"van", "von", "bin", "ibn"} & set(keys)
+    ):
         yield "person", 2
     word, possessive = before[-1].rstrip("."), after[:2] in ("'s", "’s")
     if (
@@ -390,7 +427,7 @@ def _cues(name: str, before: list[str], after: str) -> Iterator[tuple[str, int]]
         yield _NOUNS[before[-1]], 3
     elif word == "of" and _NOUNS.get(before[-2]) == "place":
         yield "place", 3
-    elif word in ("in", "near") and not possessive:
+    elif word in ("in", "near") and not possessive and not re.search(r"[ie]an$", name):
         yield "place", 1
     elif word in ('"', "“", "_", "*") and after.lstrip(",.")[:1] in '"”_*' and before[-2].isalpha():
         yield "work", 2
@@ -398,6 +435,12 @@ def _cues(name: str, before: list[str], after: str) -> Iterator[tuple[str, int]]
         yield "person", -1
     elif not before[-1].isalpha() and re.match(r" [^A-Z]*\b(?:[Hh]e|[Ss]he|[Hh]is|[Hh]er)\b", after):
         yield "person", 1
-    if described := _IS_A.match(after):
-        phrase = takewhile(lambda word: word not in w.FUNCTION_WORDS, described[1].split())
-        yield from [(_NOUNS[noun], 4) for noun in phrase if noun in _NOUNS][-1:]
+    if type := _described_as(after):
+        yield type, 4
+
+
+def _described_as(after: str) -> str | None:
+    """The type that the words after a name give it: " is a small town", ", a chemist"."""
+    described = match[1].split() if (match := _IS_A.match(after)) else []
+    nouns = takewhile(lambda word: word not in w.PREPOSITIONS | w.CONJUNCTIONS, described)
+    return next((_NOUNS[noun] for noun in reversed(list(nouns)) if noun in _NOUNS), None)

@@ -31,10 +31,10 @@ ADVERBS = words("""again ago almost already also altogether always anyway away b
 FUNCTION_WORDS = PREPOSITIONS | AUXILIARIES | DETERMINERS | PRONOUNS | CONJUNCTIONS | ADVERBS
 # Past forms that no ending gives away.
 IRREGULAR_VERBS = words("""ate beat became began begun bore born bought broke brought built came caught chose
-    chosen drawn drew driven drove fell felt fled flew fought found gave given gone got grew grown heard held
-    hid kept knew known laid lay led left lent lost made meant met paid put ran read rode rose said sang sat
-    saw seen sent set shot shown shut sank slew swam hit cut hung dug forgot shook sold sought spent spoke
-    spoken stole stood struck sung taken taught thought threw told took understood went won wore written
+    chosen cut drawn drew driven drove dug fell felt fled flew forgot fought found gave given gone got grew
+    grown heard held hid hit hung kept knew known laid lay led left lent lost made meant met paid put ran
+    read rode rose said sang sank sat saw seen sent set shook shot shown shut slew sold sought spent spoke
+    spoken stole stood struck sung swam taken taught thought threw told took understood went won wore written
     wrote""")
 # Common verbs that are seldom nouns, so that their present tense is known without an ending.
 VERBS = words("""affect appear arise become believe belong bring consist contain continue depend derive
@@ -44,16 +44,18 @@ VERBS = words("""affect appear arise become believe belong bring consist contain
 ATTEMPTS = words("""appeared appears attempted attempts began decided decides failed fails planned plans
     refused refuses seemed seems tried tries trying wanted wants""")
 # Other words that owe their capital to opening a sentence.
-OPENERS = words("""according ah alas apart ask aye certain come consider dear different due early except
-    former get give go good hello imagine keep let listen look make nay note o oh ok okay old please poor
-    prior recent see similar suppose sure take tell thank thanks think try use various wait yes young""")
+OPENERS = words("""access according ah alas apart ask average aye certain come consider damage dear design
+    despite different due early except food former get give go good growth half hello imagine keep land let
+    life listen local look make modern music native nay nearby note o oh ok okay old people please poor power
+    prior public recent research rest see service similar small success support suppose sure take tell thank
+    thanks think time total traffic try use various wait water work yes young""")
 CALENDAR = words("""january february march april may june july august september october november december feb
     apr aug sept oct nov dec monday tuesday wednesday thursday friday saturday sunday mondays tuesdays
     wednesdays thursdays fridays saturdays sundays ad bc bce ce am pm a.m p.m""")
 SHORT_MONTHS = words("jan feb mar apr jun jul aug sep sept oct nov dec")
 # Parts of a document, which a number follows.
-DIVISIONS = words("""appendix book chapter eq equation fig figure no number page part section table vol
-    volume""")
+DIVISIONS = words("""appendix book chapter class episode eq equation fig figure grade level no number page
+    part phase round season section stage table top type vol volume""")
 
 MALE_HONORIFICS = words("""mr mister master sir lord king prince duke earl count baron uncle father herr
     monsieur""")
@@ -65,27 +67,34 @@ HONORIFICS = (
     | words("""capt captain col colonel doctor dr emperor empress inspector major pope prof professor rev
         reverend sergeant sgt squire""")
 )
-JOB_TITLES = words("""admiral ambassador archbishop attorney bishop brigadier ceo chair chairman chairwoman
-    chancellor chief coach commander commissioner congressman congresswoman deputy director editor executive
-    founder gen general gov governor headmaster judge justice leader lieutenant lt manager marshal mayor
-    minister officer premier president prime rep representative secretary sen senator speaker spokesman
-    spokeswoman vice""")
+JOB_TITLES = words("""administrator admiral ambassador analyst archbishop attorney baronet bishop brigadier
+    ceo chair chairman chairwoman chancellor chaplain chief coach commander commissioner congressman
+    congresswoman consul councillor counsel curator deputy director editor executive fellow founder gen
+    general gov governor headmaster judge justice leader lecturer lieutenant lt manager marshal mayor member
+    minister officer partner premier president prime principal rector rep representative secretary sen
+    senator speaker spokesman spokeswoman superintendent treasurer trustee vice""")
 TITLES = HONORIFICS | JOB_TITLES
+TITLES_AS_SURNAMES = words("bishop judge justice marshal rector")
 # Words that belong to the title after them: "Foreign Minister".
-OFFICES = words("""acting art assistant associate defence defense finance foreign former grand head health
-    interior managing press senior state""")
+OFFICES = words("""acting affairs agriculture art arts assistant associate commerce creative culture defence
+    defense economics education emeritus finance financial foreign former grand head health interior justice
+    labor labour managing marketing operating press science security senior social state technical technology
+    transport""")
 # A full stop after one of these does not end a sentence.
 ABBREVIATIONS = words("""mr mrs ms messrs mme mlle dr prof rev hon capt col gen gov lt sen rep sgt st mt ft
     vs cf viz e.g i.e approx ca""")
 # These may end a sentence as well.
 NAME_SUFFIXES = words("jr sr inc ltd co corp bros esq")
 # The small words inside names: "Ludwig van Beethoven".
-PARTICLES = words("""& af al au aux et für und sur vom zur bin da das de degli dei del della den der des di
-    do dos du el ibn la las le los ter van von y zu""")
+PARTICLES = words("""& af al au aux bin da das de degli dei del della den der des di do dos du el et für ibn
+    la las le los sur ter und van vom von y zu zur""")
 
 # Often capitalised, but no name when alone.
-GENERIC = words("""central ceo dna dvd east eastern federal international national north northern ok phd ph.d
-    royal south southern tv west western""")
+GENERIC = words("""a-side autumn b-side ba bachelor cd central ceo dj dvd east eastern ep federal fm gold
+    government hd international lp ma mba md mp national north northern ok pc ph.d phd platinum royal south
+    southern spring summer tv vhs west western winter""")
+LETTERS_AFTER_NAMES = words("cbe dbe dso frs kbe kcb mbe mp obe phd qc")
+POLITIES = words("center centre duchy empire hall kingdom republic states")  # that go on with "of" or "for"
 EPITHETS = words("baptist bold conqueror elder great terrible younger")
 PLACE_PREFIXES = words("""cape east eastern fort lake los mount mt north northern port san south southern
     west western""")
@@ -109,13 +118,15 @@ NATIONALITIES = words("""afghan african american arab argentine asian australian
     taiwanese thai turkish ukrainian vietnamese welsh""")
 # The last word of a name, or the one before "of", that gives its type away.
 TYPE_HEADS = {
-    "organization": words("""academy administration agency airlines airways alliance army assembly
-        association authority band bank board brigade bureau church club co college commission committee
-        company congress cooperative corp corporation corps council court department division fc federation
-        films force foundation fund gmbh government group guard home hospital house inc institute institution
-        laboratories laboratory labs league library llc ltd ministry museum museums navy network office
-        orchestra order organisation organization parliament party pictures plc police press railroad railway
-        records regiment school senate service society studios survey team trust union university"""),
+    "organization": words("""academy administration agency airlines airways alliance archdiocese army
+        assembly association authority band bank battalion board brigade bureau cabinet chamber church club
+        co college command commission committee company congress conservatory cooperative corp corporation
+        corps council court department diocese division faculty fc federation films fleet force foundation
+        front fund gallery gmbh government group guard home hospital house inc institute institution
+        laboratories laboratory labs league legislature library llc ltd ministry movement museum museums navy
+        network office orchestra order organisation organization parliament party pictures plc police press
+        railroad railway records regiment school seminary senate service society squadron studios survey team
+        trust union university"""),
     "place": words("""abbey airport archipelago area avenue bay beach borough bridge building canal canyon
         cape castle cathedral center centre city coast county creek dam desert district duchy empire falls
         forest garden gardens gulf hall harbor harbour highway hill hills hotel island islands isle kingdom
