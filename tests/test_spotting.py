@@ -32,6 +32,8 @@ def names(text, terms=()):
         "The <London>-based firm sold non-<European> buyers an <iPhone> from <AT&T>.",
         "See Chapter IV and Figure 2, which are VERY clear and very short.",
         "# The Long Road Home\n\nEarly Years\n\n<Holt>\n\nThey saw <Holt> leave.",
+        "<Love in a Cold Year> is a novel about <Route 9>, a 5 MW plant and a Chief Operating Officer.",
+        'She sang "<Stop, Look>" to the Vice-President. He said, "Hello, <Elizabeth Bishop>!"',
         "Farmers came. The farmers had met <Holt>.",
         "他在<Google>工作。",
         "nothing here has a capital",
