@@ -70,9 +70,10 @@ HONORIFICS = (
 JOB_TITLES = words("""administrator admiral ambassador analyst archbishop attorney baronet bishop brigadier
     ceo chair chairman chairwoman chancellor chaplain chief coach commander commissioner congressman
     congresswoman consul councillor counsel curator deputy director editor executive fellow founder gen
-    general gov governor headmaster judge justice leader lecturer lieutenant lt manager marshal mayor member
-    minister officer partner premier president prime principal rector rep representative secretary sen
-    senator speaker spokesman spokeswoman superintendent treasurer trustee vice""")
+    general gov governor headmaster hon honorable honourable judge justice leader lecturer lieutenant lt
+    manager marshal mayor member minister officer partner premier president prime principal rector rep
+    representative secretary sen senator speaker spokesman spokeswoman superintendent treasurer trustee
+    vice""")
 TITLES = HONORIFICS | JOB_TITLES
 TITLES_AS_SURNAMES = words("bishop judge justice marshal rector")
 # Words that belong to the title after them: "Foreign Minister".
