@@ -11,7 +11,7 @@ from itertools import combinations
 
 import networkx as nx
 import pandas as pd
-from rapidfuzz import fuzz
+from rapidfuzz import fuzz, utils
 
 from redstring.consolidation import group_names
 from redstring.lab.drift import variant_pairs
@@ -35,7 +35,7 @@ def baseline(alike):
 METHODS = {
     "group_names": group_names,
     "token_subset": baseline(lambda a, b: variant_pairs([a, b]) > 0),
-    "rapidfuzz": baseline(lambda a, b: fuzz.WRatio(a.lower(), b.lower()) >= 80),
+    "rapidfuzz": baseline(lambda a, b: fuzz.WRatio(a, b, processor=utils.default_process) >= 80),
 }
 
 

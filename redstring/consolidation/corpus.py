@@ -76,5 +76,5 @@ def _key(name: str, kind: str) -> str:
     words = tuple(v.SYNONYMS.get(" ".join(words), " ".join(words)).split())
     if _COMMON.issuperset(words):
         return ""
-    unsure = kind == UNTYPED and not name.islower() or given_gender(words[0]) or 0 < len(acronym(name)) < 4
+    unsure = (kind == UNTYPED and not name.islower()) or given_gender(words[0]) or 0 < len(acronym(name)) < 4
     return "" if len(words) == 1 and unsure else spelling_key(name, words, kind)

@@ -9,12 +9,12 @@ from itertools import combinations
 
 from ..errors import InputError
 from ..graph import DocumentGraph
-from ..records import UNTYPED, Entity, Merge
+from ..records import Entity, Merge
 from . import vocabulary as v
 from .evidence import Evidence
-from .forms import Form, Pair, kind_of, read_forms
-from .groups import Groups
-from .names import acronym
+from .forms import Form, Pair, read_forms
+from .groups import Group, Groups
+from .heads import choose_head
 from .overrides import NO_OVERRIDES, Overrides
 from .people import propose_people
 from .proposal import Proposal
@@ -86,8 +86,8 @@ def group_names(names: Iterable[tuple[str, str]], text: str) -> list[list[tuple[
 
     Each distinct pair comes back once, whatever their order. Types of any vocabulary are taken at their word.
 
-    >>> group_names([("Ines Carvalho", "person"), ("Carvalho", "person")], "Ines Carvalho spoke. Carvalho left.")
-    [[('Carvalho', 'person'), ('Ines Carvalho', 'person')]]
+    >>> group_names([("Anna Holt", "person"), ("Holt", "person")], "Anna Holt spoke. Holt left.")
+    [[('Anna Holt', 'person'), ('Holt', 'person')]]
     """
     if not isinstance(text, str):
         raise InputError(f"text must be a str, not {type(text).__name__}")
@@ -111,7 +111,7 @@ def _resolve(part: DocumentGraph, overrides: Overrides) -> tuple[list[Entity], _
 def consolidate(
     part: DocumentGraph, overrides: Overrides = NO_OVERRIDES, judged: Iterable[tuple[str, str]] = ()
 ) -> DocumentGraph:
-    """The part with its `merges` decided afresh. `judged` are pairs of entity ids that a model calls the same.
+    """The part with its `merges` decided afresh. `judged` are pairs of ids that a model calls the same.
 
     A group's head has its fullest name. If that name was never given the group's best-supported type,
     the head is retyped, and keeps its id.
@@ -121,32 +121,15 @@ def consolidate(
     _join_judged(groups, {entity.id: index for index, entity in enumerate(entities)}, judged)
     forms = {member: form for form in resolution.forms for member in form.members}
     support = Counter(mention.entity_id for mention in part.mentions)
-    merges, types = [], {}
+    merges, retyped = [], {}
     for members in groups.members():
-        if len(members) == 1:
-            continue
-        type = best_type(
-            [entities[m] for m in members], support, any(forms[m].kind == v.PERSON for m in members)
-        )
-        head = max(
-            members,
-            key=lambda m: (
-                name_rank(forms[m], entities[m].name),
-                entities[m].type == type,
-                support[entities[m].id],
-            ),
-        )
-        types[entities[head].id] = type
-        merges += [Merge(entities[m].id, entities[head].id, why) for m, why in groups.reasons(head).items()]
-    retyped = [
-        replace(e, type=types[e.id]) if types.get(e.id, e.type) != e.type else e for e in part.entities
-    ]
-    changed = retyped != list(part.entities)
-    return replace(
-        part,
-        entities=retyped if changed else part.entities,
-        merges=tuple(sorted(merges, key=lambda merge: merge.entity_id)),
-    )
+        if len(members) > 1:
+            index, type = choose_head({m: (entities[m], forms[m]) for m in members}, support)
+            head = entities[index]
+            retyped[head.id] = replace(head, type=type)
+            merges += [Merge(entities[m].id, head.id, why) for m, why in groups.reasons(index).items()]
+    merges.sort(key=lambda merge: merge.entity_id)
+    return replace(part, entities=[retyped.get(e.id, e) for e in part.entities], merges=merges)
 
 
 def _join_judged(groups: Groups, index: dict[str, int], judged: Iterable[tuple[str, str]]) -> None:
@@ -165,42 +148,12 @@ def _join_judged(groups: Groups, index: dict[str, int], judged: Iterable[tuple[s
             groups.join(member, other, "the model judged them the same")
 
 
-def best_type(entities: Sequence[Entity], support: Counter[str], person: bool) -> str:
-    """The type with the most mentions behind it. Any type beats none, and a person's type wins for a person."""
-    votes: Counter[str] = Counter()
-    for entity in entities:
-        votes[entity.type] += max(1, support[entity.id])
-    return max(
-        sorted(votes), key=lambda t: (person and kind_of(t) == v.PERSON, kind_of(t) != UNTYPED, votes[t])
-    )
-
-
-def name_rank(form: Form, name: str) -> tuple[int, ...]:
-    """Highest for the fullest proper name, plainly spelled."""
-    person = form.person if form.kind == v.PERSON else None
-    words = person.words if person else form.words
-    spelled_out = sum(len(word) > 1 for word in words)
-    extras = len(name.split()) - len(words)  # a title, an epithet or brackets
-    if person and len(words) == 1 and person.title:
-        extras = abs(extras - 1)  # "Dr. Carvalho" says more than "Carvalho"
-    return (
-        not acronym(name),
-        spelled_out,
-        len(words),
-        bool(person and person.number),
-        sum(map(len, words)) if person else 0,
-        -max(0, extras),
-        not name.isupper(),
-        not name.isascii(),
-        not name.islower(),
-    )
-
-
 def unclear_pairs(part: DocumentGraph, overrides: Overrides = NO_OVERRIDES) -> list[tuple[Entity, Entity]]:
-    """`(short name, fuller name)` pairs that may be one entity, and that the rules left apart."""
+    """`(short name, fuller name)` pairs that may be one entity but were left apart, people first."""
     entities, resolution = _resolve(part, overrides)
-    groups, pairs = resolution.groups, {}
-    for proposal in resolution.open:
+    groups = resolution.groups
+    pairs: dict[frozenset[Group], tuple[Entity, Entity]] = {}
+    for proposal in sorted(resolution.open, key=lambda p: p.form.kind != v.PERSON):
         for candidate in proposal.candidates:
             a, b = proposal.form.members[0], candidate.members[0]
             if groups.of[a] is not groups.of[b] and groups.allows(a, b):

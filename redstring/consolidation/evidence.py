@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property
 from itertools import islice
 
-from ..text.words import IRREGULAR_VERBS, TYPE_NOUNS
+from ..text.words import ABBREVIATIONS, IRREGULAR_VERBS, TYPE_NOUNS
 from . import vocabulary as v
 from .names import MAX_WORDS, WORD, Words, fold, phrase, singular
 
@@ -19,27 +19,26 @@ def _any(words: Iterable[str]) -> str:
     return f"(?:{'|'.join(sorted(words))})"
 
 
+_ROLE, _SORT = _any(TYPE_NOUNS[v.PERSON]), _any(TYPE_NOUNS[v.PLACE] | TYPE_NOUNS[v.ORGANIZATION])
+_DEED = _any(IRREGULAR_VERBS - {"became", "began", "fell", "grew", "held", "lay", "lost", "won"})
 _PERSON_BEFORE = re.compile(
-    rf"\b(?:{_any(v.PERSON_TITLES | TYPE_NOUNS[v.PERSON])}[.,]?|said|asked|told|met|married|thanked) $", re.I
+    rf"\b(?:{_any(v.PERSON_TITLES)}\.?|{_ROLE},?|said|asked|told|met|married) $", re.I
 )
 _PERSON_AFTER = re.compile(
-    rf""",?\ who\b | \ (?:her|him)self | \ was\ born | ['’]s\ (?:{_any(TYPE_NOUNS[v.PERSON])}|eyes|face|voice)\b
-    | (?:,|\ is|\ was)\ (?:an?|the|my|his|her)\ (?:\w+\ )?{_any(TYPE_NOUNS[v.PERSON])}\b
-    | \ (?:says?|asks?|asked|replied|answered|smiled|laughed|nodded|cried|sighed|walked|lives|lived|works|worked
-      |studied|visited|travell?ed|moved|arrived|married|died|loves|loved|looked|writes
-      |{_any(IRREGULAR_VERBS - {"became", "began", "fell", "grew", "had", "lay", "won", "lost", "held"})})\b""",
+    rf""",?\ who\b | \ (?:her|him)self | \ was\ born | ['’]s\ (?:{_ROLE}|eyes|face|voice)\b
+    | (?:,|\ is|\ was)\ (?:an?|the|my|his|her)\ (?:\w+\ )?{_ROLE}\b
+    | \ (?:{_DEED}|says|asks|asked|replied|answered|smiled|laughed|nodded|cried|sighed|walked|live[sd]|works
+      |worked|studied|visited|travell?ed|moved|arrived|married|died|love[sd]|looked|writes|grew\ up)\b""",
     re.X,
 )
 _THING_BEFORE = re.compile(
-    rf"""\b(?:in|near|across|throughout|the|founded|joined|visit(?:s|ed|ing)?|{_any(TYPE_NOUNS[v.PLACE])}(?:\ of|,)?
-    | (?:go|goes|went|gone|flew|fl[yi]|mov|travel|return|sail|dr[io]ve|c[ao]me|trip|journey|back)\w*\ (?:to|from)
+    rf"""\b(?:in|near|across|throughout|the|founded|joined|visit(?:s|ed|ing)?|{_SORT}(?:\ of|,)?
+    | (?:go|went|flew|fl[yi]|mov|travel|return|sail|dr[io]ve|c[ao]me|trip|journey|back)\w*\ (?:to|from)
     | (?:work|stud|liv|stay|arriv)\w*\ at)\ $""",
     re.X | re.I,
 )
-_THING_AFTER = re.compile(
-    rf" (?:borders|lies)\b|(?:,| is| was)? (?:an?|the) (?:\w+ )?{_any(TYPE_NOUNS[v.PLACE] | TYPE_NOUNS[v.ORGANIZATION])}\b"
-)
-_WORD_BEFORE = re.compile(r"(\w+)(\.?)\s$")
+_THING_AFTER = re.compile(rf" (?:borders|lies)\b|(?:,| is| was)? (?:an?|the) (?:\w+ )?{_SORT}\b")
+_WORD_BEFORE = re.compile(rf"\b(\w+|{_any(ABBREVIATIONS)}\.)\s$", re.I)
 _PRONOUN = re.compile(r"\b(?:(he|his|himself)|she|her|herself)\b", re.I)
 
 
@@ -76,12 +75,10 @@ class Evidence:
     def words_before(self, phrases: Iterable[Words]) -> Counter[str]:
         """The words that come straight before the uses, such as a title or "the"."""
         found = (_WORD_BEFORE.search(before) for before, _ in self.contexts(phrases))
-        return Counter(
-            fold(m[1]) for m in found if m and (not m[2] or len(m[1]) < 5 and fold(m[1]) in v.PERSON_TITLES)
-        )
+        return Counter(fold(match[1].rstrip(".")) for match in found if match)
 
     def pronoun_gender(self, phrases: Iterable[Words]) -> str:
-        """ "m" or "f" if the pronouns between a use and the next name clearly lean one way, else ""."""
+        """The gender that the pronouns between a use and the next name clearly lean to, else ""."""
         lean = total = 0
         for place in islice(self.places(phrases), SAMPLE):
             end = self.uses[place][1]

@@ -7,13 +7,15 @@ from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
 
 from ..records import UNTYPED
-from ..text.words import FUNCTION_WORDS, PARTICLES
+from ..text.words import COUNTRIES, FUNCTION_WORDS, NATIONALITIES, PARTICLES
 from . import vocabulary as v
 from .evidence import Evidence
 from .names import MAX_WORDS, Person, Words, acronym, given_gender, phrase, read_person, read_thing, singular
 
 Pair = tuple[str, str]
 _NOT_PEOPLE = {v.PLACE, v.ORGANIZATION, "work", "event", "concept", "thing"}
+_IMPERSONAL = v.COMMON_NOUNS | v.QUALIFIERS | FUNCTION_WORDS
+_NATIONS = COUNTRIES | NATIONALITIES
 
 
 @dataclass(eq=False, slots=True)
@@ -43,15 +45,10 @@ def looks_personal(name: str) -> bool:
 
 def _may_be_person(name: str, person: Person) -> bool:
     words = {word for word in person.words if len(word) > 1} - PARTICLES
-    common = v.COMMON_NOUNS, v.QUALIFIERS, FUNCTION_WORDS
-    surname_only = person.title and len(person.words) == 1  # "Mr. Hall"
-    plain = surname_only or all(words.isdisjoint(listed) for listed in common)
-    return (
-        bool(plain)
-        and len(person.words) <= 5
-        and all(map(str.isalpha, words))
-        and name.split()[-1:] != name.lower().split()[-1:]
-    )
+    surname = person.title and len(person.words) == 1  # "Mr. Hall"
+    capitalised = any(map(str.isupper, name.rpartition(" ")[2]))
+    shaped = capitalised and len(person.words) <= 5 and all(map(str.isalpha, words))
+    return shaped and bool(surname or words.isdisjoint(_IMPERSONAL))
 
 
 def read_forms(pairs: Sequence[Pair], evidence: Evidence, trusted: bool) -> list[Form]:
@@ -62,14 +59,15 @@ def read_forms(pairs: Sequence[Pair], evidence: Evidence, trusted: bool) -> list
     forms: dict[Hashable, Form] = {}
     for words, indexes in alike.items():
         spellings = [pairs[index] for index in indexes]
-        senses = evidence.senses({phrase(name) for name, _ in spellings})
-        kinds = _settle_kinds(spellings, senses, trusted)
+        as_person, as_thing = evidence.senses({phrase(name) for name, _ in spellings})
+        kinds = _settle_kinds(spellings, as_person, as_thing, trusted)
+        # A name that is not typed as a person's may still be one, unless the text uses it otherwise.
+        ordinary = words[0] in _NATIONS or singular(words[-1]) in evidence.common_words
+        possible = v.PERSON not in kinds and as_person >= as_thing + ordinary
         for index, (name, type), kind in zip(indexes, spellings, kinds, strict=True):
             person = read_person(name)
-            doubted = kind not in _NOT_PEOPLE or not (trusted or words[1:])
-            personal = kind == v.PERSON or (
-                doubted and v.PERSON not in kinds and senses[0] >= senses[1] and _may_be_person(name, person)
-            )
+            doubted = kind not in _NOT_PEOPLE or (not trusted and len(words) == 1)
+            personal = kind == v.PERSON or (possible and doubted and _may_be_person(name, person))
             key = person if kind == v.PERSON else spelling_key(name, words, kind)
             new = Form(name, type, kind, words, person if personal and len(words) <= MAX_WORDS else None)
             form = forms.setdefault((key, kind), new)
@@ -85,19 +83,16 @@ def spelling_key(name: str, words: Words, kind: str) -> str:
     return "".join(f" {word} " if word[0].isdigit() or len(word) == 1 else word for word in words)
 
 
-def _settle_kinds(spellings: Sequence[Pair], senses: tuple[int, int], trusted: bool) -> list[str]:
-    """A kind for each of the pairs that share a name."""
-    name, (as_person, as_thing) = spellings[0][0], senses
+def _settle_kinds(spellings: Sequence[Pair], as_person: int, as_thing: int, trusted: bool) -> list[str]:
+    """A kind for each of the pairs that share a name, given how often the text uses it in each sense."""
     kinds = [kind_of(type) for _, type in spellings]
     known = sorted(set(kinds) - {UNTYPED})
-    things = [kind for kind in known if kind != v.PERSON]
-    personal = as_person >= as_thing and looks_personal(name)
-    if trusted:
-        if personal and not known:
-            return [v.PERSON] * len(kinds)
-        return [known[0] if kind == UNTYPED and len(known) == 1 else kind for kind in kinds]
-    if v.PERSON in known and things and as_person and as_thing:
-        return [kind if kind in (v.PERSON, UNTYPED) else things[0] for kind in kinds]
-    if personal or (v.PERSON in known and (as_person >= as_thing or not things)):
+    thing = next((kind for kind in known if kind != v.PERSON), UNTYPED)
+    if as_person >= as_thing and not (trusted and known) and looks_personal(spellings[0][0]):
         return [v.PERSON] * len(kinds)
-    return [things[0] if things else UNTYPED] * len(kinds)
+    if trusted:
+        return [known[0] if kind == UNTYPED and len(known) == 1 else kind for kind in kinds]
+    usual = v.PERSON if v.PERSON in known and (as_person >= as_thing or thing == UNTYPED) else thing
+    if v.PERSON in known and thing != UNTYPED and as_person and as_thing:  # "Georgia flew to Georgia"
+        return [{v.PERSON: v.PERSON, UNTYPED: usual}.get(kind, thing) for kind in kinds]
+    return [usual] * len(kinds)

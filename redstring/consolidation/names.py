@@ -21,7 +21,10 @@ MAX_WORDS = 12  # a longer name joins only its own spellings
 # Defined by what parts words, so that "C++", "3.5" and the vowel signs of any script stay whole.
 _LETTER = r"""[^\s.,;:!?\-–—/()\[\]"“”'‘’«»_*…，。、；：（）]"""
 WORD = re.compile(rf"{_LETTER}+(?:(?:['’](?![sS]\b)|(?<=\d)\.(?=\d)){_LETTER}+)*")
-_ROMAN = re.compile(r"(?=.)x{0,3}(?:ix|iv|v?i{0,3})")
+# "Henry VIII", "Rudolf the Third of Ruritania", "Holt, Jr."; but "Holt, V." ends in an initial.
+_ROMAN = r"(?=[IVX])X{0,3}(?:IX|IV|V?I{0,3})(?!(?<= \w)\.)"
+_NUMBER = re.compile(rf"(?<=[\w,]) (?:[Tt]he )?({_ROMAN}|(?i:{'|'.join(v.NUMBERS)}))\.?(?: of .*)?$")
+_INITIAL_GAP = re.compile(r"(?<=\b[^\W\d]) (?=[^\W\d]\b(?![+#]))")
 _OWN_ACRONYM = re.compile(r"(.+) \(([^()]{2,12})\)")
 
 
@@ -29,28 +32,22 @@ _OWN_ACRONYM = re.compile(r"(.+) \(([^()]{2,12})\)")
 def fold(word: str) -> str:
     """A word without case, accents or the British "-isation"."""
     plain = re.sub("[\u0300-\u036f'’]", "", unicodedata.normalize("NFKD", word).casefold())
-    return "and" if plain == "&" else plain.replace("isation", "ization")
+    return "and" if plain == "&" else plain.replace("isation", "ization") or word
 
 
 def phrase(name: str) -> Words:
     """The words to look for in the text."""
     words = tuple(map(fold, WORD.findall(name)))
-    return words[1:] if words[1:] and words[0] == "the" else words or (normalise(name),)
+    return words[1:] if words[1:] and words[0] == "the" else words or (normalise(name) or " ",)
 
 
 def acronym(name: str) -> str:
     """The letters of a name such as "U.S." or "the WHO", else ""."""
-    words = [word for word in WORD.findall(name) if word not in ("the", "The", "&")]
+    words = [word for word in WORD.findall(name) if word not in ("the", "The")]
     letters = "".join(words).removesuffix("s").replace("&", "")
-    short = len(words) == 1 or all(len(word) <= 2 for word in words)
-    return (
-        fold(letters)
-        if short
-        and 2 <= len(letters) <= 8
-        and sum(map(str.islower, letters)) * 3 <= len(letters)
-        and letters[0].isupper()
-        else ""
-    )
+    compact = 2 <= len(letters) <= 8 and (len(words) == 1 or max(map(len, words)) <= 2)
+    capitals = letters[:1].isupper() and sum(map(str.islower, letters)) * 3 <= len(letters)
+    return fold(letters) if compact and capitals else ""
 
 
 def abbreviates(letters: str, words: Words) -> bool:
@@ -77,9 +74,8 @@ def formal_names(word: str) -> frozenset[str]:
 
 
 def given_gender(word: str) -> str:
-    """ "m" or "f" for a common given name that tells, else ""."""
-    male, female = word in v.MALE_NAMES, word in v.FEMALE_NAMES
-    return "m" if male else "f" if female else ""
+    """The gender, "m" or "f", of a common given name, else ""."""
+    return "m" if word in v.MALE_NAMES else "f" if word in v.FEMALE_NAMES else ""
 
 
 def title_gender(title: str) -> str:
@@ -109,12 +105,11 @@ class Person:
     def shortens(self, full: Person) -> bool:
         """Whether these words can be had from `full` by leaving out, cutting or nicknaming its words."""
         mine, theirs = self.words, full.words
-        if mine == theirs[: len(mine)] or mine == theirs[-len(mine) :]:
-            # "George W. Bush" is not short for "George H. W. Bush", but "Mary Ann" is for "Mary Ann Evans".
+        if mine in (theirs[: len(mine)], theirs[-len(mine) :]) or (len(mine) == 1 and mine[0] in theirs):
             return True
-        if len(mine) == 1 or sorted(mine) == sorted(theirs):
-            return mine[0] in theirs
-        if len(mine) > 2 and len(mine) != len(theirs) and len(mine[1]) == 1:
+        if sorted(mine) == sorted(theirs):  # the family name first; but Henry James is not James Henry
+            return not all(map(given_gender, mine))
+        if 2 < len(mine) < len(theirs) and len(mine[1]) == 1:  # "George W. Bush", "George H. W. Bush"
             return False
         given = iter(theirs[:-1])
         return mine[-1] == theirs[-1] and all(any(_stands_for(a, b) for b in given) for a in mine[:-1])
@@ -123,11 +118,10 @@ class Person:
         """Whether the names share a word and differ in another, as those of a family do."""
         if len(self.words) < 2 or len(other.words) < 2 or set(self.words).isdisjoint(other.words):
             return False
-        first, second = (Person((p.words[0], p.words[-1])) for p in (self, other))
-        alike = self.shortens(other) or other.shortens(self)
-        return not alike and (
-            len(self.words) == len(other.words) > 2 or not (first.shortens(second) or second.shortens(first))
-        )
+        a, b = self, other
+        if len(a.words) != len(b.words):  # a middle name that only one has is no clash
+            a, b = (Person((p.words[0], p.words[-1])) for p in (a, b))
+        return not any(p.shortens(q) or q.shortens(p) for p, q in ((self, other), (a, b)))
 
 
 def _stands_for(short: str, full: str) -> bool:
@@ -135,67 +129,46 @@ def _stands_for(short: str, full: str) -> bool:
 
 
 def read_person(name: str) -> Person:
-    """ "the late Dr. Ines Carvalho of Porto" is the words "ines carvalho" with the title "dr"."""
-    surname, comma, given = name.partition(", ")
-    if comma and " " not in surname and given[:1].isupper() and fold(given.rstrip(".")) not in v.NUMBERS:
-        name = f"{given} {surname}"
-    spelled = WORD.findall(name)
-    if (
-        len(spelled) > 1
-        and not name.isupper()
-        and re.fullmatch("[A-Z]{2}", spelled[0])
-        and spelled[0] != "US"
-    ):
-        spelled[:1] = spelled[0]  # "JK Rowling"
-    cased = not name.islower()
-    words, title, number = list[str](), "", ""
-    for index, word in enumerate(map(fold, spelled)):
-        last, plain = index == len(spelled) - 1, cased and spelled[index].islower()
-        following = "" if last else fold(spelled[index + 1])
-        if words and (
-            word in v.NUMBERS
-            and (last or following == "of")
-            or _ROMAN.fullmatch(word)
-            and following in ("", "of")
-            and not (len(word) == 1 and name.endswith("."))
-        ):
-            number = v.NUMBERS.get(word, word)
-        elif (
-            word in v.PERSON_TITLES
-            and following
-            and following not in v.NUMBERS
-            and not (words and (word in ("st", "saint") or given_gender(words[0]) or title and words[1:]))
-        ):
-            words, title = [], v.SAME_TITLE.get(word, word)
-        elif not words and not last and not title and (word in v.EPITHETS or plain and word not in PARTICLES):
-            continue
-        elif word == "of" and (number or title and words or words[1:]):
-            break
-        elif not (word == "the" and following in v.NUMBERS or words and word == "dear"):
-            words.append(word)
+    """Read "the late Dr. Ines Carvalho of Porto" as the words "ines carvalho" with the title "dr"."""
+    surname, _, given = name.partition(", ")
+    inverted = " " not in surname and given[:1].isupper() and not _NUMBER.search(name)
+    plain = f"{given} {surname}" if inverted else name
+    plain = re.sub(r"^(?!US)([A-Z])([A-Z])(?= [A-Z][a-z])", r"\1 \2", plain)  # "JK Rowling"
+    plain = re.sub(r"(?<=\w) dear$", "", plain)
+    if number := _NUMBER.search(plain):
+        plain = plain[: number.start()]
+    spelled, title = WORD.findall(plain), ""
+    words = tuple(map(fold, spelled))
+    start = 0
+    for index, word in enumerate(words[:-1]):
+        # After a given name, "King" or "St." is part of the surname.
+        if word in v.PERSON_TITLES and (index == start or not (word == "st" or given_gender(words[start]))):
+            start, title = index + 1, v.SAME_TITLE.get(word, word)
+        elif index == start and not title:
+            described = spelled[index].islower() and word not in PARTICLES and not name.islower()
+            start += described or word in v.ENDEARMENTS
+    words = words[start:]
     if not words or words[0] == "of":  # "Duke of York" is not a person called York
         return Person(phrase(name))
-    return Person(tuple(words), title, number)
+    if "of" in words and (title or words.index("of") > 1):
+        words = words[: words.index("of")]
+    numeral = fold(number[1]) if number else ""
+    return Person(words, title, v.NUMBERS.get(numeral, numeral))
 
 
 def read_thing(name: str) -> Words:
     """The words of any other name, with "U. S." as one word and without its own acronym in brackets."""
-    if (bracketed := _OWN_ACRONYM.fullmatch(name)) and abbreviates(
-        acronym(bracketed[2]), phrase(bracketed[1])
-    ):
-        name = bracketed[1]
-    joined = re.sub(
-        r"(?<=\b[^\W\d]) (?=[^\W\d]\b(?![+#]))", "", " ".join(phrase(re.sub(r"['’]s$", "", name)))
-    )
-    return tuple(v.SPELLED_OUT.get(word, word) for word in joined.split()) or (name,)
+    parts = _OWN_ACRONYM.fullmatch(name)
+    if parts and abbreviates(acronym(parts[2]), phrase(parts[1])):
+        name = parts[1]
+    words = _INITIAL_GAP.sub("", " ".join(phrase(re.sub(r"['’]s$", "", name)))).split()
+    return tuple(v.SPELLED_OUT.get(word, word) for word in words) or (" ",)
 
 
 def singular(word: str) -> str:
     """The same for the singular and the plural of a regular noun."""
-    if len(word) < 4 or word.endswith(("ss", "us", "is", "ics")):
+    if len(word) < 4 or not word.endswith("s") or word.endswith(("ss", "us", "is", "ics")):
         return word
-    return (
-        re.sub(r"ies$", "y", word)
-        if len(word) > 4 and word.endswith("ies")
-        else re.sub(r"(?:(?<=ss|sh|ch)e|(?<=x)e)?s$", "", word)
-    )
+    if word.endswith("ies") and len(word) > 4:
+        return word[:-3] + "y"
+    return word[:-2] if word.endswith(("sses", "shes", "ches", "xes")) else word[:-1]

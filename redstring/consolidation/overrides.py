@@ -15,7 +15,7 @@ from .groups import Groups
 class Overrides:
     """Pairs of names that are, or are not, one entity, whatever the rules and the model say.
 
-    Case and spacing are ignored. A name that is `different` from itself is not joined across types or documents.
+    Case and spacing are ignored. A name `different` from itself is not joined across types or documents.
 
     >>> Overrides(same=[("Boz", "Charles Dickens")], different=[("Holt", "Anna Holt")])
     """

@@ -12,8 +12,6 @@ from .groups import differ
 from .names import Person, formal_names, given_gender, title_gender
 from .proposal import Blocks, Proposal
 
-_BEFORE_GIVEN_NAME = {"sir", "dame", *v.REGNAL_TITLES}
-
 
 def propose_people(forms: Sequence[Form], evidence: Evidence) -> Iterator[Proposal]:
     """For each name, fullest first, the fuller names that it may be short for."""
@@ -59,19 +57,20 @@ def _comparable(short: Form, full: Form) -> bool:
 def _fits(short: Person, full: Person) -> bool:
     if not short.shortens(full) or differ(short.traits, full.traits) or short.number not in ("", full.number):
         return False
+    word, opens = short.words[0], short.words[0] == full.words[0]
+    if not opens and ("of" in full.words or full.words[0] in v.QUALIFIERS):
+        return False  # "York" is not short for "Duke of York", nor for a "New York" typed as a person
     if short.words[1:]:
         return True
-    word = short.words[0]
     if not full.words[1:]:  # "Dr. Holt" and "Mrs. Holt" are more often a couple than one person
         return short.title in ("", full.title) or bool(full.number)
-    if short.title in v.REGNAL_TITLES:
-        return full.title == short.title or word == full.words[-1]
-    if short.title in _BEFORE_GIVEN_NAME:
-        return word == full.words[0]
+    if short.title in ("sir", "dame"):
+        return opens
     if word == full.words[-1]:
         return True
-    husband = full.title == "mrs" and given_gender(word) == "m"  # "Mrs. John Holt"
-    return len(word) > 1 and not husband and (short.title not in ("mr", "mrs") or short.title == full.title)
+    if short.title in v.REGNAL_TITLES or short.title in ("mr", "mrs"):
+        return short.title == full.title
+    return len(word) > 1 and not (full.title == "mrs" and given_gender(word) == "m")  # "Mrs. John Holt"
 
 
 def _gender(form: Form, person: Person, evidence: Evidence) -> str:
@@ -91,28 +90,27 @@ def _lone_word(
     titled = {short.gender} - {""} or set(map(title_gender, before)) - {""}
     genders = {other: _gender(other, near[other], evidence) for other in fits}
     likely = [other for other in fits if not titled or genders[other] in ("", *titled)]
-    # Of several, those who have it as first or last name, under this title, and without a number.
-    likely = [o for o in likely if word in (near[o].words[0], near[o].words[-1])] or likely
-    likely = [o for o in likely if short.title and near[o].title == short.title] or likely
+    likely = [other for other in likely if word in (near[other].words[0], near[other].words[-1])] or likely
+    likely = [other for other in likely if short.title and near[other].title == short.title] or likely
 
-    spouse = {p.gender for p in near.values() if p.words == short.words and short.gender} - {"", short.gender}
+    opposite = [p for p in near.values() if {p.gender, short.gender} == {"m", "f"}]
+    informal = all(near[o].words[0] in alone - {word} and near[o].title != short.title for o in likely)
+    personal = evidence.senses(form.phrases)[0] or given_gender(word) or formal_names(word)
+    typed = form.kind in (v.PERSON, UNTYPED) and any(other.kind == v.PERSON for other in likely)
     doubts = (
         not likely or len(titled) > 1,
-        # "Mr. Holt" and "Mrs. Holt" have an equal claim to a Kim Holt, unless one of them has a full name.
-        spouse
-        and not all(map(genders.get, likely))
-        and not any(p.gender in spouse and p.words[1:] for p in near.values()),
+        # "Mr. Holt" and "Mrs. Holt" have an equal claim to a Kim Holt.
+        opposite and all(p.words == short.words for p in opposite) and not all(map(genders.get, likely)),
         # In a family, the one who goes by "Anna" is seldom also "Mrs. Holt".
-        (short.title in ("mrs", "lady") or spouse)
-        and all(near[o].words[0] in alone - {word} and near[o].title != short.title for o in likely),
+        opposite and informal and short.title in ("mr", "mrs", "lady"),
         # The text has a "Peter Holt" who is not among the names.
         not short.title
         and any(given_gender(w) and all(w not in near[o].words for o in likely) for w in before),
-        # Without a type, "Oxford" is not taken for the given name of an "Oxford Brookes".
-        all(other.kind != v.PERSON and word != near[other].words[-1] for other in likely),
+        # "Oxford" is not taken for the given name of an "Oxford Brookes".
+        not (personal or typed) and all(word != near[o].words[-1] for o in likely),
     )
     if any(doubts):
-        return Proposal(form, fits, "short form", unsure=True)
+        return Proposal(form, likely, "short form", unsure=True)
     return Proposal(form, likely, "short form", _favoured(form, {o: genders[o] for o in likely}, evidence))
 
 

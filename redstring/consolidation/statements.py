@@ -20,8 +20,9 @@ _CUE = re.compile(
     r"""\b(?: (?:known|referred\ to|abbreviated|styled|styli[sz]ed|spel(?:led|t)|written|romani[sz]ed)
                 (?:\ \w+ly|\ in\ \w+)?\ (?:as|by\ [\w ]{0,16}name(?:\ of)?)
       | (?:also|often|sometimes|\w+ly|now|then|later)\ (?:called|named|spel(?:led|t)|written)
-      | nicknamed | renamed(?:\ to|\ as)? | abbreviated(?:\ to)? | shortened\ to | dubbed | alias | a\.?k\.?a\.?
-      | n[ée]e | born | formerly | literally | lit\. | (?<=\()now | changed\ (?:its|his|her)\ name\ to
+      | nicknamed | renamed(?:\ to|\ as)? | abbreviated(?:\ to)? | shortened\ to | dubbed | alias
+      | a\.?k\.?a\.? | n[ée]e | born | formerly | literally | lit\. | (?<=\()now
+      | changed\ (?:its|his|her)\ name\ to
       | (?:pseudonym|(?:pen|stage|real|birth|full)\ (?:sur)?name)(?:\ was|\ is|\ of(?:\ \w+){0,2})?
     )[ ,:]+(?:simply\ |just\ |pope\ |sir\ |king\ |queen\ )?$""",
     re.X | re.I,
@@ -60,7 +61,9 @@ def stated_apart(forms: Sequence[Form], evidence: Evidence) -> list[tuple[Form, 
     named = _by_phrase(forms)
     apart: dict[tuple[Form, Form], None] = {}
     for (_, end, first), (start, _, second) in pairwise(evidence.uses):
-        if start - end < 30 and first != second and _TWO.fullmatch(_plain(evidence.text[end:start])):
+        # In "he met Anna Holt, and Holt said", a new clause takes up the same name.
+        again = second in [first, *((word,) for word in first), ("".join(word[:1] for word in first),)]
+        if start - end < 30 and not again and _TWO.fullmatch(_plain(evidence.text[end:start])):
             apart.update({(a, b): None for a, b in product(named[first], named[second]) if a is not b})
     return list(apart)
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 
 from ..records import UNTYPED
-from ..text.words import FUNCTION_WORDS
+from ..text.words import CALENDAR, COUNTRIES, FUNCTION_WORDS, NATIONALITIES
 from . import vocabulary as v
 from .evidence import Evidence
 from .forms import Form
@@ -13,6 +13,7 @@ from .names import MAX_WORDS, Words, acronym, singular
 from .proposal import Blocks, Proposal
 
 _SMALL = {"of", "the", "and", "for", "in", "on", "at", "de", "s"}
+_STYLES = {(word, "of") for word in ("city", "state", "kingdom", "republic")}
 
 
 def propose_things(forms: Sequence[Form], evidence: Evidence, trusted: bool) -> Iterator[Proposal]:
@@ -34,14 +35,17 @@ def propose_things(forms: Sequence[Form], evidence: Evidence, trusted: bool) -> 
     contracted = Blocks(forms, lambda form: _contractions(form.words))
     for form in forms:
         letters = acronym(form.name)
-        capitals = letters or (form.words[1:] and any(map(acronym, form.name.split())))
-        if capitals and (others := alike(form, contracted.find((letters,) if letters else form.words))):
-            yield Proposal(form, others, "acronym")
+        if (letters or any(map(acronym, form.name.split()))) and letters not in CALENDAR:
+            others = alike(form, contracted.find((letters,), form.words))
+            # Two letters fit too much, unless the longer name has a type.
+            sure = [o for o in others if len(letters) != 2 or o.kind != UNTYPED]
+            yield Proposal(form, sure or others, "acronym", unsure=not sure)
 
     ends = Blocks(things, lambda form: _ends(form.words))
     for form in things:
-        if others := alike(form, ends.find(_stems(form.words))):
-            sure = [other for other in others if _is_short_for(form, other, evidence)]
+        others = [o for o in alike(form, ends.find(_stems(form.words))) if _may_be_short_for(form, o)]
+        sure = [other for other in others if _is_short_for(form, other, evidence)]
+        if sure or (others and not evidence.common_words.issuperset(_stems(form.words))):
             yield Proposal(form, sure or others, "short form", unsure=not sure)
 
 
@@ -56,7 +60,7 @@ def _wording(form: Form) -> Words:
     if words[1:2] == ("of",) and words[0] in v.COMMON_NOUNS - {"university", "college"}:
         words = (*words[2:], words[0])
     words = tuple(word for word in words if word not in ("of", "the", "and", "s")) or words
-    return _stems(words) if words[1:] or form.kind != v.PLACE and form.kind != UNTYPED else words
+    return _stems(words) if words[1:] and form.kind != v.PLACE else words
 
 
 def _contractions(words: Words) -> Iterator[Words]:
@@ -76,40 +80,57 @@ def _ends(words: Words) -> Iterator[Words]:
         yield from (stems[:cut], stems[cut:])
 
 
-def _is_short_for(short: Form, full: Form, evidence: Evidence) -> bool:
-    """Whether a name that opens or closes a longer one is that name with only its description left out."""
-    size, kind = len(short.words), full.kind
+def _left_out(short: Form, full: Form) -> tuple[bool, Words]:
+    """Whether `short` opens `full` rather than closes it, and the rest of `full`."""
+    size = len(short.words)
     opens = _stems(full.words[:size]) == _stems(short.words)
-    rest = full.words[size:] if opens else full.words[:-size]
-    dropped = set(rest)
-    if dropped <= v.LEGAL_FORMS | {"and"} or (size > 1 and rest in (("on", "the"), ("on",), ("a",))):
-        return True
+    return opens, full.words[size:] if opens else full.words[:-size]
+
+
+def _may_be_short_for(short: Form, full: Form) -> bool:
+    """False where the longer name is plainly of another thing: "New York", "Bank of England", "Apollo 11"."""
+    opens, rest = _left_out(short, full)
     if (
-        short.kind != kind
-        or kind == UNTYPED
+        " ".join(_stems(short.words)) in NATIONALITIES
         or f"{short.name}-" in full.name
         or f"-{short.name}" in full.name
     ):
         return False
-    if kind == v.PLACE:
-        definite = "the" in evidence.words_before(short.phrases) or short.name.lower().startswith("the ")
-        # "the Mississippi" is the river, and "Mississippi" is not.
-        if dropped & {"river", "ocean", "sea", "mountains", "desert", "hotel"}:
-            return definite and len(dropped) == 1
-        styled = rest[1:] == ("of",) and rest[0] in ("city", "state", "kingdom", "republic")
-        return short.type == full.type and (dropped <= v.DESIGNATORS or styled)
-    if not dropped.isdisjoint(v.QUALIFIERS) and short.words[0] not in v.COMMON_NOUNS:
-        return False
-    if kind == v.ORGANIZATION:
-        if opens and "in" in evidence.words_before(short.phrases):
-            return False  # "in Oxford" is the town, whatever type it was given
+    if opens:
         return (
-            dropped <= v.COMMON_NOUNS or (size > 1 and len(rest) == 1)
-            if opens
-            else dropped.isdisjoint(_SMALL)
+            not any(word.isdigit() or len(word) == 1 for word in rest[:1]) and short.words[-1] not in _SMALL
         )
-    # "Space Shuttle Columbia", in a text that speaks of shuttles and not of columbias.
+    qualified = not v.QUALIFIERS.isdisjoint(rest) and (
+        full.kind == v.PLACE or short.words[0] not in v.COMMON_NOUNS
+    )
+    return not qualified and (rest[-1] != "of" or rest in _STYLES)
+
+
+def _is_short_for(short: Form, full: Form, evidence: Evidence) -> bool:
+    """Whether the longer name only adds what sort of thing it is."""
+    opens, rest = _left_out(short, full)
+    dropped, before, several = set(rest), evidence.words_before(short.phrases), len(short.words) > 1
+    if dropped <= v.LEGAL_FORMS | {"and"} or (several and dropped <= {"on", "the", "a"}):
+        return True
+    if short.kind not in (full.kind, UNTYPED) or full.kind == UNTYPED:
+        return False
+    if full.kind == v.PLACE:
+        if " ".join(short.words) in COUNTRIES or len(rest) > 1:
+            return rest in _STYLES
+        if rest[0] in v.FEATURES:  # "the Mississippi" is the river, and "Mississippi" is not
+            plural = short.words[-1] not in full.words  # "the Falklands"
+            return plural or "the" in before or short.name.lower().startswith("the ")
+        # "Windsor" is short for the castle only if it is typed as a building too.
+        built = short.type == full.type and short.type.lower() in v.BUILDINGS and rest[0] in v.DESIGNATORS
+        return built or rest[0] in ("mount", "island") or (several and rest[0] == "city")
+    if full.kind == v.ORGANIZATION and opens:  # but "in Oxford" is the town, whatever type it was given
+        return "in" not in before and (dropped <= v.COMMON_NOUNS or (several and len(rest) == 1))
+    if full.kind == v.ORGANIZATION:
+        return short.kind == full.kind and dropped.isdisjoint(_SMALL)
+    # "Space Shuttle Columbia", in a text that speaks of shuttles.
     common = evidence.common_words
     described = not opens and rest[-1] not in FUNCTION_WORDS and singular(rest[-1]) in common
-    proper = not short.name.islower() and (kind != "concept" or not common.issuperset(_stems(short.words)))
+    proper = not short.name.islower() and (
+        full.kind != "concept" or not common.issuperset(_stems(short.words))
+    )
     return proper and (dropped <= v.DESIGNATORS or described)
