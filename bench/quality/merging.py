@@ -3,6 +3,7 @@
 import argparse
 import multiprocessing
 import random
+import re
 import resource
 import sys
 import time
@@ -32,9 +33,14 @@ def baseline(alike):
     return group
 
 
+def nested(a, b):
+    short, long = sorted((set(re.findall(r"\w+", name.lower())) for name in (a, b)), key=len)
+    return short <= long
+
+
 METHODS = {
     "group_names": group_names,
-    "token_subset": baseline(lambda a, b: variant_pairs([a, b]) > 0),
+    "token_subset": baseline(nested),
     "rapidfuzz": baseline(lambda a, b: fuzz.WRatio(a, b, processor=utils.default_process) >= 80),
 }
 

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property
 from itertools import islice
 
-from ..text.words import ABBREVIATIONS, IRREGULAR_VERBS, TYPE_NOUNS
+from ..text.words import ABBREVIATIONS, FUNCTION_WORDS, IRREGULAR_VERBS, TYPE_NOUNS
 from . import vocabulary as v
 from .names import MAX_WORDS, WORD, Words, fold, phrase, singular
 
@@ -39,7 +39,8 @@ _THING_BEFORE = re.compile(
 )
 _THING_AFTER = re.compile(rf" (?:borders|lies)\b|(?:,| is| was)? (?:an?|the) (?:\w+ )?{_SORT}\b")
 _WORD_BEFORE = re.compile(rf"\b(\w+|{_any(ABBREVIATIONS)}\.)\s$", re.I)
-_PRONOUN = re.compile(r"\b(?:(he|his|himself)|she|her|herself)\b", re.I)
+# "her" counts only before a noun: in "Holt thanked her" it is someone else.
+_PRONOUN = re.compile(rf"\b(?:(he|his|himself)|she|herself|her (?!{_any(FUNCTION_WORDS)}\b)\w+)\b", re.I)
 
 
 class Evidence:
@@ -106,12 +107,12 @@ def _find(text: str, names: Iterable[str]) -> Iterator[tuple[int, int, Words]]:
     for name in names:
         if len(words := phrase(name)) <= MAX_WORDS:
             needs_capital[words] = needs_capital.get(words, True) and name != name.lower()
-    openings = {words[:length] for words in needs_capital for length in range(1, len(words) + 1)}
+    openings = {hash(words[:length]) for words in needs_capital for length in range(1, len(words) + 1)}
     position = 0
     while first := WORD.search(text, position):
         position, words, found = first.end(), (), None
         word: re.Match[str] | None = first
-        while word and (words := (*words, fold(word[0]))) in openings:
+        while word and hash(words := (*words, fold(word[0]))) in openings:
             if words in needs_capital and not (
                 needs_capital[words] and text[first.start() : word.end()].islower()
             ):

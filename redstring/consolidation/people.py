@@ -17,7 +17,7 @@ def propose_people(forms: Sequence[Form], evidence: Evidence) -> Iterator[Propos
     """For each name, fullest first, the fuller names that it may be short for."""
     people = {form: form.person for form in forms if form.person}
     blocks = Blocks(people, lambda form: _keys(people[form]))
-    rank = {form: (fullness(person), form.kind == v.PERSON, form.name) for form, person in people.items()}
+    rank = {form: (_fullness(person), form.kind == v.PERSON, form.name) for form, person in people.items()}
     alone = {person.words[0] for person in people.values() if person == Person(person.words[:1])}
     for form in sorted(people, key=rank.__getitem__, reverse=True):
         short = people[form]
@@ -39,7 +39,7 @@ def propose_people(forms: Sequence[Form], evidence: Evidence) -> Iterator[Propos
                 yield Proposal(form, named, "nickname", unsure=short.title not in titles)
 
 
-def fullness(person: Person) -> tuple[int, bool, int, bool]:
+def _fullness(person: Person) -> tuple[int, bool, int, bool]:
     return len(person.words), bool(person.number), sum(map(len, person.words)), bool(person.title)
 
 

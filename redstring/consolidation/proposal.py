@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence, Set
 from dataclasses import dataclass
 
 from .forms import Form
@@ -28,13 +28,19 @@ class Proposal:
 
 
 class Blocks:
-    """Forms filed under keys, so that no rule compares all pairs."""
+    """Forms filed under keys, so that no rule compares all pairs. Naming the `wanted` keys saves memory."""
 
-    def __init__(self, forms: Iterable[Form], keys: Callable[[Form], Iterable[Hashable]]) -> None:
+    def __init__(
+        self,
+        forms: Iterable[Form],
+        keys: Callable[[Form], Iterable[Hashable]],
+        wanted: Set[Hashable] | None = None,
+    ) -> None:
         self._blocks = defaultdict(list)
         for form in forms:
             for key in set(keys(form)):
-                self._blocks[key].append(form)
+                if wanted is None or key in wanted:
+                    self._blocks[key].append(form)
 
     def find(self, *keys: Hashable) -> list[Form]:
         """The forms under any of the keys, or none if they are too many."""

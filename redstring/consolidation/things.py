@@ -32,7 +32,8 @@ def propose_things(forms: Sequence[Form], evidence: Evidence, trusted: bool) -> 
         if others := [o for o in alike(form, reworded.find(_wording(form))) if o.words > form.words]:
             yield Proposal(form, others[:1], "the same name in other words")
 
-    contracted = Blocks(forms, lambda form: _contractions(form.words))
+    listed = {key for form in forms for key in (form.words, _stems(form.words), (acronym(form.name),))}
+    contracted = Blocks(forms, lambda form: _contractions(form.words), listed)
     for form in forms:
         letters = acronym(form.name)
         if (letters or any(map(acronym, form.name.split()))) and letters not in CALENDAR:
@@ -41,7 +42,7 @@ def propose_things(forms: Sequence[Form], evidence: Evidence, trusted: bool) -> 
             sure = [o for o in others if len(letters) != 2 or o.kind != UNTYPED]
             yield Proposal(form, sure or others, "acronym", unsure=not sure)
 
-    ends = Blocks(things, lambda form: _ends(form.words))
+    ends = Blocks(things, lambda form: _ends(form.words), listed)
     for form in things:
         others = [o for o in alike(form, ends.find(_stems(form.words))) if _may_be_short_for(form, o)]
         sure = [other for other in others if _is_short_for(form, other, evidence)]

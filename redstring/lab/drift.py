@@ -9,7 +9,6 @@ from collections.abc import Iterable, Iterator
 from ..errors import InputError
 
 _APOSTROPHE = re.compile(r"['’]s\b|['’]")
-_TOKEN = re.compile(r"[^\s\-‐‑]+")
 _COMMON = 64  # from this many names on, a token's holders are also kept as the bits of an int
 
 
@@ -44,8 +43,10 @@ def _by_tokens(names: Iterable[str]) -> dict[frozenset[str], set[str]]:
     for name in names:
         if not isinstance(name, str):
             raise InputError(f"each name must be a str, not {name!r:.40}")
-        if tokens := frozenset(_TOKEN.findall(_APOSTROPHE.sub("", name.lower()))):
-            spellings[tokens].add(name.lower())
+        lower = name.lower()
+        plain = _APOSTROPHE.sub("", lower) if "'" in lower or "’" in lower else lower
+        if tokens := frozenset(plain.replace("-", " ").replace("‐", " ").split()):
+            spellings[tokens].add(lower)
     return spellings
 
 
