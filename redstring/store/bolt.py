@@ -172,7 +172,7 @@ class Neo4jStore(Store):
             advice = "check user= and password=, or NEO4J_USERNAME and NEO4J_PASSWORD"
             raise StoreError(f"Neo4j at {self.name} refused the login: {advice}") from error
         except (exceptions.ServiceUnavailable, exceptions.SessionExpired, OSError) as error:
-            advice = "check that it is running, and the address, port and scheme"
+            advice = "check that it is running, and the address, the scheme and any certificate"
             raise StoreError(f"cannot reach Neo4j at {self.name}: {advice}") from error
         except exceptions.Neo4jError as error:
             kind = Conflict if isinstance(error, exceptions.ConstraintError) else StoreError

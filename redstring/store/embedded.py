@@ -7,6 +7,7 @@ import weakref
 from collections.abc import Awaitable, Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
+from itertools import product
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -23,6 +24,7 @@ T = TypeVar("T")
 BUFFER_POOL = 2 << 30  # a ceiling; Ladybug's own is 80% of the machine's memory
 # Steps over strings, quoted names and comments, and captures the name of each parameter.
 PARAMETER = re.compile(r"""'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*"|`[^`]*`|//.*|/\*[\s\S]*?\*/|\$(\w+)""")
+CHECKPOINT_FILES = ("shadow", "wal.checkpoint", "checkpoint.intent.lock", "checkpoint.apply.lock")
 ARROW = {
     "STRING": pa.string(),
     "INT64": pa.int64(),
@@ -73,9 +75,12 @@ class _File:
                 ) from None
             if _is_empty(path):
                 _create(path)
-            with ladybug.Database(path, buffer_pool_size=BUFFER_POOL, read_only=True) as database:
-                _check_schema(database, path)
+            # Opening to write may change a file, so look first, unless a killed checkpoint awaits recovery.
+            if not any(Path(f"{path}.{suffix}").exists() for suffix in CHECKPOINT_FILES):
+                with ladybug.Database(path, buffer_pool_size=BUFFER_POOL, read_only=True) as database:
+                    _check_schema(database, path)
             self.database = stack.enter_context(ladybug.Database(path, buffer_pool_size=BUFFER_POOL))
+            _check_schema(self.database, path)
             # Ladybug takes one writer at a time, so one thread runs every transaction.
             self.thread = stack.enter_context(ThreadPoolExecutor(1, "redstring-store"))
             self.identity = path.stat().st_ino
@@ -119,8 +124,9 @@ def _create(path: Path) -> None:
         return [f"{name} {TYPES.get(name, 'STRING')}" for name in names]
 
     draft = Path(f"{path}.draft")
-    for leftover in (draft, f"{draft}.wal", f"{path}.wal", f"{path}.shadow"):
-        Path(leftover).unlink(missing_ok=True)
+    draft.unlink(missing_ok=True)
+    for database, suffix in product((path, draft), ("wal", *CHECKPOINT_FILES)):  # left by a deleted store
+        Path(f"{database}.{suffix}").unlink(missing_ok=True)
     with ladybug.Database(draft, buffer_pool_size=BUFFER_POOL) as db, ladybug.Connection(db) as connection:
         for label, names in NODES.items():
             connection.execute(

@@ -1,6 +1,8 @@
 """Both real stores. On Neo4j each test has a tenant of its own, and deletes nothing else."""
 
 import os
+import shutil
+import subprocess
 import uuid
 
 import pytest
@@ -18,12 +20,33 @@ def no_neo4j_variables(monkeypatch):
 
 
 @pytest.fixture(scope="package")
-def own_server():
+def certificate(tmp_path_factory):
+    """A self-signed certificate for loopback, or None without openssl."""
+    if not shutil.which("openssl"):
+        return None
+    folder = tmp_path_factory.mktemp("tls")
+    command = "openssl req -x509 -newkey rsa:2048 -nodes -keyout private.key -out public.crt -subj /CN=test"
+    subprocess.run(
+        [*command.split(), "-addext", "subjectAltName=IP:127.0.0.1"],
+        cwd=folder,
+        check=True,
+        capture_output=True,
+    )
+    return folder / "public.crt"
+
+
+@pytest.fixture(scope="package")
+def own_server(certificate):
     """A server that the tests started, and so may kill."""
     if os.environ.get("REDSTRING_TEST_NEO4J_URI"):
         pytest.skip("this test needs a server of its own: unset REDSTRING_TEST_NEO4J_URI")
+    tls = certificate and {
+        "server.bolt.tls_level": "OPTIONAL",
+        "dbms.ssl.policy.bolt.enabled": "true",
+        "dbms.ssl.policy.bolt.base_directory": certificate.parent.as_posix(),
+    }
     try:
-        with Neo4jServer() as server:
+        with Neo4jServer(settings=tls) as server:
             yield server
     except Unavailable as reason:
         (pytest.fail if os.environ.get("CI") else pytest.skip)(f"no Neo4j: {reason}")

@@ -2,7 +2,9 @@
 
 import asyncio
 import json
+import subprocess
 import sys
+import time
 from pathlib import Path
 
 import pytest
@@ -64,6 +66,26 @@ async def test_a_killed_writer_leaves_whole_documents(login, corpus, stored):
         assert_same(await store.read_graph(corpus.tenant), new)
         if "user" in login:
             await corpus.delete_from(store)
+
+
+async def test_a_kill_during_a_checkpoint_loses_nothing(tmp_path, corpus):
+    path, graph = tmp_path / "graph.db", corpus.numbered(20)
+    async with open_store(path) as store:
+        await store.write_graph(graph)
+    script = """if True:
+        import ladybug, sys
+        connection = ladybug.Connection(ladybug.Database(sys.argv[1], buffer_pool_size=256 << 20))
+        while True:
+            connection.execute("MATCH (e:Entity) SET e.name = e.name; CHECKPOINT")
+    """
+    with subprocess.Popen([sys.executable, "-c", script, path]) as writer:
+        deadline = time.monotonic() + 60
+        while not (caught := Path(f"{path}.shadow").exists()) and time.monotonic() < deadline:
+            pass
+        writer.kill()
+    assert caught
+    async with open_store(path) as store:
+        assert_same(await store.read_graph(corpus.tenant), graph)
 
 
 async def until_some_are_stored(store, corpus):

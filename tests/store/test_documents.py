@@ -1,6 +1,7 @@
 """Whole documents, on both stores."""
 
 import asyncio
+import random
 from dataclasses import replace
 
 import pytest
@@ -208,3 +209,33 @@ async def test_search_refuses_vectors_that_it_cannot_compare(store, corpus):
         await store.search("porto", tenant=corpus.tenant)
     with pytest.raises(StoreError, match=r"from 'letters'.*'other'"):
         await store.search("porto", Letters("other"), tenant=corpus.tenant)
+
+
+async def test_any_run_of_writes_and_removals_leaves_the_last_versions(store, corpus):
+    rng, expected = random.Random(0), {}
+    names = ["Ines Carvalho", "Carvalho", "Holt", "Porto", "Lisbon", "Acme"]
+    await store.close()
+    for _ in range(4):
+        async with store:  # reopened, so that the embedded store also reads what it has checkpointed
+            for source in rng.choices("abcd", k=8):
+                if source in expected and rng.random() < 0.3:
+                    await store.remove_document(source, tenant=corpus.tenant)
+                    del expected[source]
+                    continue
+                text = " ".join(
+                    "{} met {}.".format(*rng.choices(names, k=2)) for _ in range(rng.randrange(6))
+                )
+                part = corpus.part(
+                    text, source, same=rng.choice([None, {}, {"Holt": "Acme", "Porto": "Acme"}])
+                )
+                expected[source] = rng.choice([part, Letters().embed(part)])
+                await store.write_document(expected[source])
+            found, graph = (
+                await store.read_graph(corpus.tenant),
+                Graph([expected[s] for s in sorted(expected)]),
+            )
+            assert_same(found, graph)
+            assert [e.embedding for e in found.joined_entities] == [
+                e.embedding for e in graph.joined_entities
+            ]
+    await store

@@ -141,6 +141,18 @@ async def test_the_login_can_come_from_variables(neo4j_login, monkeypatch):
         await open_store(neo4j_login["target"])
 
 
+async def test_tls_needs_a_trusted_certificate(own_server, certificate, neo4j_login, corpus, monkeypatch):
+    if not certificate:
+        pytest.skip("openssl is needed to make a certificate")
+    login = neo4j_login | {"target": own_server.uri.replace("bolt", "neo4j+s")}
+    with pytest.raises(StoreError, match="certificate"):
+        await open_store(**login)
+    monkeypatch.setenv("SSL_CERT_FILE", str(certificate))
+    async with open_store(**login) as store:
+        await store.write_graph(graph := corpus.linked())
+        assert_same(await store.read_graph(corpus.tenant), graph)
+
+
 async def test_a_newer_schema_on_neo4j_is_refused(own_server, neo4j, neo4j_login):
     await neo4j.query("MATCH (s:Redstring) SET s.version = 2")
     try:
