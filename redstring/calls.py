@@ -14,7 +14,8 @@ class Call:
     queued: float = 0.0
     start: float = 0.0
     end: float = 0.0
-    outcome: str = "cancelled"  # ok, cached, looped, cut off, retried or failed
+    outcome: str = "cancelled"  # ok, looped, cut off, retried or failed
+    cached: bool = False
     error: str = ""
     prompt_tokens: int | None = None
     reply_tokens: int | None = None

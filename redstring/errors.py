@@ -1,5 +1,7 @@
 """The errors that redstring raises. Each message is one line that says what to change."""
 
+from typing import Any
+
 
 class RedstringError(Exception):
     """The base of every error that redstring raises on purpose."""
@@ -15,6 +17,14 @@ class ModelError(RedstringError):
 
 class StoreError(RedstringError):
     """A store that cannot be opened, or a write or query that it refused."""
+
+
+class BuildError(ModelError):
+    """Some chunks failed. `graph` holds what finished, and `graph.chunks` each reason."""
+
+    def __init__(self, message: str, graph: Any = None) -> None:
+        super().__init__(message)
+        self.graph = graph
 
 
 def require_count(name: str, value: object, minimum: int = 1) -> None:

@@ -2,16 +2,22 @@
 
 from __future__ import annotations
 
+import logging
+import os
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from . import export
 from .calls import Call
+from .errors import BuildError
 from .records import Chunk, Document, Entity, Mention, Merge, Triple
 
 if TYPE_CHECKING:
+    import networkx as nx
     import pandas as pd
 
 
@@ -89,6 +95,7 @@ class Graph:
     parts: Sequence[DocumentGraph] = ()
     links: Sequence[Merge] = ()  # between the heads of different documents
     call_log: Sequence[Call] = ()
+    settings: Mapping[str, Any] = field(default_factory=dict)  # as the build used them, with its model
 
     @cached_property
     def heads(self) -> dict[str, str]:
@@ -111,7 +118,7 @@ class Graph:
     @property
     def extracted(self) -> Graph:
         """The same graph before consolidation."""
-        return Graph([replace(part, merges=()) for part in self.parts], (), self.call_log)
+        return replace(self, parts=[replace(part, merges=()) for part in self.parts], links=())
 
     @cached_property
     def entities(self) -> pd.DataFrame:
@@ -143,7 +150,7 @@ class Graph:
     @cached_property
     def mentions(self) -> pd.DataFrame:
         """A row for each span that names an entity."""
-        rows = {}
+        rows: dict[tuple[str, int, int, str], Sequence[Any]] = {}
         for part in self.parts:
             document, index = part.document, {chunk.id: chunk.index for chunk in part.chunks}
             for m in part.mentions:
@@ -177,10 +184,44 @@ class Graph:
         columns = [column.name for column in fields(Call)]
         return table(([getattr(call, name) for name in columns] for call in self.call_log), " ".join(columns))
 
-    def __repr__(self) -> str:
+    def to_networkx(self) -> nx.MultiDiGraph:
+        """A node for each entity id, and an edge for each fact."""
+        return export.to_networkx(self)
+
+    def export(self, path: str | os.PathLike[str]) -> Path:
+        """Write the graph as .json or .graphml, or its facts as .csv."""
+        return export.export(self, path)
+
+    @property
+    def failures(self) -> str:
+        """Which chunks failed and why, in one line; empty if none did."""
+        chunks: dict[tuple[str, str], list[int]] = defaultdict(list)
+        for part in self.parts:
+            for index, reason in sorted(part.failed.items()):
+                chunks[part.document.source, reason].append(index)
+        said = [
+            f"chunk {', '.join(map(str, indexes[:8]))}{', ...' * (len(indexes) > 8)} of {source}: {reason}"
+            for (source, reason), indexes in chunks.items()
+        ]
+        count = f"{sum(map(len, chunks.values()))} of {sum(len(part.chunks) for part in self.parts)}"
+        return f"{count} chunks failed. {'; '.join(said[:3])}{'; ...' * (len(said) > 3)}" if said else ""
+
+    def checked(self, allow_partial: bool) -> Graph:
+        """This graph, unless a chunk failed: that is a `BuildError`, or a warning if it is allowed."""
+        if failures := self.failures:
+            if not allow_partial:
+                raise BuildError(failures, self)
+            logging.getLogger("redstring").warning(f"The graph is partial: {failures}")
+        return self
+
+    @property
+    def summary(self) -> str:
         models = ", ".join(sorted({part.model for part in self.parts}))
         chunks, failed = (sum(len(getattr(p, name)) for p in self.parts) for name in ("chunks", "failed"))
         return (
-            f"<Graph: {len(self.joined_entities)} entities and {len(self.joined_triples)} facts "
-            f"from {chunks} chunks{f' ({failed} failed)' if failed else ''}, read by {models or 'nothing'}>"
+            f"{len(self.joined_entities)} entities and {len(self.joined_triples)} facts "
+            f"from {chunks} chunks{f' ({failed} failed)' if failed else ''}, read by {models or 'nothing'}"
         )
+
+    def __repr__(self) -> str:
+        return f"<Graph: {self.summary}>"

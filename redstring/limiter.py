@@ -1,0 +1,73 @@
+"""One ceiling on the calls in flight."""
+
+import asyncio
+from collections import deque
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
+from .errors import require_count
+
+
+class Overloaded(Exception):
+    """Marks an error that means too many calls at once: a 429 or a timeout."""
+
+
+class CallLimiter:
+    """Bounds the calls in flight, first come first served. Several builds can share one.
+
+    An overloaded server halves `allowed`, and successes raise it back to `limit` one step at a time.
+
+    >>> limiter = CallLimiter(8)
+    >>> await asyncio.gather(*(build_graph(p, model=model, concurrency=8, limiter=limiter) for p in paths))
+    """
+
+    def __init__(self, limit: int) -> None:
+        require_count("a CallLimiter's limit", limit)
+        self.limit = self.allowed = limit
+        self.in_flight = self.peak = 0
+        self._waiting: deque[asyncio.Future[None]] = deque()
+        self._cuts = self._successes = 0
+
+    @asynccontextmanager
+    async def slot(self) -> AsyncIterator[None]:
+        """Hold a slot for one attempt."""
+        await self._acquire()
+        cuts = self._cuts
+        try:
+            yield
+        except Overloaded:
+            if cuts == self._cuts:  # calls that were in flight together count as one refusal
+                self.allowed, self._cuts, self._successes = max(1, self.allowed // 2), cuts + 1, 0
+            raise
+        else:
+            self._successes += 1
+            if self._successes >= self.allowed:
+                self.allowed, self._successes = min(self.limit, self.allowed + 1), 0
+        finally:
+            self._release()
+
+    async def _acquire(self) -> None:
+        turn = asyncio.get_running_loop().create_future()
+        self._waiting.append(turn)
+        self._admit()
+        try:
+            await turn
+        except asyncio.CancelledError:
+            if not turn.cancelled():  # admitted and cancelled in the same moment
+                self._release()
+            raise
+
+    def _release(self) -> None:
+        self.in_flight -= 1
+        self._admit()
+
+    def _admit(self) -> None:
+        while self._waiting and self.in_flight < self.allowed:
+            turn = self._waiting.popleft()
+            if not turn.cancelled():
+                turn.set_result(None)
+                self.in_flight += 1
+                self.peak = max(self.peak, self.in_flight)
+
+    def __repr__(self) -> str:
+        return f"<CallLimiter: {self.in_flight} of {self.limit} slots in use>"

@@ -1,0 +1,142 @@
+"""The seam between the library and a model: one request in, one reply out."""
+
+from __future__ import annotations
+
+import json
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Awaitable, Callable, Mapping
+from contextlib import AbstractAsyncContextManager
+from dataclasses import dataclass, field
+from typing import Any
+
+import jiter
+
+from ..errors import ModelError
+from ..limiter import Overloaded
+
+
+class CallFailed(ModelError):
+    """This call has no usable reply, though others may have."""
+
+
+class BadReply(CallFailed):
+    """The reply is not what was asked for. It is asked for once more."""
+
+
+class Transient(ModelError):
+    """A fault that may pass. `wait` is the server's own advice, in seconds.
+
+    `passing` means that the server itself said so, as with a 429 or a 503, which earns it more patience.
+    """
+
+    def __init__(self, message: str, wait: float = 0.0, passing: bool = False) -> None:
+        super().__init__(message)
+        self.wait, self.passing = wait, passing
+
+
+class Busy(Transient, Overloaded):
+    """A 429 or a timeout."""
+
+
+class Unreachable(Transient):
+    """Nothing answers at the address."""
+
+
+@dataclass(frozen=True)
+class Request:
+    """A prompt and the shape of its reply. A server is given `grammar` if it takes one, else `schema`."""
+
+    system: str
+    prompt: str
+    schema: Mapping[str, Any]
+    max_tokens: int
+    grammar: str = ""
+    repeat: int = 0
+    looping: Callable[[str], bool] | None = None  # tells from a reply so far that it should be stopped
+    subject: Any = None  # what the prompt was made from, for a model that reads no prompts
+
+
+@dataclass(frozen=True)
+class Reply:
+    """What a model wrote. `outcome` is "ok", "cut off" at the token cap, or "looped" and stopped."""
+
+    text: str
+    outcome: str = "ok"
+    prompt_tokens: int | None = None
+    reply_tokens: int | None = None
+    timings: dict[str, float] = field(default_factory=dict)
+    thought: bool = False
+
+    def json(self) -> dict[str, Any]:
+        """The JSON object in the reply, as far as it goes, whatever thinking or fence surrounds it."""
+        answer = without_thinking(self.text)
+        opening = re.search(r'\{\s*"', answer)
+        if not opening and self.outcome == "cut off" and (self.thought or answer != self.text):
+            raise CallFailed("the model spent its whole reply on thinking; raise max_tokens or turn that off")
+        if not opening:
+            raise BadReply(f"the reply holds no JSON object: {answer.strip()[:60]!r}")
+        answer = answer[opening.start() :]
+        try:
+            if self.outcome == "ok":
+                return json.JSONDecoder(strict=False).raw_decode(answer)[0]
+            # Only up to the last bracket: a number cut after its first digit would look whole.
+            return jiter.from_json((answer[: answer.rfind("]") + 1] or "{").encode(), partial_mode=True)
+        except (ValueError, RecursionError) as error:
+            raise BadReply(f"the reply is not valid JSON: {error}") from error
+
+
+def without_thinking(text: str) -> str:
+    """What follows `</think>`, unless the reply opens with its answer and so only quotes the tag."""
+    if text.lstrip().startswith(("{", "```")):
+        return text
+    thinking, closed, answer = text.partition("</think>")
+    return answer if closed or thinking.lstrip().startswith("<think>") else text
+
+
+def estimate_tokens(text: str) -> int:
+    """A little over the count for English. Other scripts cost about a token for two bytes."""
+    plain = len(text.encode("ascii", "ignore"))
+    return round(plain / 3.6 + (len(text.encode()) - plain) / 2)
+
+
+@dataclass(frozen=True)
+class Server:
+    """What is known about a model before the first call. `context` is in tokens for one call."""
+
+    name: str
+    kind: str  # llama.cpp, vllm, ollama, openai, other, or rules
+    slots: int | None = None
+    context: int | None = None
+    identity: str = ""  # all that decides a reply besides the request; empty if replies are not cached
+
+    @property
+    def takes_grammar(self) -> bool:
+        return self.kind in ("llama.cpp", "vllm")
+
+
+@dataclass(frozen=True)
+class Session:
+    """An open connection to a model. `complete` makes one attempt."""
+
+    server: Server
+    complete: Callable[[Request], Awaitable[Reply]]
+
+
+class Model(ABC):
+    """Anything that answers requests. `replies` is the way it is best asked: "open" or "guided"."""
+
+    replies = "open"
+
+    @abstractmethod
+    def session(self) -> AbstractAsyncContextManager[Session]:
+        """Connect, and fail at once if the address, key or name is wrong."""
+
+    async def describe(self) -> Server:
+        """The server's name and limits, at no cost in model time."""
+        async with self.session() as session:
+            return session.server
+
+    async def clear_prompt_cache(self) -> bool:
+        """Make the server forget earlier prompts, and say whether the next call starts cold."""
+        return False

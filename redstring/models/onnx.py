@@ -1,0 +1,46 @@
+"""A sentence encoder run with ONNX Runtime."""
+
+import threading
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from .weights import hub_file
+
+DEFAULT_ENCODER = "Xenova/all-MiniLM-L6-v2"
+MAX_TOKENS = 512
+
+
+class Encoder:
+    """A hub repository with `onnx/model.onnx` and `tokenizer.json`, whose token vectors are averaged."""
+
+    def __init__(self, repository: str) -> None:
+        self._repository, self._busy = repository, threading.Lock()
+        self._model: Any = None
+
+    def load(self) -> None:
+        import onnxruntime
+        from tokenizers import Padding, Tokenizer, Truncation
+
+        with self._busy:
+            if self._model is None:
+                tokenizer = Tokenizer.from_file(str(hub_file(self._repository, "tokenizer.json")))
+                tokenizer.padding, tokenizer.truncation = Padding(), Truncation(MAX_TOKENS)
+                self._tokenizer = tokenizer.compile()
+                onnxruntime.disable_telemetry_events()
+                self._model = onnxruntime.InferenceSession(hub_file(self._repository, "onnx/model.onnx"))
+
+    def encode(self, texts: Sequence[str]) -> np.ndarray:
+        """A unit vector for each text. One batch runs at a time, since it takes every core."""
+        encodings = self._tokenizer.encode_batch(list(texts))
+        ids, mask = (
+            np.array([getattr(e, part) for e in encodings], np.int64) for part in ("ids", "attention_mask")
+        )
+        inputs = {"input_ids": ids, "attention_mask": mask, "token_type_ids": np.zeros_like(ids)}
+        with self._busy:
+            states = self._model.run(
+                None, {wanted.name: inputs[wanted.name] for wanted in self._model.get_inputs()}
+            )
+        sums = np.einsum("btd,bt->bd", states[0], mask.astype(np.float32))
+        return sums / np.linalg.norm(sums, axis=1, keepdims=True)

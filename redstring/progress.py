@@ -1,0 +1,44 @@
+"""Progress, as events for code and as a bar for people."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+
+@dataclass(frozen=True)
+class Progress:
+    """A chunk has finished: `done` of the build's `total` have. `error` is empty unless it failed."""
+
+    document: str
+    chunk: int
+    done: int
+    total: int
+    entities: int
+    facts: int
+    seconds: float
+    error: str = ""
+
+
+Listener = Callable[[Progress], object]
+
+
+def bar(items: Iterable[Any] | None = None, **options: Any) -> Any:
+    """A tqdm bar: a widget in a notebook, else text on standard error."""
+    from tqdm.auto import tqdm
+
+    return tqdm(items, **options)
+
+
+@contextmanager
+def listening(progress: bool | Listener, total: int) -> Iterator[Listener]:
+    """The listener that a `progress=` argument asks for: the caller's own, a bar, or silence."""
+    if callable(progress):
+        yield progress
+    elif progress:
+        with bar(total=total, desc="Extracting", unit="chunk", smoothing=0) as shown:
+            yield lambda event: shown.update()
+    else:
+        yield lambda event: None

@@ -1,0 +1,51 @@
+"""Finding where a passage spells a name."""
+
+import re
+from collections import defaultdict
+from functools import lru_cache
+
+from ..records import normalise
+
+Span = tuple[int, int]
+# Thai, Lao, Khmer, Japanese, Chinese and Korean names have no spaces round them: each character is a token.
+_UNSPACED = "\u0e00-\u0eff\u1780-\u17ff\u2e80-\ud7af\uf900-\ufaff\U00020000-\U0003ffff"
+_TOKEN = re.compile(rf"(?:[^\W_{_UNSPACED}]++[\u0300-\u036f]*)+|\S")
+_PUNCTUATION = str.maketrans("‘“”‐‑–—", '\'""----')
+
+
+@lru_cache(maxsize=65536)
+def _fold(token: str) -> str:
+    return normalise(token).translate(_PUNCTUATION)
+
+
+class Locator:
+    """Finds names as whole words, whatever their case, spacing or style of quotes.
+
+    >>> Locator("王芳住在上海。").find("上海")
+    [(4, 6)]
+    """
+
+    def __init__(self, text: str) -> None:
+        self._matches = list(_TOKEN.finditer(text))
+        self._tokens = [_fold(match[0]) for match in self._matches]
+        self._positions: dict[str, list[int]] = defaultdict(list)
+        for position, token in enumerate(self._tokens):
+            self._positions[token].append(position)
+
+    def find(self, name: str) -> list[Span]:
+        """The spans of the name, or else of its plural, or else of it without "the"."""
+        if not (tokens := [_fold(token) for token in _TOKEN.findall(name)]):
+            return []
+        *rest, last = tokens
+        plurals = (
+            [*rest, plural] for plural in (last + "s", last + "es", last[:-1] + "ies") if len(last) > 2
+        )
+        bare = [tokens[1:]] if rest[:1] == ["the"] else []
+        return next(filter(None, map(self._spans, (tokens, *plurals, *bare))), [])
+
+    def _spans(self, tokens: list[str]) -> list[Span]:
+        return [
+            (self._matches[at].start(), self._matches[at + len(tokens) - 1].end())
+            for at in self._positions.get(tokens[0], ())
+            if self._tokens[at : at + len(tokens)] == tokens
+        ]
