@@ -1,0 +1,59 @@
+"""A stretch of a chunk as one call sees it."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from ..records import Chunk, Document, normalise
+from ..text.index import Name, TextIndex
+from ..text.locating import Locator
+from ..text.spotting import Spot
+
+
+@dataclass(frozen=True)
+class Passage:
+    """The span `[start, end)` of the document: a whole chunk, or half of one whose reply was cut off."""
+
+    document: Document
+    index: TextIndex
+    chunk: Chunk
+    start: int
+    end: int
+    carryover: tuple[Name, ...]
+
+    @cached_property
+    def text(self) -> str:
+        return self.document.text[self.start : self.end]
+
+    @cached_property
+    def locator(self) -> Locator:
+        return Locator(self.text)
+
+    @cached_property
+    def spots(self) -> list[Spot]:
+        return self.index.spots_in(self.start, self.end)
+
+    @cached_property
+    def carried_types(self) -> dict[str, str]:
+        return {normalise(name): type for name, type in self.carryover}
+
+    @cached_property
+    def offered(self) -> list[Spot]:
+        """The spots, with a short form spelled in full if the passage or its carryover has the full name."""
+        known = self.carried_types.keys() | {normalise(found.name) for found in self.spots}
+        offered = []
+        for found in self.spots:
+            full = self.index.full_forms.get(found.name)
+            offered.append(
+                Spot(found.start, found.end, *full) if full and normalise(full[0]) in known else found
+            )
+        return offered
+
+    @cached_property
+    def names(self) -> list[Name]:
+        """The offered names, each once and in order."""
+        names: dict[str, Name] = {}
+        for found in self.offered:
+            names.setdefault(normalise(found.name), (found.name, found.type))
+        return list(names.values())

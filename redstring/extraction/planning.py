@@ -1,0 +1,112 @@
+"""What a build will cost, before it is run."""
+
+from __future__ import annotations
+
+import asyncio
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from ..errors import InputError
+from ..models.base import Model, Server, estimate_tokens
+from ..models.local import LocalModel
+from ..records import Document
+from ..text.index import TextIndex
+from ..text.reading import Sources, read_documents
+from .pipeline import ExtractionPipeline, chunks_of
+from .prompt import fixed_tokens, require_room, system_prompt
+from .schedule import waits_for
+from .settings import Settings
+
+REPLY_TOKENS_A_NAME = 20  # its own record, and one fact
+REPLY_FRAME_TOKENS = 10
+
+
+@dataclass(frozen=True)
+class Plan:
+    """Documents, chunks and calls are exact if nothing is retried. Tokens and cost are estimates."""
+
+    model: str
+    documents: int
+    chunks: int
+    calls: int
+    concurrency: int
+    effective_concurrency: int
+    prompt_tokens: int
+    reply_tokens: int
+    cost: float | None
+
+    def __str__(self) -> str:
+        cost = "" if self.cost is None else f", costing about {self.cost:.3g}"
+        return (
+            f"{self.documents} document(s) in {self.chunks} chunk(s): {self.calls} call(s) to {self.model}, "
+            f"{self.effective_concurrency} at a time. An estimated {self.prompt_tokens:,} prompt tokens "
+            f"and {self.reply_tokens:,} reply tokens{cost}."
+        )
+
+
+async def plan(
+    sources: Sources,
+    *,
+    model: Model | None = None,
+    prices: tuple[float, float] | None = None,
+    **settings: Any,
+) -> Plan:
+    """The extraction that `build_graph` would do with an empty cache. No model time is spent.
+
+    `prices` are for a million prompt tokens and a million reply tokens.
+
+    >>> print(await plan("paper.pdf", model=model, concurrency=8, prices=(0.15, 0.60)))
+    """
+    match prices:
+        case None:
+            pass
+        case (int() | float() as prompt, int() | float() as reply) if min(prompt, reply) >= 0:
+            pass
+        case _:
+            raise InputError(
+                f"prices must be (for a million prompt tokens, for a million reply tokens), not {prices!r}"
+            )
+    pipeline = ExtractionPipeline(model or LocalModel(), **settings)
+    documents = await asyncio.to_thread(read_documents, sources)
+    server = await pipeline.model.describe()
+    resolved = pipeline.settings.resolved(server, pipeline.model.replies)
+    ceiling = pipeline.limiter.limit if pipeline.limiter else resolved.concurrency
+    return await asyncio.to_thread(_estimate, documents, resolved, server, ceiling, prices)
+
+
+def _estimate(
+    documents: Sequence[Document],
+    settings: Settings,
+    server: Server,
+    ceiling: int,
+    prices: Sequence[float] | None,
+) -> Plan:
+    chunks = [chunks_of(document, settings) for document in documents]
+    require_room([chunk for group in chunks for chunk in group], settings, server)
+    blind, told = estimate_tokens(system_prompt(settings)), fixed_tokens(settings)
+    prompt = reply = 0
+    for document, group in zip(documents, chunks, strict=True):
+        index = TextIndex(document.text, settings.glossary)
+        for chunk in group:
+            asked = estimate_tokens(chunk.text) + (told if waits_for(chunk.index, settings) else blind)
+            names = {found.name for found in index.spots_in(chunk.start, chunk.end)}
+            # Where the spotter finds few names, as in a script without capitals, a model still finds some.
+            answer = REPLY_FRAME_TOKENS + max(
+                REPLY_TOKENS_A_NAME * len(names), estimate_tokens(chunk.text) // 5
+            )
+            prompt += asked + settings.gleaning * (asked + answer)
+            reply += answer + settings.gleaning * answer // 2
+    if server.kind == "rules":
+        prompt = reply = 0
+    # The first wave: each document's chunks that wait for none.
+    starts = [
+        sum(not waits_for(c.index, settings) for c in group[: settings.concurrency]) for group in chunks
+    ]
+    effective = min(sum(starts[: settings.concurrency]), ceiling, server.slots or ceiling)
+    count = sum(map(len, chunks))
+    cost = (prompt * prices[0] + reply * prices[1]) / 1e6 if prices else None
+    calls = count * (1 + settings.gleaning)
+    return Plan(
+        server.name, len(documents), count, calls, settings.concurrency, effective, prompt, reply, cost
+    )

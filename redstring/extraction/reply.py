@@ -1,0 +1,99 @@
+"""The reply format. Entities are numbered so that a fact need not spell its names again:
+
+    {"entities":[[1,"Ada Lovelace","person"],[2,"London","place"]],"facts":[[1,"born in",2]]}
+
+Either end of a fact may also be a name.
+"""
+
+import json
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from ..models.base import BadReply, Reply, without_thinking
+from ..records import UNTYPED
+from ..text.index import Name
+
+# As loose as this because OpenAI's strict mode has no tuples.
+_RECORDS = {
+    "type": "array",
+    "items": {"type": "array", "items": {"anyOf": [{"type": "integer"}, {"type": "string"}]}},
+}
+SCHEMA = {
+    "type": "object",
+    "properties": {"entities": _RECORDS, "facts": _RECORDS},
+    "required": ["entities", "facts"],
+    "additionalProperties": False,
+}
+_RECORD = re.compile(r"\[([^\[\]]+)\]")
+_ENTITY_NUMBER = re.compile(r'^\s*\d+(?=\s*,.*"\s*$)', re.DOTALL)
+
+
+@dataclass
+class Records:
+    """A reply's records. A fact's end is a listed entity, or a name with no type."""
+
+    entities: list[Name] = field(default_factory=list)
+    facts: list[tuple[Name, str, Name]] = field(default_factory=list)
+    dropped: list[tuple[str, str]] = field(default_factory=list)
+
+
+def dump(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+
+
+def write_reply(entities: Sequence[Name], facts: Iterable[Sequence[str]]) -> str:
+    """The reply that gives these entities, and these `(name, predicate, name)` facts about them."""
+    numbers = {name: number for number, (name, _) in enumerate(entities, 1)}
+    return dump(
+        {
+            "entities": [[number, *entity] for number, entity in enumerate(entities, 1)],
+            "facts": [[numbers.get(a, a), predicate, numbers.get(b, b)] for a, predicate, b in facts],
+        }
+    )
+
+
+def read_reply(reply: Reply) -> Records:
+    """The whole records of a reply. A malformed one is dropped, but a reply of nothing else is refused."""
+    found = reply.json()
+    entities, facts = found.get("entities") or [], found.get("facts") or []
+    whole = reply.outcome == "ok"
+    if not (isinstance(entities, list) and isinstance(facts, list)) or (whole and "entities" not in found):
+        raise BadReply('the reply is not an object with lists of "entities" and "facts"')
+    if whole and entities and not any(isinstance(record, list) and len(record) > 1 for record in entities):
+        raise BadReply(f"the reply's entities are not [number, name, type] lists: {dump(entities[0])[:60]}")
+    records = Records()
+    numbered: dict[str, Name | None] = {}
+    for position, record in enumerate(entities, 1):
+        match record:
+            case [int() | str() as number, str(name), str() | None as type] if name.strip():
+                entity = (name.strip(), (type or "").strip() or UNTYPED)
+            case [str(name), str(type)] if name.strip() and type.strip():
+                number, entity = position, (name.strip(), type.strip())
+            case _:
+                records.dropped.append((dump(record), "no name, or malformed"))
+                continue
+        records.entities.append(entity)
+        # A number that was given to two entities means neither.
+        numbered[str(number)] = entity if numbered.get(str(number), entity) == entity else None
+    for record in facts:
+        match record:
+            case [a, str(predicate), b] if (source := _end(a, numbered)) and (target := _end(b, numbered)):
+                records.facts.append((source, predicate, target))
+            case _:
+                records.dropped.append((dump(record), "an end is missing, or malformed"))
+    return records
+
+
+def _end(value: Any, numbered: dict[str, Name | None]) -> Name | None:
+    if isinstance(value, int) or str(value) in numbered:
+        return numbered.get(str(value))
+    return (value.strip(), "") if isinstance(value, str) and value.strip() else None
+
+
+def is_looping(text: str) -> bool:
+    """Whether the last eight records of an unfinished reply all repeat earlier ones."""
+    entities, _, facts = without_thinking(text).partition('"facts"')
+    records = _RECORD.findall(facts) or [_ENTITY_NUMBER.sub("", found) for found in _RECORD.findall(entities)]
+    return len(records) > 8 and len(set(records)) == len(set(records[:-8]))
