@@ -1,4 +1,4 @@
-"""Run one benchmark. Each is a module with `run(options) -> dict` and, optionally, `add_arguments(parser)`."""
+"""Run one benchmark. Each is a module with `run(options) -> dict`, and may have `add_arguments`."""
 
 import argparse
 import importlib

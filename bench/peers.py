@@ -18,7 +18,7 @@ PEERS = {
 
 
 def peer_python(name: str) -> Path:
-    """The Python that has this peer, installed on first use. Run it with `-I`, or our package shadows theirs."""
+    """The Python that has this peer, installed on first use. Run it with `-I`, or ours shadows it."""
     home = user_cache_path("redstring", ensure_exists=True) / "peers" / name
     python, receipt, wanted = home / "bin" / "python", home / "installed.txt", "\n".join(PEERS[name])
     with FileLock(f"{home}.lock"):

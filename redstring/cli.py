@@ -1,0 +1,258 @@
+"""The command line. Results go to standard output; progress and messages to standard error."""
+
+from __future__ import annotations
+
+import functools
+import os
+import shlex
+import shutil
+import sys
+from collections.abc import Callable, Coroutine
+from pathlib import Path
+from typing import Any
+
+import click
+
+import redstring as rs
+
+from .errors import BuildError, InputError, RedstringError
+from .export import check_export, to_csv
+
+Command = Callable[..., Any]
+say = functools.partial(click.echo, err=True)
+
+
+class Numbers(click.ParamType):
+    """Whole numbers or "auto": one, or several with commas between them."""
+
+    def __init__(self, several: bool = False) -> None:
+        self.name, self.several = "n,n,..." if several else "n", several
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        words = [word.strip() for word in value.split(",")] if self.several else [value]
+        numbers = [int(word) if word.removeprefix("-").isdecimal() else word for word in words]
+        return numbers if self.several else numbers[0]  # what is not a number is refused with the settings
+
+
+def options(*decorators: Callable[[Command], Command]) -> Callable[[Command], Command]:
+    return lambda command: functools.reduce(lambda f, decorate: decorate(f), reversed(decorators), command)
+
+
+def words(ctx: click.Context, param: click.Parameter, value: str | None) -> list[str] | None:
+    return None if value is None else [word.strip() for word in value.split(",") if word.strip()]
+
+
+model_options = options(
+    click.option(
+        "--model", default="local", show_default=True, metavar="local|rules|URL", help="What reads."
+    ),
+    click.option("--model-name", help="The server's model; for local, a GGUF file or a hub name."),
+    click.option("--slots", type=int, help="Calls that the local server runs at once.  [default: 4]"),
+    click.option("--context", type=int, help="Tokens for each local slot.  [default: 4096]"),
+    click.option("--temperature", type=float, help="[default: 0]"),
+    click.option("--max-tokens", type=int, help="The cap on a reply."),
+)
+extraction_options = options(
+    click.argument("paths", nargs=-1, required=True, metavar="PATH..."),
+    model_options,
+    click.option("--overlap", type=int, help="Characters that chunks share.  [default: 200]"),
+    click.option("--schedule", metavar="wavefront|rolling", help="[default: wavefront]"),
+    click.option("--lag", type=int, help="How far a rolling chunk may run ahead."),
+    click.option("--carryover", metavar="recent|indexed|none", help="[default: recent]"),
+    click.option("--carryover-size", type=int, help="Names that a chunk is told.  [default: 32]"),
+    click.option("--gleaning", type=int, is_flag=False, flag_value=1, help="Further looks at each chunk."),
+    click.option("--replies", metavar="open|guided", help="[default: guided for local, else open]"),
+    click.option("--entity-types", callback=words, metavar="A,B,...", help="The types of entity."),
+    click.option("--relations", callback=words, metavar="A,B,...", help="The only predicates allowed."),
+    click.option("--terms", callback=words, metavar="A,B,...", help="A glossary of names to look for."),
+    click.option("--instructions", help="Added to the prompt."),
+)
+build_options = options(
+    extraction_options,
+    click.option("--chunk-size", type=Numbers(), help="Characters a chunk.  [default: 3000]"),
+    click.option("--concurrency", type=Numbers(), metavar="K|auto", help="Chunks at once.  [default: 1]"),
+)
+store_option = click.option(
+    "--store", default="graph.db", show_default=True, help="A path, or bolt://host:7687."
+)
+embedder_options = options(
+    click.option("--embedder", metavar="local|URL", help="What makes the vectors for search."),
+    click.option("--embedder-name", help="The embedding model's name."),
+)
+
+
+def command(job: Callable[..., Coroutine[Any, Any, None]]) -> Command:
+    """Run an async command with only the options that were given, and turn our errors into one line."""
+
+    @functools.wraps(job)
+    def run(**given: Any) -> None:
+        import asyncio
+
+        os.environ["MPLBACKEND"] = "agg"  # pictures go to files
+        try:
+            asyncio.run(job(**{name: value for name, value in given.items() if value is not None}))
+        except BuildError as error:
+            advice = "Run it again to ask for just those, or add --allow-partial to store what finished."
+            raise click.ClickException(f"{error}. {advice}") from error
+        except BrokenPipeError:
+            raise
+        except (RedstringError, OSError) as error:
+            raise click.ClickException(str(error)) from error
+
+    return run
+
+
+def take_model(given: dict[str, Any]) -> Any:
+    """The model that the options describe. They are taken out of `given`."""
+    kind, name = given.pop("model"), given.pop("model_name", None)
+    local = {option: given.pop(option) for option in ("slots", "context") if option in given}
+    sampling = {option: given.pop(option) for option in ("temperature", "max_tokens") if option in given}
+    if kind == "local":
+        return rs.LocalModel(name, **local, **sampling)
+    if local or (kind == "rules" and (name or sampling)):
+        raise InputError(
+            f"--{[*local, *sampling, 'model-name'][0].replace('_', '-')} does not apply to this --model"
+        )
+    if kind != "rules" and "://" not in kind:
+        raise InputError("--model must be local, rules, or an address such as http://localhost:8080/v1")
+    return rs.RuleModel() if kind == "rules" else rs.Endpoint(kind, name, **sampling)
+
+
+def take_embedder(given: dict[str, Any]) -> Any:
+    kind, name = given.pop("embedder", None), given.pop("embedder_name", None)
+    return rs.EmbeddingModel(None if kind == "local" else kind, name) if kind or name else None
+
+
+def _program() -> str:
+    """This command as the user can type it, whether or not its environment is active."""
+    found = shutil.which("redstring")
+    if sys.argv[0].endswith("__main__.py"):
+        return f"{shlex.quote(sys.executable)} -m redstring"
+    return "redstring" if found == sys.argv[0] else shlex.quote(os.path.relpath(sys.argv[0]))
+
+
+@click.group()
+@click.version_option(package_name="redstring-lab")
+def main() -> None:
+    """Turn long documents into a knowledge graph. Start with: redstring demo"""
+
+
+@main.command()
+@model_options
+@click.option(
+    "--out", default="redstring-demo", show_default=True, type=click.Path(path_type=Path), help="A folder."
+)
+@command
+async def demo(out: Path, **given: Any) -> None:
+    """Build a graph from the sample, run a small sweep, and draw both."""
+    from .lab.demo import demo
+
+    model = take_model(given)
+    out.mkdir(parents=True, exist_ok=True)
+    await demo(model, out, say)
+    program, store = _program(), shlex.quote(str(out / "graph.db"))
+    facts = "MATCH (a:Entity)-[r:RELATES]->(b:Entity) RETURN a.name, r.predicate, b.name"
+    say(f'\nTry next:\n  {program} query "{facts}" --store {store}')
+    say(f"  {program} build YOUR_FILE.txt --export graph.json")
+    say("  the first lesson, notebooks/01-first-graph.ipynb, in JupyterLab")
+
+
+@main.command()
+@build_options
+@store_option
+@embedder_options
+@click.option("--export", type=click.Path(), help="Also write a .json, .graphml or .csv file.")
+@click.option("--tenant", help="Keeps these documents apart from others in the store.")
+@click.option("--consolidate/--no-consolidate", default=True, help="Join the names that are one entity.")
+@click.option("--judge", is_flag=True, help="Let the model judge unclear pairs of names.")
+@click.option("--same", nargs=2, multiple=True, metavar="A B", help="Two names that are one entity.")
+@click.option("--different", nargs=2, multiple=True, metavar="A B", help="Two names that are not.")
+@click.option("--cache/--no-cache", default=True, help="Reuse finished calls.")
+@click.option("--allow-partial", is_flag=True, help="Store a document even if some chunks failed.")
+@command
+async def build(
+    paths: list[str], store: str, same: Any, different: Any, export: str = "", **given: Any
+) -> None:
+    """Build a graph from text, Markdown and PDF files or folders, and store it."""
+    from time import perf_counter
+
+    if export:
+        check_export(export)
+    model, embedder, began = take_model(given), take_embedder(given), perf_counter()
+    overrides = rs.Overrides(same, different)
+    graph = await rs.build_graph(
+        paths, model=model, store=store, embedder=embedder, overrides=overrides, **given
+    )
+    calls, seconds = graph.call_log, perf_counter() - began
+    counts = {
+        "calls": len(calls),
+        "from the cache": sum(call.cached for call in calls),
+        "stopped for looping": sum(call.outcome == "looped" for call in calls),
+        "records dropped": sum(len(call.dropped) for call in calls),
+        "names joined": len(graph.heads),
+    }
+    say(f"{graph.summary}, at concurrency {graph.settings['concurrency']}, in {seconds:.1f} s.")
+    say(", ".join(f"{count} {what}" for what, count in counts.items() if count) + ".")
+    if export:
+        say(f"Exported to {graph.export(export)}.")
+
+
+@main.command()
+@build_options
+@click.option("--prices", nargs=2, type=float, metavar="PROMPT REPLY", help="For a million tokens of each.")
+@command
+async def plan(paths: list[str], **given: Any) -> None:
+    """Say what a build would take, without spending anything."""
+    click.echo(await rs.plan(paths, model=take_model(given), **given))
+
+
+@main.command()
+@extraction_options
+@click.option("--chunk-size", type=Numbers(several=True), default="1500,3000", show_default=True)
+@click.option("--concurrency", type=Numbers(several=True), default="1,8", show_default=True)
+@click.option("--repeats", type=int, help="Runs of each setting.  [default: 1]")
+@click.option(
+    "--out", default="redstring-sweep", show_default=True, type=click.Path(path_type=Path), help="A folder."
+)
+@command
+async def sweep(paths: list[str], out: Path, **given: Any) -> None:
+    """Build under each combination of settings; write runs.csv and drift.png."""
+    from .lab.demo import save_study
+
+    model, study = take_model(given), rs.Study()
+    if (out / "runs.csv").exists():
+        raise InputError(f"{out} already holds a sweep; give another --out, or delete it")
+    out.mkdir(parents=True, exist_ok=True)
+    try:
+        await rs.sweep(paths, model=model, study=study, **given)
+    finally:
+        if study.rows:
+            save_study(study, out)
+            say(f"{len(study.rows)} runs are in {out / 'runs.csv'}, and their plot is {out / 'drift.png'}.")
+    if partial := sum(bool(row["failed_chunks"]) for row in study.rows):
+        raise click.ClickException(f"{partial} runs had failed chunks, and are left out of the plot")
+
+
+@main.command()
+@click.argument("cypher")
+@store_option
+@command
+async def query(cypher: str, store: str) -> None:
+    """Run Cypher on a stored graph, and print CSV."""
+    async with rs.open_store(store, create=False) as opened:
+        click.echo(to_csv(await opened.query(cypher)).encode(), nl=False)
+
+
+@main.command()
+@click.argument("text")
+@store_option
+@embedder_options
+@click.option("--limit", default=10, show_default=True)
+@click.option("--tenant")
+@command
+async def search(text: str, store: str, **given: Any) -> None:
+    """Find the stored chunks and entities nearest to a text, and print CSV."""
+    embedder = take_embedder(given) or rs.EmbeddingModel()
+    await embedder.connect()
+    async with rs.open_store(store, create=False) as opened:
+        click.echo(to_csv(await opened.search(text, embedder, **given)).encode(), nl=False)
