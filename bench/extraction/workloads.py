@@ -1,0 +1,154 @@
+"""Labelled documents, and the right answer for each of their chunks."""
+
+import json
+import re
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import accumulate
+
+from redstring import sample
+from redstring.extraction import pipeline
+from redstring.extraction.settings import Settings
+from redstring.lab.grading import Gold, GoldEntity
+from redstring.models.base import Server
+from redstring.records import Document, normalise
+
+CHUNK_SIZE = Settings().chunk_size
+DOCUMENT_CHARACTERS, CORPUS_DOCUMENTS = 33_000, 50
+
+
+def chunks_of(document, size):
+    """The chunks that a build cuts at this size."""
+    return pipeline.chunks_of(document, Settings(chunk_size=size).resolved(Server("", "other"), "open"))
+
+
+@dataclass(frozen=True)
+class Answer:
+    """`entities` are `(name, type)`, and `facts` are `(name, predicate, name)`."""
+
+    entities: list
+    facts: list
+
+
+@dataclass
+class Workload:
+    """Records of a label file, to be read in chunks of `chunk_size`."""
+
+    name: str
+    records: list
+    chunk_size: int = CHUNK_SIZE
+
+    @cached_property
+    def documents(self):
+        return [Document(record["text"], record["id"]) for record in self.records]
+
+    @cached_property
+    def _answered(self):
+        named = {}
+        return [
+            dict(_answers(record, chunks_of(document, self.chunk_size), named))
+            for record, document in zip(self.records, self.documents, strict=True)
+        ]
+
+    @cached_property
+    def answers(self):
+        """The answer for each chunk's text."""
+        return {text: answer for answers in self._answered for text, answer in answers.items()}
+
+    @cached_property
+    def golds(self):
+        """For each document, the graph that its answers add up to."""
+        golds = []
+        for document, answers in zip(self.documents, self._answered, strict=True):
+            types = dict(entity for answer in answers.values() for entity in answer.entities)
+            entities = tuple(GoldEntity(name, type, (name,)) for name, type in types.items())
+            golds.append(Gold(document, entities, tuple(f for a in answers.values() for f in a.facts)))
+        return golds
+
+
+def _answers(record, chunks, named):
+    """Each entity under a name that the chunk has, and each fact in the first chunk with both its ends.
+
+    `named` holds one spelling and one type for each name, as a consistent model would.
+    """
+    facts = record["relations"]
+    for chunk in chunks:
+        here = {}
+        for entity in record["entities"]:
+            said = {record["text"][a:b] for a, b in entity["mentions"] if chunk.start <= a and b <= chunk.end}
+            if name := next((name for name in entity["names"] if name in said), None):
+                here[entity["id"]] = named.setdefault(normalise(name), (name, entity["type"]))
+        stated, facts = _partition(facts, here)
+        triples = ((here[fact["source"]][0], fact["type"], here[fact["target"]][0]) for fact in stated)
+        distinct = dict.fromkeys(triple for triple in triples if triple[0] != triple[2])
+        yield chunk.text, Answer(list(dict.fromkeys(here.values())), list(distinct))
+
+
+def _partition(facts, ids):
+    """The facts with both ends among `ids`, and the others."""
+    parts = [], []
+    for fact in facts:
+        parts[not (fact["source"] in ids and fact["target"] in ids)].append(fact)
+    return parts
+
+
+def concatenate(records, characters):
+    """One record of this many characters, with the labels moved along."""
+    text, entities, relations = "", [], []
+    for number, record in enumerate(records):
+        if len(text) >= characters:
+            break
+        for entity in record["entities"]:
+            mentions = [(a + len(text), b + len(text)) for a, b in entity["mentions"]]
+            entities.append(entity | {"id": (number, entity["id"]), "mentions": mentions})
+        relations += [
+            r | {end: (number, r[end]) for end in ("source", "target")} for r in record["relations"]
+        ]
+        text += record["text"] + "\n\n"
+    return {
+        "id": "document",
+        "text": text[:characters].rstrip(),
+        "entities": entities,
+        "relations": relations,
+    }
+
+
+def paragraphs(record):
+    """A record for each paragraph. A fact goes to the first one that has both its ends."""
+    texts = re.split(r"(?<=\n\n)", record["text"])
+    facts, records = record["relations"], []
+    for start, text in zip(accumulate(map(len, texts), initial=0), texts, strict=False):
+        entities = [
+            entity | {"mentions": inside}
+            for entity in record["entities"]
+            if (
+                inside := [
+                    (a - start, b - start) for a, b in entity["mentions"] if 0 <= a - start < len(text)
+                ]
+            )
+        ]
+        stated, facts = _partition(facts, {entity["id"] for entity in entities})
+        records.append(
+            {"id": f"at {start}", "text": text.rstrip(), "entities": entities, "relations": stated}
+        )
+    return records
+
+
+def short_documents(data):
+    """The short labelled documents of each source that is here, the one with the most facts first."""
+    sources = {}
+    if (path := data / "redocred.jsonl").exists():
+        sources["Re-DocRED"] = [json.loads(line) for line in path.read_bytes().splitlines() if line.strip()]
+    return sources | {"sample": paragraphs(sample.key())}
+
+
+def workloads(data):
+    """For each source, one long document and a corpus of short ones."""
+    found = {}
+    for source, records in short_documents(data).items():
+        long = sample.key() if source == "sample" else concatenate(records, DOCUMENT_CHARACTERS)
+        found[source] = [
+            Workload(f"{source} document", [long]),
+            Workload(f"{source} corpus", records[:CORPUS_DOCUMENTS]),
+        ]
+    return found
