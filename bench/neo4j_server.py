@@ -3,6 +3,7 @@
 `python -m bench.neo4j_server` runs one until Ctrl-C and prints the variables that point the tests at it.
 """
 
+import os
 import secrets
 import shutil
 import signal
@@ -122,8 +123,9 @@ class Neo4jServer:
         self._wait(self.password, None, "RETURN 1")
 
     def _launch(self) -> None:
+        classes = os.pathsep.join(str(folder / "*") for folder in (self._jars, self.home / "plugins"))
         command = [
-            *("java", "-cp", str(self._jars / "*"), f"-Xms{self._heap}", f"-Xmx{self._heap}", *JAVA_OPTIONS),
+            *("java", "-cp", classes, f"-Xms{self._heap}", f"-Xmx{self._heap}", *JAVA_OPTIONS),
             *("org.neo4j.server.CommunityEntryPoint", "--console-mode"),
             *(f"--home-dir={self.home}", f"--config-dir={self.home / 'conf'}"),
         ]
@@ -141,7 +143,9 @@ class Neo4jServer:
                     session.run(cypher, new=self.password).consume()
                     return
                 time.sleep(0.2)
-        raise RedstringError(f"Neo4j did not start: {(self.home / 'console.log').read_text()[-600:]!r}")
+        lines = (self.home / "console.log").read_text().splitlines()
+        causes = [line for line in lines if line.startswith("Caused by")] or lines
+        raise RedstringError(f"Neo4j did not start: {' '.join(causes[-2:])}")
 
 
 def main() -> None:
