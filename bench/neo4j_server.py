@@ -1,4 +1,4 @@
-"""A real Neo4j server on loopback, for tests and benchmarks. It needs Java 17 or 21, and Maven once.
+"""A real Neo4j server on loopback, for tests and benchmarks. It needs Java 17, and Maven once.
 
 `python -m bench.neo4j_server` runs one until Ctrl-C and prints the variables that point the tests at it.
 """
@@ -86,7 +86,7 @@ class Neo4jServer:
 
     def __enter__(self) -> Self:
         if not shutil.which("java"):
-            raise Unavailable("Java 17 or 21 is needed to run Neo4j")
+            raise Unavailable("Java 17 is needed to run Neo4j")
         self._jars = fetch(NEO4J)
         with socket.socket() as probe:
             probe.bind(("127.0.0.1", 0))
