@@ -1,0 +1,19 @@
+"""Quality against human labels: merging, extraction and carryover. See docs/benchmarks/quality.md."""
+
+import argparse
+import json
+
+from . import carryover, extraction, merging
+
+PARTS = {"merging": merging, "extraction": extraction, "carryover": carryover}
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--part", choices=PARTS, action="append", help="run only this part")
+    parser.add_argument("--rules-only", action="store_true", help="leave out all that needs the local model")
+
+
+def run(options: argparse.Namespace) -> dict:
+    options.local = not (options.quick or options.rules_only)
+    figures = {name: PARTS[name].run(options) for name in options.part or PARTS}
+    return json.loads(json.dumps(figures), parse_constant=lambda nan: None)  # JSON has no NaN

@@ -1,0 +1,164 @@
+"""A chat and embedding server on loopback that answers as a test tells it to."""
+
+import asyncio
+import inspect
+import json
+import re
+import threading
+from dataclasses import dataclass, field
+
+from aiohttp import web
+
+from redstring.extraction.reply import write_reply
+
+PEOPLE = [
+    f"{first} {last}" for first in ("Ada", "Ben", "Cy", "Di") for last in ("Orr", "Pym", "Quy", "Roe", "Sim")
+]
+
+
+def story(count):
+    """A text that `chunk_size=60, overlap=0` cuts into `count` chunks, each with a person of its own."""
+    return "\n\n".join(
+        f"{PEOPLE[n % 20]}{'x' * (n // 20)} went off to Lisbon on day number {n}." for n in range(count)
+    )
+
+
+def honest(call):
+    """Every capitalised name of the text, and a fact from the first to each of the others."""
+    names = list(dict.fromkeys(re.findall(r"[A-Z][a-z]+(?: [A-Z][a-z]+)*", call.text)))
+    entities = [(name, "person" if " " in name else "place") for name in names]
+    return write_reply(entities, [(names[0], "went off to", name) for name in names[1:]])
+
+
+@dataclass
+class Received:
+    body: dict
+    headers: dict
+    attempt: int  # how many times this prompt has come, this time included
+
+    @property
+    def system(self):
+        return self.body["messages"][0]["content"]
+
+    @property
+    def prompt(self):
+        return self.body["messages"][1]["content"]
+
+    @property
+    def text(self):
+        return self.prompt.split("\n\nAlready found")[0].split("\n\nUse only")[0]
+
+    @property
+    def gleaning(self):
+        return "Already found" in self.prompt
+
+    @property
+    def number(self):
+        return int(re.search(r"number (\d+)", self.text)[1])
+
+
+@dataclass
+class Stream:
+    """A streamed reply. `finish=None` hangs up before the end, and `stall` waits after the content."""
+
+    pieces: object
+    finish: str | None = "stop"
+    reasoning: str = ""
+    stall: float = 0
+
+
+@dataclass
+class Scripted:
+    """`answer(call)`, plain or async, gives the reply's text, a `Stream`, or an aiohttp response."""
+
+    answer: object = honest
+    routes: dict = field(default_factory=lambda: {"/v1/models": {"data": [{"id": "scripted"}]}})
+    embed: object = None
+    calls: list = field(default_factory=list)
+    batches: list = field(default_factory=list)
+    in_flight: int = 0
+    peak: int = 0
+    pieces_sent: int = 0
+
+    def __enter__(self):
+        self._loop = asyncio.new_event_loop()
+        self._thread = threading.Thread(target=self._loop.run_forever)
+        self._thread.start()
+        self._run(self._start())
+        return self
+
+    def __exit__(self, *exception):
+        self.stop()
+        self._loop.call_soon_threadsafe(self._loop.stop)
+        self._thread.join()
+        self._loop.close()
+
+    def stop(self):
+        self._run(self._runner.cleanup())
+
+    def _run(self, job):
+        asyncio.run_coroutine_threadsafe(job, self._loop).result()
+
+    async def _start(self):
+        app = web.Application()
+        app.router.add_route("*", "/{path:.*}", self._handle)
+        self._runner = web.AppRunner(app, handler_cancellation=True, shutdown_timeout=0.01)
+        await self._runner.setup()
+        await web.TCPSite(self._runner, "127.0.0.1", 0).start()
+        self.url = f"http://127.0.0.1:{self._runner.addresses[0][1]}/v1"
+
+    async def _handle(self, request):
+        if request.path not in ("/v1/chat/completions", "/v1/embeddings"):
+            found = self.routes.get(request.path) or web.Response(status=404)
+            found = found(request) if callable(found) else found
+            return web.json_response(found) if type(found) is dict else found
+        body = await request.json()
+        self.in_flight += 1
+        self.peak = max(self.peak, self.in_flight)
+        try:
+            reply = await (self._chat(body, request) if "messages" in body else self._embed(body["input"]))
+        finally:
+            self.in_flight -= 1
+        return await self._stream(request, reply) if isinstance(reply, Stream) else reply
+
+    async def _chat(self, body, request):
+        attempt = 1 + sum(call.body["messages"] == body["messages"] for call in self.calls)
+        self.calls.append(call := Received(body, dict(request.headers), attempt))
+        reply = self.answer(call)
+        reply = await reply if inspect.isawaitable(reply) else reply
+        return Stream([reply]) if isinstance(reply, str) else reply
+
+    async def _embed(self, texts):
+        self.batches.append(texts)
+        await asyncio.sleep(0.005)
+        if self.embed and (refusal := self.embed(texts)):
+            return refusal
+        rows = [{"index": n, "embedding": [len(text), 1.0]} for n, text in enumerate(texts)]
+        return web.json_response({"data": rows[::-1]})
+
+    async def _stream(self, request, reply):
+        response = web.StreamResponse(headers={"Content-Type": "text/event-stream"})
+        await response.prepare(request)
+
+        async def send(**event):
+            await response.write(f"data: {json.dumps(event, ensure_ascii=False)}\n\n".encode())
+
+        await send(choices=[{"delta": {"reasoning_content": reply.reasoning}}])
+        for piece in reply.pieces:
+            await send(choices=[{"delta": {"content": piece}}])
+            self.pieces_sent += 1
+            await asyncio.sleep(0.001)
+        await asyncio.sleep(reply.stall)
+        if not reply.finish:
+            request.transport.abort()
+            return response
+        await send(choices=[{"delta": {}, "finish_reason": reply.finish}])
+        await send(
+            choices=[], usage={"prompt_tokens": 7, "completion_tokens": 3}, timings={"predicted_ms": 2.0}
+        )
+        await response.write(b"data: [DONE]\n\n")
+        return response
+
+
+def refusal(status, message="no", headers=None, **error):
+    return web.json_response({"error": {"message": message, **error}}, status=status, headers=headers)

@@ -1,0 +1,81 @@
+"""No finished call is paid for twice."""
+
+import asyncio
+import subprocess
+import sys
+
+import pytest
+
+import redstring as rs
+
+from .conftest import same_graph
+from .scripted import honest, story
+
+
+async def test_a_second_build_costs_nothing_and_says_so(server, build):
+    first, second = [await build(5, concurrency=2, gleaning=1, cache=True) for _ in range(2)]
+    assert len(server.calls) == 10 and same_graph(first, second)
+    assert not first.calls["cached"].any() and second.calls["cached"].all()
+    assert (second.calls["end"] == second.calls["start"]).all() and not any(second.calls["timings"])
+
+
+async def test_the_cache_is_on_by_default(server):
+    for _ in range(2):
+        await rs.build_graph(rs.Document(story(1)), model=rs.Endpoint(server.url), progress=False)
+    assert len(server.calls) == 1
+
+
+@pytest.mark.parametrize(
+    ("model", "settings"),
+    [
+        ({"temperature": 0.5}, {}),
+        ({"seed": 1}, {}),
+        ({"max_tokens": 99}, {}),
+        ({"options": {"top_p": 0.5}}, {}),
+        ({"name": "other"}, {}),
+        ({}, {"repeat": 1}),
+        ({}, {"instructions": "Be brief."}),
+    ],
+)
+async def test_all_that_decides_a_reply_is_in_the_key(server, build, model, settings):
+    server.routes["/v1/models"] = {"data": [{"id": "one"}, {"id": "other"}]}
+    await build(1, cache=True, model=rs.Endpoint(server.url, "one"))
+    await build(1, cache=True, model=rs.Endpoint(server.url, **{"name": "one"} | model), **settings)
+    assert len(server.calls) == 2
+
+
+async def test_an_edited_document_pays_only_for_what_changed_and_leaves_nothing_old(server, build, tmp_path):
+    path, settings = tmp_path / "a.txt", {"chunk_size": 60, "overlap": 0, "cache": True}
+    async with rs.open_store(tmp_path / "graph.db") as store:
+        path.write_text(story(4))
+        await build(path, store=store, **settings)
+        path.write_text(story(4).replace("Ada Roe", "Eve Tay"))
+        edited = await build(path, store=store, **settings)
+        assert len(server.calls) == 5 and same_graph(await store.read_graph(), edited)
+        assert "Ada Roe" not in (await store.query("MATCH (n) RETURN n")).to_json()
+
+
+async def test_after_a_kill_only_the_calls_in_flight_are_repeated(server, tmp_path):
+    async def halfway(call):
+        await asyncio.sleep(60 * (call.number >= 10))
+        return honest(call)
+
+    (tmp_path / "a.txt").write_text(story(20))
+    settings = "--chunk-size 60 --overlap 0 --concurrency 4 --schedule rolling"
+    command = [sys.executable, "-m", "redstring", "build", "a.txt", "--model", server.url, *settings.split()]
+    server.answer = halfway
+    with subprocess.Popen(command, cwd=tmp_path) as process:
+        while len(server.calls) < 14 and process.poll() is None:
+            await asyncio.sleep(0.01)
+        process.kill()
+    server.answer = honest
+    subprocess.run(command, cwd=tmp_path, check=True)
+    assert sorted(call.number for call in server.calls if call.attempt > 1) == [10, 11, 12, 13]
+    assert len(server.calls) == 24
+
+
+async def test_a_damaged_cache_says_what_to_do(build, tmp_path):
+    (tmp_path / "cache" / "replies-v1").mkdir(parents=True)
+    (tmp_path / "cache" / "replies-v1" / "cache.db").write_text("not a database, " * 20)
+    with pytest.raises(rs.InputError, match="delete it"):
+        await build(1, cache=True)

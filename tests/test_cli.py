@@ -1,0 +1,84 @@
+import csv
+import json
+import shlex
+from pathlib import Path
+
+import pytest
+from click.testing import CliRunner
+
+from redstring.cli import main
+
+from .scripted import honest, refusal, story
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("a.txt").write_text(story(3))
+
+
+def run(line):
+    return CliRunner().invoke(main, shlex.split(line), catch_exceptions=False)
+
+
+def test_the_demo_leaves_pictures_and_a_graph_and_its_advice_works():
+    result = run("demo --model rules")
+    assert all(
+        Path("redstring-demo", name).read_bytes()[1:4] == b"PNG" for name in ("drift.png", "graph.png")
+    )
+    advice = result.stderr.split("Try next:\n")[1].splitlines()[0]
+    assert "Marit Ellery" in run(advice[advice.index(" query ") :]).stdout
+
+
+def test_build_exports_and_query_reads_back(server):
+    built = run(f"build a.txt --model {server.url} --concurrency auto --export out.json")
+    assert (built.exit_code, built.stdout) == (0, "") and "4 entities and 3 facts" in built.stderr
+    exported = json.loads(Path("out.json").read_text())
+    assert {t["source"] for t in exported["triples"]} <= {e["id"] for e in exported["entities"]}
+    answer = run("query \"MATCH (e:Entity {type: 'place'}) RETURN e.name AS name, '=1+1' AS formula\"")
+    assert answer.stdout == "name,formula\nLisbon,'=1+1\n"
+
+
+def test_search_finds_what_build_embedded(server):
+    run(f"build a.txt --model rules --embedder {server.url}")
+    rows = list(csv.DictReader(run(f"search 'Lisboa' --embedder {server.url} --limit 1").stdout.splitlines()))
+    assert [(row["kind"], row["text"]) for row in rows] == [("entity", "Lisbon")]
+
+
+def test_a_failed_chunk_is_an_error_unless_allowed(server):
+    server.answer = lambda call: refusal(400, "too rude") if call.number == 1 else honest(call)
+    line = f"build a.txt --model {server.url} --chunk-size 60 --overlap 0 --export out.json"
+    failed = run(line)
+    assert failed.exit_code == 1 and not Path("out.json").exists()
+    assert all(word in failed.stderr.splitlines()[-1] for word in ("chunk 1", "too rude", "--allow-partial"))
+    assert "(1 failed)" in run(f"{line} --allow-partial").stderr and len(server.calls) == 4
+
+
+def test_a_sweep_is_written_and_never_overwritten():
+    line = "sweep a.txt --model rules --chunk-size 60,120 --concurrency 1,2 --out out"
+    assert run(line).exit_code == 0 and Path("out/drift.png").exists()
+    assert "already holds a sweep" in run(line).stderr
+    assert len(Path("out/runs.csv").read_text().splitlines()) == 5
+
+
+def test_plan_gives_a_cost(server):
+    assert "costing about" in run(f"plan a.txt --model {server.url} --prices 1 2").stdout
+
+
+@pytest.mark.parametrize(
+    ("line", "advice"),
+    [
+        ("build missing.txt --model rules", "no file 'missing.txt'"),
+        ("build a.txt --model gpt", "local, rules, or an address"),
+        ("build a.txt --model rules --concurrency 0", "at least 1"),
+        ("build a.txt --model rules --chunk-size big", "not 'big'"),
+        ("build a.txt --model rules --slots 2", "does not apply"),
+        ("build a.txt --model rules --export out.xlsx", "must end in"),
+        ("build a.txt --model-name nonsense", "not a GGUF file"),
+        ("query 'RETURN 1'", "graph.db"),
+    ],
+)
+def test_a_mistake_is_one_line_and_leaves_nothing(line, advice):
+    result = run(line)
+    assert result.exit_code == 1 and advice in result.stderr and result.stderr.count("\n") == 1
+    assert not Path("graph.db").exists()

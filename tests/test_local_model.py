@@ -1,0 +1,91 @@
+"""The real llama.cpp server, with the smallest SmolLM2."""
+
+import subprocess
+import sys
+
+import httpx
+import psutil
+import pytest
+
+import redstring as rs
+
+TINY = "HuggingFaceTB/SmolLM2-135M-Instruct"
+TEXT = "Marit Ellery was born in Estermouth. She joined the Brandvold Institute and wrote to Zoë O'Neill."
+NAMES = {"Marit Ellery", "Estermouth", "Brandvold Institute", "Zoë O'Neill"}
+
+
+@pytest.fixture(scope="module")
+def model():
+    with rs.LocalModel(TINY, slots=2, context=2048, max_tokens=400) as model:
+        yield model
+
+
+def servers(parent=None):
+    return [child for child in psutil.Process(parent).children() if "server.py" in " ".join(child.cmdline())]
+
+
+async def test_a_guided_build_is_stored_with_the_servers_own_timings(model, tmp_path):
+    documents = [rs.Document(TEXT), rs.sample.document(600)]
+    async with rs.open_store(tmp_path / "graph.db") as store:
+        graph = await rs.build_graph(documents, model=model, store=store, concurrency="auto")
+        born = await store.query("MATCH (a)-[:RELATES {predicate: 'born in'}]->(b) RETURN a.name, b.name")
+    assert born.values.tolist() == [["Marit Ellery", "Estermouth"]]
+    assert {entity.name for entity in graph.parts[0].entities} == NAMES and graph.settings["concurrency"] == 2
+    assert graph.parts[0].model == "SmolLM2-135M-Instruct, guided replies"
+    assert all(
+        call.timings["predicted_n"] == call.reply_tokens > 0 and not call.dropped for call in graph.call_log
+    )
+
+
+async def test_the_converted_model_speaks_and_its_server_wants_the_key(model):
+    address = (await model.start()).address
+    body = {"prompt": "The capital of France is", "n_predict": 6, "temperature": 0}
+    assert httpx.post(address.join("/completion"), json=body, trust_env=False).status_code == 401
+    headers = {"Authorization": f"Bearer {address.key}"}
+    answer = httpx.post(address.join("/completion"), json=body, headers=headers, trust_env=False, timeout=120)
+    assert "Paris" in answer.json()["content"]
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [{"replies": "open"}, {"gleaning": 1}, {"relations": ["born in", 'a "b"\\'], "terms": {"wrote": "deed"}}],
+)
+async def test_the_server_is_held_to_each_grammar(model, settings):
+    graph = await rs.build_graph(rs.Document(TEXT), model=model, allow_partial=True, **settings)
+    assert all(call.reply.startswith('{"entities":[') and not call.error for call in graph.call_log)
+    assert set(graph.triples["predicate"]) <= set(settings.get("relations", graph.triples["predicate"]))
+
+
+async def test_a_sweep_starts_each_run_cold_and_reads_no_cache(model):
+    await rs.build_graph(rs.Document(TEXT), model=model)
+    study = await rs.sweep(rs.Document(TEXT), model=model, repeats=2)
+    assert list(study.runs["prompt_cache"]) == ["cold", "cold"]
+    assert [graph.call_log[0].timings["cache_n"] for graph in study.graphs] == [0, 0]
+
+
+async def test_closing_stops_the_server_and_the_cache_outlives_it(model):
+    await rs.build_graph(rs.Document(TEXT), model=model)
+    assert servers()
+    model.close()
+    assert not servers()
+    assert (await rs.build_graph(rs.Document(TEXT), model=model)).calls["cached"].all()
+
+
+def test_the_server_ends_when_its_parent_is_killed():
+    script = f"import asyncio, redstring as rs; m = rs.LocalModel({TINY!r}, slots=1); asyncio.run(m.start()); print(); input()"
+    with subprocess.Popen(
+        [sys.executable, "-uc", script], stdin=subprocess.PIPE, stdout=subprocess.PIPE
+    ) as parent:
+        parent.stdout.readline()
+        (server,) = servers(parent.pid)
+        parent.kill()
+    _, alive = psutil.wait_procs([server], timeout=10)
+    assert all(process.status() == psutil.STATUS_ZOMBIE for process in alive)
+
+
+async def test_bad_weights_are_one_line(tmp_path):
+    with pytest.raises(rs.InputError, match="not a GGUF file"):
+        rs.LocalModel(tmp_path / "missing.gguf")
+    (tmp_path / "cut.gguf").write_bytes(b"GGUF\x03")
+    with pytest.raises(rs.ModelError, match=r"^the server for .*cut\.gguf did not start: .+$"):
+        await rs.LocalModel(tmp_path / "cut.gguf").start()
