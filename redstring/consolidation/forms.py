@@ -7,7 +7,7 @@ from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
 
 from ..records import UNTYPED
-from ..text.words import COUNTRIES, FUNCTION_WORDS, NATIONALITIES, PARTICLES
+from ..text.words import FUNCTION_WORDS, NATIONS, PARTICLES
 from . import vocabulary as v
 from .evidence import Evidence
 from .names import MAX_WORDS, Person, Words, acronym, given_gender, phrase, read_person, read_thing, singular
@@ -15,7 +15,6 @@ from .names import MAX_WORDS, Person, Words, acronym, given_gender, phrase, read
 Pair = tuple[str, str]
 _NOT_PEOPLE = {v.PLACE, v.ORGANIZATION, "work", "event", "concept", "thing"}
 _IMPERSONAL = v.COMMON_NOUNS | v.QUALIFIERS | FUNCTION_WORDS
-_NATIONS = COUNTRIES | NATIONALITIES
 
 
 @dataclass(eq=False, slots=True)
@@ -62,7 +61,7 @@ def read_forms(pairs: Sequence[Pair], evidence: Evidence, trusted: bool) -> list
         as_person, as_thing = evidence.senses({phrase(name) for name, _ in spellings})
         kinds = _settle_kinds(spellings, as_person, as_thing, trusted)
         # A name that is not typed as a person's may still be one, unless the text uses it otherwise.
-        ordinary = words[0] in _NATIONS or singular(words[-1]) in evidence.common_words
+        ordinary = words[0] in NATIONS or singular(words[-1]) in evidence.common_words
         possible = v.PERSON not in kinds and as_person >= as_thing + ordinary
         for index, (name, type), kind in zip(indexes, spellings, kinds, strict=True):
             person = read_person(name)

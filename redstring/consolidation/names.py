@@ -9,7 +9,7 @@ from functools import cache, lru_cache
 from typing import TYPE_CHECKING
 
 from ..records import normalise
-from ..text.words import PARTICLES
+from ..text.words import FEMALE_NAMES, GIVEN_NAMES, MALE_NAMES, PARTICLES
 from . import vocabulary as v
 
 if TYPE_CHECKING:
@@ -69,13 +69,13 @@ def _nicknamer() -> NickNamer:
 @lru_cache(1 << 16)
 def formal_names(word: str) -> frozenset[str]:
     """The given names that a word is a nickname of."""
-    formal = word in v.MALE_NAMES or word in v.FEMALE_NAMES
+    formal = word in GIVEN_NAMES
     return frozenset(() if formal or len(word) < 2 else _nicknamer().canonicals_of(word))
 
 
 def given_gender(word: str) -> str:
     """The gender, "m" or "f", of a common given name, else ""."""
-    return "m" if word in v.MALE_NAMES else "f" if word in v.FEMALE_NAMES else ""
+    return "m" if word in MALE_NAMES else "f" if word in FEMALE_NAMES else ""
 
 
 def title_gender(title: str) -> str:

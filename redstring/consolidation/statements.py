@@ -124,7 +124,8 @@ def _statements(named: dict[Words, list[Form]], evidence: Evidence) -> Iterator[
 
 def _glosses(inner: Form, outer: Form, before: str, after: str) -> bool:
     """Whether a name in brackets is the name before them again, unlike "Lyon (France)"."""
-    if inner.kind == outer.kind and _is_latin(inner.name) != _is_latin(outer.name):
+    alike = inner.kind == outer.kind or inner.kind == UNTYPED
+    if alike and _is_latin(inner.name) != _is_latin(outer.name):
         return True
     if not (item := _GLOSS.fullmatch(before)) or not re.match(r"\.? ?[);,]", after):
         return False
@@ -133,7 +134,7 @@ def _glosses(inner: Form, outer: Form, before: str, after: str) -> bool:
     translated = inner.kind in ("work", "concept", "thing") and not (
         inner.name.islower() or outer.name.islower()
     )
-    return inner.kind == outer.kind and bool(item["label"] or translated)
+    return bool(alike and item["label"]) or (inner.kind == outer.kind and translated)
 
 
 def _is_latin(name: str) -> bool:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from ..records import UNTYPED
@@ -47,7 +48,8 @@ def propose_things(forms: Sequence[Form], evidence: Evidence, trusted: bool) -> 
         others = [o for o in alike(form, ends.find(_stems(form.words))) if _may_be_short_for(form, o)]
         sure = [other for other in others if _is_short_for(form, other, evidence)]
         if sure or (others and not evidence.common_words.issuperset(_stems(form.words))):
-            yield Proposal(form, sure or others, "short form", unsure=not sure)
+            firms = [other for other in sure if v.LEGAL_FORMS.issuperset(_left_out(form, other)[1])]
+            yield Proposal(form, sure or others, "short form", firms, unsure=not sure)
 
 
 def _stems(words: Words) -> Words:
@@ -107,11 +109,20 @@ def _may_be_short_for(short: Form, full: Form) -> bool:
     return not qualified and (rest[-1] != "of" or rest in _STYLES)
 
 
+def _is_team(short: Form, full: Form, rest: Words, before: Counter[str]) -> bool:
+    """Whether a plural is the name without its town: "the Otters" for the "Tarn Valley Otters"."""
+    last = short.words[-1]
+    plural = last == full.words[-1] != singular(last) and {last, singular(last)}.isdisjoint(v.COMMON_NOUNS)
+    return plural and "the" in before and short.name.istitle() and (NATIONALITIES | _SMALL).isdisjoint(rest)
+
+
 def _is_short_for(short: Form, full: Form, evidence: Evidence) -> bool:
     """Whether the longer name only adds what sort of thing it is."""
     opens, rest = _left_out(short, full)
     dropped, before, several = set(rest), evidence.words_before(short.phrases), len(short.words) > 1
     if dropped <= v.LEGAL_FORMS | {"and"} or (several and dropped <= {"on", "the", "a"}):
+        return True
+    if not opens and (dropped <= v.SHIP_PREFIXES or _is_team(short, full, rest, before)):
         return True
     if short.kind not in (full.kind, UNTYPED) or full.kind == UNTYPED:
         return False
@@ -125,7 +136,9 @@ def _is_short_for(short: Form, full: Form, evidence: Evidence) -> bool:
         built = short.type == full.type and short.type.lower() in v.BUILDINGS and rest[0] in v.DESIGNATORS
         return built or rest[0] in ("mount", "island") or (several and rest[0] == "city")
     if full.kind == v.ORGANIZATION and opens:  # but "in Oxford" is the town, whatever type it was given
-        return "in" not in before and (dropped <= v.COMMON_NOUNS or (several and len(rest) == 1))
+        return "in" not in before and (
+            dropped <= v.COMMON_NOUNS or rest[-1] in v.LEGAL_FORMS or (several and len(rest) == 1)
+        )
     if full.kind == v.ORGANIZATION:
         return short.kind == full.kind and dropped.isdisjoint(_SMALL)
     # "Space Shuttle Columbia", in a text that speaks of shuttles.

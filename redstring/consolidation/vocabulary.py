@@ -42,34 +42,17 @@ NUMBERS = {
 }  # fmt: skip
 ENDEARMENTS = words("the poor dear dearest old young little good late")
 
-MALE_NAMES = words("""aaron abraham adam ahmed alan albert alexander alfred ali andrew anthony antonio
-    arnold arthur benjamin bernard brian bruce carl carlos charles christopher daniel david dennis donald
-    douglas edgar edmund edward edwin eric ernest eugene francis francisco frank frederick friedrich gabriel
-    gary geoffrey george gerald gilbert giovanni gregory hans harold henry herbert horace howard hugh ian
-    isaac ivan jacob jacques james jason jeffrey jeremy johann john jonathan jose joseph joshua juan karl
-    keith kenneth kevin lawrence leonard lewis louis luis luke marcus mark martin matthew michael miguel
-    mohammed muhammad nathan nathaniel nicholas oliver oscar patrick paul pedro peter philip pierre ralph
-    raymond richard robert roger ronald samuel scott sebastian simon stephen steven theodore thomas timothy
-    victor vincent walter wilhelm william""")
-FEMALE_NAMES = words("""abigail agatha agnes alexandra alice amanda amelia amy ana angela ann anna anne
-    barbara beatrice bridget carol caroline catherine cecilia charlotte christina christine claire clara
-    cynthia deborah diana dorothy edith eleanor elena elizabeth ellen emily emma esther eva fatima florence
-    frances gertrude grace hannah harriet helen henrietta irene isabel isabella jane janet jennifer jessica
-    joan josephine judith julia julie karen katherine laura linda lisa louisa louise lucy lydia margaret
-    maria marian marianne marie martha mary matilda melissa michelle nancy natalie nicole olivia patricia
-    rachel rebecca rose ruth sandra sara sarah sofia sophia sophie stephanie susan sylvia teresa
-    victoria""")
-
 SPELLED_OUT = {
     "co": "company", "corp": "corporation", "ltd": "limited", "inc": "incorporated", "bros": "brothers",
     "mt": "mount", "ft": "fort", "ave": "avenue", "dept": "department", "univ": "university",
     "centre": "center", "theatre": "theater", "saint": "st",
 }  # fmt: skip
 LEGAL_FORMS = words("incorporated limited llc plc gmbh ag corporation company")
+SHIP_PREFIXES = words("hmas hmcs hms mv rms sms ss uss")
 # Words that say what a thing is, and that its short form leaves out: "the Thames", "Epic".
 DESIGNATORS = LEGAL_FORMS | words("""avenue castle city club desert entertainment fc games group hall hotel
     house island islands isles lake language magazine manor mount mountains newspaper ocean park pictures
-    records river sea series street studios university college party band hms uss ss""")
+    records river sea series street studios university college party band""")
 FEATURES = words("archipelago desert hotel islands isles mountains ocean river sea")
 BUILDINGS = words("building fac facility")
 # Words that make another name of a name: "New York" is not "York".

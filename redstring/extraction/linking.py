@@ -1,12 +1,4 @@
-"""Linking the names in a passage by the words between them.
-
-Each sentence is turned into a string of tags, one letter a word, and the rules are patterns over that string:
-
-    N name      M nationality   n noun or adjective   D determiner    H his, its     S he, it, we
-    V verb      G "-ing" verb   B form of "be"        X auxiliary     ! negation     ' possessive
-    P preposition   o "of"      C and, or             J because, when R who, which
-    O him, nothing  and the marks , ; ( ) for themselves
-"""
+"""Pairing the names in a passage. The patterns are over the tags of `tagging`."""
 
 import re
 from bisect import bisect_left
@@ -17,6 +9,8 @@ from ..records import UNTYPED, normalise
 from ..text import words as w
 from ..text.sentences import sentence_spans
 from ..text.spotting import Spot
+from .phrasing import PHRASE, read_preposition, read_verb
+from .tagging import LEAD, Sentence
 
 RELATED = "related to"
 # What can pair two names, from the surest reading to the loosest.
@@ -33,57 +27,16 @@ KINDS = (
 )
 _UNSTATED = KINDS[-3:]
 
-_TAGS = {
-    word: tag
-    for tag, group in {
-        "O": w.PRONOUNS,
-        "D": w.DETERMINERS,
-        "J": w.CONJUNCTIONS,
-        "P": w.PREPOSITIONS | {"including"},
-        "X": w.AUXILIARIES,
-        "B": w.words("am is are was were be been being"),
-        "S": w.words("i you he she it we they there"),
-        "H": w.words("my your his her its our their"),
-        "R": w.words("who whom whose which that"),
-        "C": w.words("and or but &"),
-        "!": w.words("not never no cannot neither nor without"),
-        "o": ["of"],
-        "'": ["'s"],
-        ";": ";:—!?",
-        **{mark: mark for mark in ",()"},
-    }.items()
-    for word in group
-}
-_WORD = re.compile(r"'s\b|\w+(?:[-'](?!s\b)\w+)*|[,;:()—!?]")
-_DATE = rf"(?:\d[\d,.–-]{{0,20}}+s?|{'|'.join(sorted(w.CALENDAR - {'may', 'am'}))}|may(?=[ ]\d))(?!\w)"
-_NOISE = re.compile(
-    rf"""\([^()]*\) | \[[^\[\]]*\] | \b(?:both|either)\b | (?<![\w-]){_DATE}
-    | \b(?:in|on|since|from|until|to|by|between|around|of)\ (?:early\ |late\ )?(?:{_DATE}\ ?){{1,3}}""",
-    re.VERBOSE,
-)
-_LEAD = "D?[nM]{0,4}"  # what may stand before a name, as part of its phrase
 _SUBJECT = re.compile(
-    rf"""(?: (?:^|(?<=[,;JCR])) (?: {_LEAD}(?P<name>N) | (?P<noun>(?:[DH]|{_LEAD}N')?[nMN]{{0,3}}n) )
-             (?:[PoC]{_LEAD}[Nn]|(?<=PN),N|,N(?=,?[NC])){{0,4}} (?:\([^()]{{0,12}}\))? (?:,[^;]{{1,16}}?,)?
+    rf"""(?: (?:^|(?<=[,;JCR])) (?: {LEAD}(?P<name>N) | (?P<noun>(?:[DH]|{LEAD}N')?[nMN]{{0,3}}n) )
+             (?:[PoC]{LEAD}[Nn]|(?<=PN),N|,N(?=,?[NC])){{0,4}} (?:\([^()]{{0,12}}\))? (?:,[^;]{{1,16}}?,)?
            | (?P<pronoun>S) | (?<=n)D?(?P<late>N) ) (?=!?[BXV])""",
     re.VERBOSE,
 )
-_LISTED = re.compile(rf"N(?:\([^()]*\))?(?:,|(?P<last>,?C)){_LEAD}$")
-_LIST_GOES_ON = re.compile(rf"N(?:\([^()]*\))?(?:,{_LEAD}N|,?C)")
+_LISTED = re.compile(rf"N(?:\([^()]*\))?(?:,|(?P<last>,?C)){LEAD}$")
+_LIST_GOES_ON = re.compile(rf"N(?:\([^()]*\))?(?:,{LEAD}N|,?C)")
 _ROLE = re.compile(r"(?:(?P<name>N)'|H)[nM]{0,3}(?P<noun>n),?$")
-# A verb, its object or complement, and a preposition: "spent | her childhood | in".
-_PHRASE = re.compile(
-    rf"""(?P<verb>[VGB])? (?:(?P<first>P)?[DH]?[nM]{{0,5}}(?:(?<=n)CD?n{{0,3}})?(?P<noun>n)(?=[Po]))?
-    (?P<preposition>[Po]{{1,2}})? (?:H|{_LEAD}) n{{0,3}} $""",
-    re.VERBOSE,
-)
-# What lets a phrase speak of the name just before it: "X, who ...", "X, a town in", "X founded by".
-_ATTACHED = re.compile(r"N(?:,?R[BX]*(?=[VGB])|[,(](?=[Dn])|(?=[VG])|(?P<bare>)(?=[Po]))")
-# The verb of a clause, which a later phrase may continue: "published | in Leeds | by".
-_MAIN_VERB = re.compile(r"(?P<verb>[VG]|B(?=D))(?:[^VGB;,JRSC!]|(?<=N),(?=N)|(?<=n)C(?=n))*(?:,?C|,(?=P))?$")
 _TYPE_WORDS = frozenset([*w.TYPE_HEADS, "person", "organisation", UNTYPED])
-_SETTLEMENTS = w.TYPE_NOUNS["place"] - {"capital", "suburb"}
-_REACH = 20  # words before a name that are read for its predicate
 
 
 class Link(NamedTuple):
@@ -136,7 +89,7 @@ def candidates(text: str, spots: Sequence[Spot]) -> list[Candidate]:
     passage = _Passage()
     offered = []
     for span in sentence_spans(text):
-        sentence = _Sentence(text, *span, spots[bisect_left(starts, span[0]) : bisect_left(starts, span[1])])
+        sentence = Sentence(text, *span, spots[bisect_left(starts, span[0]) : bisect_left(starts, span[1])])
         for source, predicates, target, kind in passage.read(sentence):
             usable = tuple(dict.fromkeys(p for p in predicates if p not in _TYPE_WORDS))
             if source and target and (usable or kind in _UNSTATED):
@@ -150,68 +103,6 @@ def candidates(text: str, spots: Sequence[Spot]) -> list[Candidate]:
     return [found for _, found in sorted(best.values(), key=lambda item: (item[1].sentence, item[0]))]
 
 
-class _Sentence:
-    """A sentence as words and their tags, without its adverbs, dates and asides. `names` is by position."""
-
-    def __init__(self, text: str, start: int, end: int, spots: Sequence[Spot]) -> None:
-        self.words: list[str] = []
-        self.names: dict[int, Spot] = {}
-        for found in spots:
-            self.words += [*_words(text[start : found.start]), ""]
-            self.names[len(self.words) - 1] = found
-            start = found.end
-        self.words += _words(text[start:end])
-        tags = [";"]
-        for i, following in enumerate([*self.words, ","][1:]):
-            tags.append(self._tag(i, tags[-1], _TAGS.get(following, "n") if following else "N"))
-        self.tags = "".join(tags[1:])
-
-    def _tag(self, i: int, before: str, after: str) -> str:
-        word = self.words[i]
-        if not word:
-            nationality = re.split("[ -]", self.names[i].name.lower())[-1] in w.NATIONALITIES
-            return "M" if nationality and after in "nN" and self.names[i].type != "person" else "N"
-        if word in ("has", "have", "had") and after in "DN":
-            return "V"
-        if word in _TAGS or word.endswith("n't"):
-            return _TAGS.get(word, "!")
-        if before in "DHM'o":
-            return "n"
-        if word in w.IRREGULAR_VERBS or re.search(r"^[^-]+[^e]ed$|^agreed$", word):
-            return "n" if before in "PV" and after == "n" else "V"
-        if word.endswith("ing") and len(word) > 5:
-            return "G" if before == "B" or (before != "n" and after in "DHPN") else "n"
-        if re.search(r"[^su']s$", word):
-            follows_subject = before in "SR" or (before == "N" and after not in "BXC,;o")
-            verb = follows_subject or word[:-1] in w.VERBS or (before in "nC," and after in "DH")
-        elif i > 1 and self.words[i - 1] == "to":
-            verb = after in "DH" or word in w.VERBS or self.words[i - 2] in w.ATTEMPTS
-        else:
-            verb = before in "SX" or (word in w.VERBS and before != "P")
-        return "V" if verb else "n"
-
-    def before(self, i: int, pattern: str | re.Pattern[str]) -> re.Match[str] | None:
-        """Search the tags that lead up to position `i`."""
-        return re.compile(pattern).search(self.tags, max(0, i - _REACH), i)
-
-    def at(self, i: int, pattern: str | re.Pattern[str]) -> re.Match[str] | None:
-        """Match the tags from position `i` on."""
-        return re.compile(pattern).match(self.tags, i, i + _REACH)
-
-    def said(self, match: re.Match[str], group: str) -> str:
-        return " ".join(self.words[slice(*match.span(group))])
-
-
-def _words(gap: str) -> Iterator[str]:
-    gap = " ".join(gap.lower().replace("’", "'").split())
-    for word in _WORD.findall(
-        _NOISE.sub(" ", gap.replace("as well as", "and").replace("such as", "including"))
-    ):
-        adverb = word in w.ADVERBS or re.search(r"(?:[^ipbl]|[ai]b|[au]l|[^m]i)ly$", word)
-        if not adverb or word in _TAGS or word in ("up", "out"):
-            yield word
-
-
 class _Passage:
     """Reads sentences in order, and remembers what later ones may leave unsaid."""
 
@@ -222,7 +113,7 @@ class _Passage:
         self.person: Spot | None = None  # the last subject that "he" or "she" could be
         self.thing: Spot | None = None
 
-    def read(self, s: _Sentence) -> Iterator[_Pair]:
+    def read(self, s: Sentence) -> Iterator[_Pair]:
         self.sentences += bool(self.sentences or s.names)
         if self.sentences == 1 and (first := min(s.names)) < 3 and s.at(first, ".*B(?:D|V[Po])"):
             self.topic = s.names[first]
@@ -253,7 +144,7 @@ class _Passage:
                 if not s.before(i, r"N\($") and (self.sentences == 1 if self.topic else alone):
                     yield _Pair(previous, [], name, "near")
 
-    def _stated(self, s: _Sentence, i: int, subject: Spot | None) -> _Pair:
+    def _stated(self, s: Sentence, i: int, subject: Spot | None) -> _Pair:
         """What the words before the name at `i` say of it, and of whom."""
         name = s.names[i]
         if (role := s.before(i, _ROLE)) and not (subject is name and s.tags[i - 1] == ","):
@@ -264,10 +155,10 @@ class _Passage:
             )
         if s.before(i, "N'$"):
             return _Pair(name, ["belongs to"], s.names[i - 2], "role")
-        phrase = s.before(i, _PHRASE)
+        phrase = s.before(i, PHRASE)
         if subject is name or not phrase or s.before(phrase.start(), "![BX]*$"):
             return _NO_PAIR
-        neighbour, predicates = _read_verb(s, phrase) if phrase["verb"] else _read_preposition(s, phrase)
+        neighbour, predicates = read_verb(s, phrase) if phrase["verb"] else read_preposition(s, phrase)
         if predicates == ["is"] and subject and not s.before(phrase.start(), "N$"):
             return _NO_PAIR  # "The writer was X" does not say that the topic is X
         if qualified := s.at(i, "N'n{0,2}n|Nn"):  # the name only qualifies the real object
@@ -299,7 +190,7 @@ class _Passage:
         if self.sentences == 1 or name.type not in (UNTYPED, "concept"):
             yield _Pair(self.topic, [], name, "topic")
 
-    def _subjects(self, s: _Sentence) -> dict[int, Spot | None]:
+    def _subjects(self, s: Sentence) -> dict[int, Spot | None]:
         """The subject of each clause, by the position where it begins. None: it has no name."""
         subjects: dict[int, Spot | None] = {}
         for match in _SUBJECT.finditer(s.tags):
@@ -326,14 +217,14 @@ class _Passage:
         return self.thing if word in ("it", "its") else None
 
 
-def _described(s: _Sentence, i: int, subject: Spot | None) -> _Pair:
+def _described(s: Sentence, i: int, subject: Spot | None) -> _Pair:
     """Whom a nationality describes: "the Polish chemist X", or "X was a Polish chemist"."""
     if named := s.at(i, "M[nM]{1,4}N(?!')"):
         return _Pair(s.names[named.end() - 1], ["is"], s.names[i], "modifier")
     return _Pair(subject, ["is"], s.names[i], "modifier") if s.before(i, "BD[nM]*$") else _NO_PAIR
 
 
-def _is_inside(s: _Sentence, i: int, part: Spot) -> bool:
+def _is_inside(s: Sentence, i: int, part: Spot) -> bool:
     """Whether the name at `i` follows the comma of "Lyon, France", rather than that of a list."""
     whole = s.names[i]
     comma = s.before(i, r"(?:PD?n?)?(?:N,)*N[,(]$")
@@ -344,68 +235,3 @@ def _is_inside(s: _Sentence, i: int, part: Spot) -> bool:
     if s.tags[i - 1] == "(":
         return whole.name.lower() in w.COUNTRIES
     return "place" in (part.type, whole.type) or s.words[comma.start()] in ("from", "at", "to")
-
-
-def _parts(s: _Sentence, phrase: re.Match[str]) -> tuple[str, str, str, str]:
-    verb, first, noun, preposition = (s.said(phrase, part) for part in _PHRASE.groupindex)
-    # "lives in the city of Lyon" says no more than "lives in Lyon", and "sells wines such as" than "sells".
-    settlement = re.sub("ies$", "y", noun).rstrip("s") in _SETTLEMENTS and (first or phrase["verb"] == "V")
-    if preposition == "including" or (preposition == "of" and settlement):
-        return verb, "", "", first
-    return verb, first, noun, preposition
-
-
-def _neighbour(s: _Sentence, start: int) -> Spot | None:
-    """The name that a phrase speaks of, if it follows that name closely enough."""
-    at = s.tags.rfind("N", max(0, start - 5), start)
-    attached = s.at(at, _ATTACHED) if at >= 0 else None
-    return s.names[at] if attached and attached.end() == start else None
-
-
-def _joined(*words: str) -> str:
-    return " ".join(filter(None, words))
-
-
-def _read_verb(s: _Sentence, phrase: re.Match[str]) -> tuple[Spot | None, list[str]]:
-    """The predicates that a phrase with a verb offers, and their source if it is not the subject."""
-    start = phrase.start()
-    verb, first, noun, preposition = _parts(s, phrase)
-    neighbour, main = _neighbour(s, start), s.before(start, _MAIN_VERB)
-    tag, word = (s.tags[start - 1], s.words[start - 1]) if start else ("", "")
-    if word == "to":  # an aim is no fact, but an attempt is: "tried to stop"
-        if noun or not s.before(start, "[VG]P$"):
-            return None, []
-        verb = _joined(s.words[start - 2], word, verb)
-    elif tag == "X" and (word not in ("has", "have", "had") or verb.endswith("n")):
-        verb = _joined(word, verb)  # "may cause", "had written"
-    elif main and main["verb"] != "B" and tag == "n":
-        return None, []  # said of something nameless: "wrote a book called"
-    elif main and main["verb"] == "B" and tag == "N":
-        neighbour = None  # "is a novel about X written by"
-    if phrase["verb"] == "B":
-        verb = "" if noun and not first else "is"
-    predicates = [_joined(verb, first, noun, preposition)]
-    if noun and verb and preposition != "of":
-        predicates.append(_joined(verb, preposition))
-    return neighbour, [*predicates, _joined(noun, preposition)] if noun else predicates
-
-
-def _read_preposition(s: _Sentence, phrase: re.Match[str]) -> tuple[Spot | None, list[str]]:
-    """The same for a phrase without a verb, which may borrow that of its clause."""
-    start = phrase.start()
-    _, first, noun, preposition = _parts(s, phrase)
-    neighbour, main, name = _neighbour(s, start), s.before(start, _MAIN_VERB), s.names[phrase.end()]
-    if not preposition:
-        return None, []
-    if neighbour and s.tags[start - 1] != "N":  # "Warsaw, the capital of"
-        return neighbour, [_joined(noun, preposition)] if noun else []
-    if neighbour and not noun and preposition in ("in", "of") and neighbour.type != "person":
-        if "place" in (neighbour.type, name.type) and name.type in ("place", UNTYPED):
-            return neighbour, ["located in"]
-        return neighbour, ["part of"] if neighbour.type == "organization" else []
-    continues = main and s.tags[start - 1] in "N,C" and (first or (not noun and preposition != "of"))
-    if main and continues and main[0][:2] in ("VP", "GP"):  # "studied at X under"
-        return None, [_joined(s.said(main, "verb"), first, noun, preposition)]
-    if main and main["verb"] == "B" and noun and not first and s.tags[start - 1] == "C":
-        return None, [_joined(noun, preposition)]  # "is a town in X and the capital of"
-    return neighbour, ["by"] if neighbour and preposition == "by" and not noun else []

@@ -9,7 +9,7 @@ from .words import ABBREVIATIONS, DIVISIONS, FUNCTION_WORDS, NAME_SUFFIXES, SHOR
 _STOP = re.compile(
     r"""(?<![.!?…])([.!?…।؟]++)["'”’»)\]*_]*+(?:\[\w{1,3}\]){0,9}+(?=\s)|[。！？]++[」』”）]*"""
 )
-_LAST_WORD = re.compile(r"(?<![\w'’])[\w.]*$")
+_LAST_WORD = re.compile(r"(?<![\w'’])(?<!\w-)[\w.]*$")
 _NEXT_WORD = re.compile(r"\W{0,40}(\w{0,20})(\.?)")
 _LINE_MARK = re.compile(r"\s*(?:#{1,6} |[-*•] |\d{1,3}[.)] |[=|])")
 

@@ -44,18 +44,35 @@ VERBS = words("""affect appear arise become believe belong bring consist contain
 ATTEMPTS = words("""appeared appears attempted attempts began decided decides failed fails planned plans
     refused refuses seemed seems tried tries trying wanted wants""")
 # Other words that owe their capital to opening a sentence.
-OPENERS = words("""access according ah alas apart ask average aye certain come consider damage dear design
-    despite different due early except food former get give go good growth half hello imagine keep land let
-    life listen local look make modern music native nay nearby note o oh ok okay old people please poor power
-    prior public recent research rest see service similar small success support suppose sure take tell thank
-    thanks think time total traffic try use various wait water work yes young""")
+OPENERS = words("""access according action admission advice ah alas alumni analysis anger apart architecture
+    ask attendance average aye bad beauty behaviour big blood body business call capacity care cargo cast
+    certain change children cinematography climate coal colour come commentary conflict consider control
+    copper cost cover coverage credit crime damage dance danger data day days dear death debate demand design
+    despite dialogue different discovery distance dream dreams due early earth economy energy entry escape
+    evidence except eyes failure fame family famine farm fear feedback fire fish flight food footage force
+    former freight fuel gameplay get girl give go good growth hair half heart heat heavy height hello high
+    ice imagine income industry interest iron journey keep knowledge labour lack land large larvae law lead
+    legend length let letter letters life light listen literacy live local look love low lyrics maize make
+    man matches meat men modern money music name native nay nearby news night note o oh oil ok okay old
+    output passenger pay peace people please plot poor popular portrait poverty power practice praise
+    pressure price prior progress public rail rain rainfall recent religion repair research response rest
+    return revenue rice right road room run safety sales salt science see service sex shell short similar
+    singles size sleep small snow soil sound space speed sport staff steel stories story strong students
+    study style success support suppose sure surface take talk tea technology tell temperature text thank
+    thanks theory think timber time total tourism trade traffic travel trouble truth try use value various
+    version violence vocals voice wait walk war waste water wealth weather weight welcome wheat wind wine
+    woman women wood work world year years yes young""")
 CALENDAR = words("""january february march april may june july august september october november december feb
     apr aug sept oct nov dec monday tuesday wednesday thursday friday saturday sunday mondays tuesdays
     wednesdays thursdays fridays saturdays sundays ad bc bce ce am pm a.m p.m""")
+# Stretches of time, which are no more entities than months are.
+PERIODS = words("""age ages cambrian carboniferous christmas cretaceous devonian easter eocene holocene
+    jurassic mesozoic miocene neolithic oligocene paleocene paleolithic permian pleistocene pliocene
+    triassic""")
 SHORT_MONTHS = words("jan feb mar apr jun jul aug sep sept oct nov dec")
 # Parts of a document, which a number follows.
-DIVISIONS = words("""appendix book chapter class episode eq equation fig figure grade level no number page
-    part phase round season section stage table top type vol volume""")
+DIVISIONS = words("""appendix book chapter class episode eq equation fig figure game grade level no number
+    page part phase round season section stage table top type version vol volume week""")
 
 MALE_HONORIFICS = words("""mr mister master sir lord king prince duke earl count baron uncle father herr
     monsieur""")
@@ -67,92 +84,137 @@ HONORIFICS = (
     | words("""capt captain col colonel doctor dr emperor empress inspector major pope prof professor rev
         reverend sergeant sgt squire""")
 )
-JOB_TITLES = words("""administrator admiral ambassador analyst archbishop attorney baronet bishop brigadier
-    ceo chair chairman chairwoman chancellor chaplain chief coach commander commissioner congressman
-    congresswoman consul councillor counsel curator deputy director editor executive fellow founder gen
-    general gov governor headmaster hon honorable honourable judge justice leader lecturer lieutenant lt
-    manager marshal mayor member minister officer partner premier president prime principal rector rep
-    representative secretary sen senator speaker spokesman spokeswoman superintendent treasurer trustee
-    vice""")
+MALE_NAMES = words("""aaron abraham adam ahmed alan albert alexander alfred ali andrew anthony antonio
+    arnold arthur benjamin bernard brian bruce carl carlos charles christopher daniel david dennis donald
+    douglas edgar edmund edward edwin eric ernest eugene francis francisco frank frederick friedrich gabriel
+    gary geoffrey george gerald gilbert giovanni gregory hans harold henry herbert horace howard hugh ian
+    isaac ivan jacob jacques james jason jeffrey jeremy johann john jonathan jose joseph joshua juan karl
+    keith kenneth kevin lawrence leonard lewis louis luis luke marcus mark martin matthew michael miguel
+    mohammed muhammad nathan nathaniel nicholas oliver oscar patrick paul pedro peter philip pierre ralph
+    raymond richard robert roger ronald samuel scott sebastian simon stephen steven theodore thomas timothy
+    victor vincent walter wilhelm william""")
+FEMALE_NAMES = words("""abigail agatha agnes alexandra alice amanda amelia amy ana angela ann anna anne
+    barbara beatrice bridget carol caroline catherine cecilia charlotte christina christine claire clara
+    cynthia deborah diana dorothy edith eleanor elena elizabeth ellen emily emma esther eva fatima florence
+    frances gertrude grace hannah harriet helen henrietta irene isabel isabella jane janet jennifer jessica
+    joan josephine judith julia julie karen katherine laura linda lisa louisa louise lucy lydia margaret
+    maria marian marianne marie martha mary matilda melissa michelle nancy natalie nicole olivia patricia
+    rachel rebecca rose ruth sandra sara sarah sofia sophia sophie stephanie susan sylvia teresa
+    victoria""")
+GIVEN_NAMES = MALE_NAMES | FEMALE_NAMES
+JOB_TITLES = words("""administrator admiral adviser advisor ambassador analyst archbishop attorney baronet
+    bishop brigadier ceo cfo chair chairman chairwoman chancellor chaplain chief coach commandant commander
+    commissioner commodore companion congressman congresswoman consul coordinator councillor counsel cto
+    curator dean delegate deputy director editor engineer executive fellow founder gen general gov governor
+    headmaster hon honorable honourable judge justice knight leader lecturer librarian lieutenant lt
+    magistrate manager marshal mayor member minister officer partner prefect premier president prime
+    principal provost rector regent rep representative secretary sen senator sheriff speaker spokesman
+    spokeswoman steward superintendent treasurer trustee vice viceroy""")
 TITLES = HONORIFICS | JOB_TITLES
 TITLES_AS_SURNAMES = words("bishop judge justice marshal rector")
 # Words that belong to the title after them: "Foreign Minister".
-OFFICES = words("""acting affairs agriculture art arts assistant associate commerce creative culture defence
-    defense economics education emeritus finance financial foreign former grand head health interior justice
-    labor labour managing marketing operating press science security senior social state technical technology
-    transport""")
+OFFICES = words("""acting affairs agriculture art arts assistant associate business chemistry civil commerce
+    communications computer creative culture defence defense development economics education electrical
+    emeritus energy engineering environment external finance financial fine foreign former grand head health
+    industry interior internal justice labor labour laws literature managing marketing mathematics mechanical
+    medicine natural operating parliamentary philosophy physics political press public rear research
+    resources science sciences security senior social sports state technical technology trade transport
+    visiting""")
 # A full stop after one of these does not end a sentence.
 ABBREVIATIONS = words("""mr mrs ms messrs mme mlle dr prof rev hon capt col gen gov lt sen rep sgt st mt ft
     vs cf viz e.g i.e approx ca""")
 # These may end a sentence as well.
 NAME_SUFFIXES = words("jr sr inc ltd co corp bros esq")
 # The small words inside names: "Ludwig van Beethoven".
-PARTICLES = words("""& af al au aux bin da das de degli dei del della den der des di do dos du el et für ibn
-    la las le los sur ter und van vom von y zu zur""")
+PARTICLES = words("""& af al am au auf aux av ben bin bint da dal dalla das de degli dei del della delle dem
+    den der des di do dos du ein eine einen el en et für ibn im la las le los na nach nad op sobre sur ter
+    und van vom von y zu zum zur""")
 
 # Often capitalised, but no name when alone.
-GENERIC = words("""a-side autumn b-side ba bachelor cd central ceo dj dvd east eastern ep federal fm gold
-    government hd international lp ma mba md mp national north northern ok pc ph.d phd platinum royal south
-    southern spring summer tv vhs west western winter""")
+GENERIC = words("""a-side ai autumn b-side b.a b.s b.sc ba bachelor best bronze bsc cd central ceo cpu diy dj
+    dna dvd east eastern ep federal fm gdp gold government gui hd id international internet iq lp m.a m.d m.s
+    m.sc ma mba md men mp msc mvp national north northern ok opposition pc pdf ph.d phd platinum rna royal
+    silver south southern spring summer tv vhs vip west western winter women zip""")
 LETTERS_AFTER_NAMES = words("cbe dbe dso frs kbe kcb mbe mp obe phd qc")
 POLITIES = words("center centre duchy empire hall kingdom republic states")  # that go on with "of" or "for"
 EPITHETS = words("baptist bold conqueror elder great terrible younger")
 PLACE_PREFIXES = words("""cape east eastern fort lake los mount mt north northern port san south southern
     west western""")
 # Countries and continents.
-COUNTRIES = words("""afghanistan africa albania algeria america angola antarctica argentina armenia asia
-    australia austria azerbaijan bangladesh belarus belgium bolivia bosnia brazil britain bulgaria cambodia
-    cameroon canada chile china colombia congo croatia cuba cyprus czech_republic czechoslovakia denmark
-    ecuador egypt england estonia ethiopia europe finland france germany ghana greece guatemala haiti hungary
-    iceland india indonesia iran iraq ireland israel italy jamaica japan kazakhstan kenya korea latvia
-    lebanon libya lithuania luxembourg madagascar malaysia mali malta mexico mongolia morocco mozambique
-    myanmar nepal netherlands new_zealand nigeria north_korea norway pakistan panama paraguay peru
-    philippines poland portugal romania russia rwanda saudi_arabia scotland senegal serbia singapore slovakia
-    slovenia somalia south_africa south_korea soviet_union spain sri_lanka sudan sweden switzerland syria
-    taiwan tanzania thailand tunisia turkey u.k u.s uganda uk ukraine united_kingdom united_states uruguay us
-    usa ussr uzbekistan venezuela vietnam wales yemen yugoslavia zambia zimbabwe""")
-NATIONALITIES = words("""afghan african american arab argentine asian australian austrian belgian brazilian
-    british bulgarian canadian chilean chinese colombian croatian cuban czech danish dutch egyptian english
-    ethiopian european filipino finnish french georgian german greek hungarian icelandic indian indonesian
-    iranian iraqi irish israeli italian japanese kenyan korean malaysian mexican nigerian norwegian pakistani
-    persian peruvian polish portuguese roman romanian russian scottish serbian soviet spanish swedish swiss
-    taiwanese thai turkish ukrainian vietnamese welsh""")
+COUNTRIES = words("""afghanistan africa albania algeria america angola antarctica antigua_and_barbuda
+    argentina armenia asia australia austria azerbaijan bahamas bahrain bangladesh barbados belarus belgium
+    benin bhutan bolivia bosnia bosnia_and_herzegovina botswana brazil britain brunei bulgaria burkina_faso
+    burma burundi cambodia cameroon canada chile china colombia congo costa_rica croatia cuba cyprus
+    czech_republic czechoslovakia denmark dominican_republic ecuador egypt el_salvador england eritrea
+    estonia ethiopia europe fiji finland france gabon gambia germany ghana great_britain greece guatemala
+    guinea guyana haiti honduras hong_kong hungary iceland india indonesia iran iraq ireland israel italy
+    ivory_coast jamaica japan kazakhstan kenya korea kosovo kuwait kyrgyzstan laos latvia lebanon liberia
+    libya liechtenstein lithuania luxembourg macedonia madagascar malawi malaysia mali malta mauritania
+    mauritius mexico moldova monaco mongolia montenegro morocco mozambique myanmar namibia nepal netherlands
+    new_zealand nicaragua niger nigeria north_korea northern_ireland norway oman pakistan palestine panama
+    papua_new_guinea paraguay persia peru philippines poland portugal prussia puerto_rico qatar romania
+    russia rwanda samoa saudi_arabia scotland senegal serbia sierra_leone singapore slovakia slovenia somalia
+    south_africa south_korea soviet_union spain sri_lanka sudan suriname sweden switzerland syria taiwan
+    tajikistan tanzania thailand togo tonga trinidad_and_tobago tunisia turkey turkmenistan u.k u.s uganda uk
+    ukraine united_arab_emirates united_kingdom united_states uruguay us usa ussr uzbekistan venezuela
+    vietnam wales yemen yugoslavia zambia zimbabwe""")
+NATIONALITIES = words("""afghan african albanian algerian american arab argentine armenian asian australian
+    austrian azerbaijani bangladeshi belarusian belgian bolivian bosnian brazilian british bulgarian burmese
+    cambodian canadian chilean chinese colombian croatian cuban czech danish dutch ecuadorian egyptian
+    english estonian ethiopian european filipino finnish french georgian german ghanaian greek haitian
+    hungarian icelandic indian indonesian iranian iraqi irish israeli italian jamaican japanese kenyan korean
+    latvian lebanese lithuanian malaysian mexican mongolian moroccan nepalese nigerian norwegian pakistani
+    palestinian persian peruvian polish portuguese prussian roman romanian russian saudi scottish serbian
+    singaporean slovak slovenian soviet spanish swedish swiss syrian taiwanese thai tunisian turkish ugandan
+    ukrainian uruguayan venezuelan vietnamese welsh yugoslav""")
+NATIONS = COUNTRIES | NATIONALITIES
 # The last word of a name, or the one before "of", that gives its type away.
 TYPE_HEADS = {
     "organization": words("""academy administration agency airlines airways alliance archdiocese army
-        assembly association authority band bank battalion board brigade bureau cabinet chamber church club
-        co college command commission committee company congress conservatory cooperative corp corporation
-        corps council court department diocese division faculty fc federation films fleet force foundation
-        front fund gallery gmbh government group guard home hospital house inc institute institution
-        laboratories laboratory labs league legislature library llc ltd ministry movement museum museums navy
-        network office orchestra order organisation organization parliament party pictures plc police press
-        railroad railway records regiment school seminary senate service society squadron studios survey team
-        trust union university"""),
-    "place": words("""abbey airport archipelago area avenue bay beach borough bridge building canal canyon
-        cape castle cathedral center centre city coast county creek dam desert district duchy empire falls
-        forest garden gardens gulf hall harbor harbour highway hill hills hotel island islands isle kingdom
-        lake lane mall mount mountain mountains municipality oblast ocean palace parish park peninsula port
-        prefecture province region republic river road sea shoal springs square stadium state states station
-        strait street temple territory theatre tower town township valley village"""),
-    "event": words("""battle championship championships conference contest crisis cup election exhibition
-        expedition fair festival flood games inquiry massacre olympics rebellion revolution siege summit
-        symposium tour tournament war wars"""),
-    "work": words("""act award awards book chronicle code convention courier declaration dictionary
-        encyclopedia gazette herald history journal magazine medal prize report review saga series symphony
-        times treaty"""),
+        assembly association athletic authority band bank battalion board brewery brigade bureau cabinet
+        chamber church club co college command commission committee company congress conservatory cooperative
+        corp corporation corps council court department diocese division enterprises entertainment exchange
+        f.c faculty fc federation films fleet force foundation front fund gallery gmbh government group guard
+        home hospital house inc industries institut institute institution laboratories laboratory labs league
+        legion legislature library llc ltd media ministry motors movement museum museums navy network office
+        orchestra order organisation organization parliament party pictures plc police press productions
+        publishing railroad railway railways records regiment school seminary senate service society squadron
+        studios survey systems team technologies trust union university"""),
+    "place": words("""abbey airport archipelago area avenue basin bay beach borough bridge building canal
+        canton canyon cape castle cathedral cemetery center centre city coast county creek dam desert
+        district duchy empire falls forest garden gardens glacier governorate gulf hall harbor harbour
+        highway hill hills hotel inlet island islands isle kingdom lake lane mall mount mountain mountains
+        municipality oblast ocean palace parish park peak peninsula plateau port prefecture province range
+        region republic reservoir ridge river road sea shoal springs square stadium state states station
+        strait street temple territory theatre tower town township tunnel valley village voivodeship"""),
+    "event": words("""battle campaign championship championships conference contest crisis cup election
+        exhibition expedition fair festival finals flood games inquiry massacre olympics open prix rebellion
+        revolution siege summit symposium tour tournament uprising war wars"""),
+    "work": words("""act award awards book chart chronicle code convention courier declaration dictionary
+        edition encyclopedia gazette herald history journal licence license list magazine medal plan prize
+        register report review saga series show symphony times treaty"""),
     "concept": words("effect equation hypothesis law principle syndrome theorem theory"),
 }
 # Nouns that give the type of the name beside them: "the novel Emma", "Lyon is a city".
 TYPE_NOUNS = {
-    "person": words("""actor actress architect artist author bassist botanist brother businessman chemist
-        composer critic daughter designer drummer engineer father footballer friend geologist guitarist
-        historian husband journalist lawyer librarian mathematician mother musician naturalist novelist
-        painter philosopher physicist player poet politician producer reporter scientist singer sister son
-        statesman vocalist wife writer"""),
+    "person": words("""activist actor actress architect artist astronomer athlete author bassist biologist
+        botanist boxer brother businessman businesswoman chemist composer cricketer critic cyclist daughter
+        designer diplomat drummer economist engineer entrepreneur explorer father filmmaker footballer friend
+        geologist goalkeeper guard guitarist historian husband inventor journalist lawyer librarian linguist
+        mathematician mother musician naturalist novelist painter philosopher photographer physician
+        physicist pianist player playwright poet politician priest producer psychologist quarterback rapper
+        reporter scholar scientist screenwriter sculptor singer singer-songwriter sister soldier son
+        songwriter statesman striker swimmer theologian vocalist wife wrestler writer"""),
     "organization": words("""agency band club company firm label organisation organization party publisher
         school team university"""),
-    "place": words("""capital city country county district hamlet island municipality province region river
-        state suburb town village"""),
-    "work": words("album book film game magazine movie newspaper novel opera play poem series single song"),
+    "place": words("""capital city commune community country county district hamlet island lake mountain
+        municipality neighborhood neighbourhood parish province region river settlement state suburb town
+        township tributary village"""),
+    "work": words("""album anthology book comedy documentary drama film game magazine movie musical newspaper
+        novel novella opera play poem sequel series single sitcom song soundtrack thriller"""),
     "event": words("battle election festival tournament war"),
 }
+HEADS = {word: type for type, heads in TYPE_HEADS.items() for word in heads}
+NOUNS = {word: type for type, nouns in TYPE_NOUNS.items() for word in nouns}
+# The words that a title leaves in lower case.
+SMALL = ARTICLES | PREPOSITIONS | PARTICLES | {"and", "or", "'s", "'"}
