@@ -6,14 +6,14 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 
 from ..records import UNTYPED, Entity, Merge
-from ..text.words import FUNCTION_WORDS
+from ..text.words import FUNCTION_WORDS, PERSON_TITLES
 from . import vocabulary as v
 from .forms import kind_of, looks_personal, spelling_key
 from .groups import Groups
 from .names import acronym, given_gender, read_person, read_thing
 from .overrides import NO_OVERRIDES, Overrides
 
-_COMMON = v.COMMON_NOUNS | FUNCTION_WORDS | v.PERSON_TITLES
+_COMMON = v.COMMON_NOUNS | FUNCTION_WORDS | PERSON_TITLES
 
 
 def link_documents(entities: Sequence[Entity], overrides: Overrides = NO_OVERRIDES) -> list[Merge]:

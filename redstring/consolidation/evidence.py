@@ -8,39 +8,16 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property
 from itertools import islice
 
-from ..text.words import ABBREVIATIONS, FUNCTION_WORDS, IRREGULAR_VERBS, TYPE_NOUNS
-from . import vocabulary as v
+from ..text.cues import any_of, reads_as_person, reads_as_thing
+from ..text.words import ABBREVIATIONS, FUNCTION_WORDS
 from .names import MAX_WORDS, WORD, Words, fold, phrase, singular
 
 SAMPLE = 40  # uses of a name that are read for cues
 
 
-def _any(words: Iterable[str]) -> str:
-    return f"(?:{'|'.join(sorted(words))})"
-
-
-_ROLE, _SORT = _any(TYPE_NOUNS[v.PERSON]), _any(TYPE_NOUNS[v.PLACE] | TYPE_NOUNS[v.ORGANIZATION])
-_DEED = _any(IRREGULAR_VERBS - {"became", "began", "fell", "grew", "held", "lay", "lost", "won"})
-_PERSON_BEFORE = re.compile(
-    rf"\b(?:{_any(v.PERSON_TITLES)}\.?|{_ROLE},?|said|asked|told|met|married) $", re.I
-)
-_PERSON_AFTER = re.compile(
-    rf""",?\ who\b | \ (?:her|him)self | \ was\ born | ['’]s\ (?:{_ROLE}|eyes|face|voice)\b
-    | (?:,|\ is|\ was)\ (?:an?|the|my|his|her)\ (?:\w+\ )?{_ROLE}\b
-    | \ (?:{_DEED}|says|asks|asked|replied|answered|smiled|laughed|nodded|cried|sighed|walked|live[sd]|works
-      |worked|studied|visited|travell?ed|moved|arrived|married|died|love[sd]|looked|writes|grew\ up)\b""",
-    re.X,
-)
-_THING_BEFORE = re.compile(
-    rf"""\b(?:in|near|across|throughout|the|founded|joined|visit(?:s|ed|ing)?|{_SORT}(?:\ of|,)?
-    | (?:go|went|flew|fl[yi]|mov|travel|return|sail|dr[io]ve|c[ao]me|trip|journey|back)\w*\ (?:to|from)
-    | (?:work|stud|liv|stay|arriv)\w*\ at)\ $""",
-    re.X | re.I,
-)
-_THING_AFTER = re.compile(rf" (?:borders|lies)\b|(?:,| is| was)? (?:an?|the) (?:\w+ )?{_SORT}\b")
-_WORD_BEFORE = re.compile(rf"\b(\w+|{_any(ABBREVIATIONS)}\.)\s$", re.I)
+_WORD_BEFORE = re.compile(rf"\b(\w+|{any_of(ABBREVIATIONS)}\.)\s$", re.I)
 # "her" counts only before a noun: in "Holt thanked her" it is someone else.
-_PRONOUN = re.compile(rf"\b(?:(he|his|himself)|she|herself|her (?!{_any(FUNCTION_WORDS)}\b)\w+)\b", re.I)
+_PRONOUN = re.compile(rf"\b(?:(he|his|himself)|she|herself|her (?!{any_of(FUNCTION_WORDS)}\b)\w+)\b", re.I)
 
 
 class Evidence:
@@ -67,9 +44,9 @@ class Evidence:
         """How many uses read as a person ("said Georgia"), and how many as anything else ("in Georgia")."""
         person = thing = 0
         for before, after in self.contexts(phrases):
-            if _THING_AFTER.match(after) or (_THING_BEFORE.search(before) and after[:1] not in ("'", "’")):
+            if reads_as_thing(before, after):
                 thing += 1
-            elif _PERSON_BEFORE.search(before) or _PERSON_AFTER.match(after):
+            elif reads_as_person(before, after):
                 person += 1
         return person, thing
 

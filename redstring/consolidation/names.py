@@ -9,7 +9,7 @@ from functools import cache, lru_cache
 from typing import TYPE_CHECKING
 
 from ..records import normalise
-from ..text.words import FEMALE_NAMES, GIVEN_NAMES, MALE_NAMES, PARTICLES
+from ..text import words as w
 from . import vocabulary as v
 
 if TYPE_CHECKING:
@@ -69,17 +69,17 @@ def _nicknamer() -> NickNamer:
 @lru_cache(1 << 16)
 def formal_names(word: str) -> frozenset[str]:
     """The given names that a word is a nickname of."""
-    formal = word in GIVEN_NAMES
+    formal = word in w.GIVEN_NAMES
     return frozenset(() if formal or len(word) < 2 else _nicknamer().canonicals_of(word))
 
 
 def given_gender(word: str) -> str:
     """The gender, "m" or "f", of a common given name, else ""."""
-    return "m" if word in MALE_NAMES else "f" if word in FEMALE_NAMES else ""
+    return "m" if word in w.MALE_NAMES else "f" if word in w.FEMALE_NAMES else ""
 
 
 def title_gender(title: str) -> str:
-    return "m" if title in v.MALE_TITLES else "f" if title in v.FEMALE_TITLES else ""
+    return "m" if title in w.MALE_TITLES else "f" if title in w.FEMALE_TITLES else ""
 
 
 @dataclass(frozen=True, slots=True)
@@ -142,10 +142,10 @@ def read_person(name: str) -> Person:
     start = 0
     for index, word in enumerate(words[:-1]):
         # After a given name, "King" or "St." is part of the surname.
-        if word in v.PERSON_TITLES and (index == start or not (word == "st" or given_gender(words[start]))):
+        if word in w.PERSON_TITLES and (index == start or not (word == "st" or given_gender(words[start]))):
             start, title = index + 1, v.SAME_TITLE.get(word, word)
         elif index == start and not title:
-            described = spelled[index].islower() and word not in PARTICLES and not name.islower()
+            described = spelled[index].islower() and word not in w.PARTICLES and not name.islower()
             start += described or word in v.ENDEARMENTS
     words = words[start:]
     if not words or words[0] == "of":  # "Duke of York" is not a person called York

@@ -92,6 +92,7 @@ def _lone_word(
     likely = [other for other in fits if not titled or genders[other] in ("", *titled)]
     likely = [other for other in likely if word in (near[other].words[0], near[other].words[-1])] or likely
     likely = [other for other in likely if short.title and near[other].title == short.title] or likely
+    likely = [other for other in likely if near[other].gender == short.gender == "f"] or likely
 
     opposite = [p for p in near.values() if {p.gender, short.gender} == {"m", "f"}]
     informal = all(near[o].words[0] in alone - {word} and near[o].title != short.title for o in likely)
@@ -122,5 +123,8 @@ def _favoured(form: Form, rivals: dict[Form, str], evidence: Evidence) -> list[F
         return subject
     uses, entries = evidence.places(form.phrases), {r: evidence.places(r.phrases)[:1] for r in rivals}
     introduced = [rival for rival in rivals if len(uses) < 2 or entries[rival] < uses[1:2]]
-    gender = evidence.pronoun_gender(form.phrases)
+    # Beside a "Mrs. Holt" and a full name that is not hers, a bare "Holt" is not she.
+    people = {rival.person: rivals[rival] for rival in rivals if rival.person}
+    couple = any(p.title == "mrs" for p in people) and any(p.words[1:] and people[p] != "f" for p in people)
+    gender = evidence.pronoun_gender(form.phrases) or ("m" if couple else "")
     return [rival for rival in introduced if not gender or rivals[rival] in ("", gender)]

@@ -111,7 +111,7 @@ def _statements(named: dict[Words, list[Form]], evidence: Evidence) -> Iterator[
             alike = a.kind == b.kind or UNTYPED in (a.kind, b.kind)
             styled = (
                 a.kind == b.kind == v.PERSON
-                and between == ", "
+                and re.fullmatch(r", (?:\d+\w\w )?", between)
                 and _PEER.match(b.name)
                 and not _PEER.match(a.name)
             )

@@ -14,6 +14,7 @@ from .names import MAX_WORDS, Words, acronym, singular
 from .proposal import Blocks, Proposal
 
 _SMALL = {"of", "the", "and", "for", "in", "on", "at", "de", "s"}
+_OWN = v.LEGAL_FORMS | {"university"}  # "Yale" is the university before it is the law school
 _STYLES = {(word, "of") for word in ("city", "state", "kingdom", "republic")}
 
 
@@ -48,8 +49,8 @@ def propose_things(forms: Sequence[Form], evidence: Evidence, trusted: bool) -> 
         others = [o for o in alike(form, ends.find(_stems(form.words))) if _may_be_short_for(form, o)]
         sure = [other for other in others if _is_short_for(form, other, evidence)]
         if sure or (others and not evidence.common_words.issuperset(_stems(form.words))):
-            firms = [other for other in sure if v.LEGAL_FORMS.issuperset(_left_out(form, other)[1])]
-            yield Proposal(form, sure or others, "short form", firms, unsure=not sure)
+            own = [other for other in sure if _OWN.issuperset(_left_out(form, other)[1])]
+            yield Proposal(form, sure or others, "short form", own, unsure=not sure)
 
 
 def _stems(words: Words) -> Words:
@@ -103,16 +104,22 @@ def _may_be_short_for(short: Form, full: Form) -> bool:
         return (
             not any(word.isdigit() or len(word) == 1 for word in rest[:1]) and short.words[-1] not in _SMALL
         )
+    if _is_plural(short.words[-1]) and rest[-1] not in v.QUALIFIERS | _SMALL:
+        return True
     qualified = not v.QUALIFIERS.isdisjoint(rest) and (
         full.kind == v.PLACE or short.words[0] not in v.COMMON_NOUNS
     )
     return not qualified and (rest[-1] != "of" or rest in _STYLES)
 
 
+def _is_plural(word: str) -> bool:
+    """Whether a word is the plural of a name, rather than of "island" or "game"."""
+    return singular(word) != word and v.COMMON_NOUNS.isdisjoint((word, singular(word)))
+
+
 def _is_team(short: Form, full: Form, rest: Words, before: Counter[str]) -> bool:
     """Whether a plural is the name without its town: "the Otters" for the "Tarn Valley Otters"."""
-    last = short.words[-1]
-    plural = last == full.words[-1] != singular(last) and {last, singular(last)}.isdisjoint(v.COMMON_NOUNS)
+    plural = short.words[-1] == full.words[-1] and _is_plural(short.words[-1])
     return plural and "the" in before and short.name.istitle() and (NATIONALITIES | _SMALL).isdisjoint(rest)
 
 
@@ -136,9 +143,10 @@ def _is_short_for(short: Form, full: Form, evidence: Evidence) -> bool:
         built = short.type == full.type and short.type.lower() in v.BUILDINGS and rest[0] in v.DESIGNATORS
         return built or rest[0] in ("mount", "island") or (several and rest[0] == "city")
     if full.kind == v.ORGANIZATION and opens:  # but "in Oxford" is the town, whatever type it was given
-        return "in" not in before and (
-            dropped <= v.COMMON_NOUNS or rest[-1] in v.LEGAL_FORMS or (several and len(rest) == 1)
-        )
+        firm = rest[-1] in v.LEGAL_FORMS - {"company", "corporation"}
+        headed = rest[0] in ("of", "for") and short.words[-1] in v.COMMON_NOUNS  # "Holt Institute of Art"
+        field = several and (len(rest) == 1 or headed)
+        return "in" not in before and (firm or field or dropped <= v.COMMON_NOUNS)
     if full.kind == v.ORGANIZATION:
         return short.kind == full.kind and dropped.isdisjoint(_SMALL)
     # "Space Shuttle Columbia", in a text that speaks of shuttles.

@@ -1,7 +1,7 @@
 """What consolidation knows of English naming, beyond the lists that it shares with the spotter."""
 
 from ..records import UNTYPED
-from ..text.words import FEMALE_HONORIFICS, MALE_HONORIFICS, TITLES, TYPE_HEADS, TYPE_NOUNS, words
+from ..text.words import TYPE_HEADS, TYPE_NOUNS, words
 
 PERSON, PLACE, ORGANIZATION = "person", "place", "organization"
 # The kind behind each type, in the usual vocabularies. Any other type is a kind of its own.
@@ -20,11 +20,6 @@ KINDS = {
     for type in types
 }
 
-MALE_TITLES = MALE_HONORIFICS | words("brother don signor senor squire emperor pope viscount marquis sheikh")
-FEMALE_TITLES = FEMALE_HONORIFICS | words("auntie dona signora senora fraulein empress mistress widow")
-_OTHER_TITLES = words("""saint st cardinal cousin detective administrator farmer nurse parson pastor deacon
-    rabbi imam constable sheriff corporal private commodore hon honourable""")
-PERSON_TITLES = TITLES | MALE_TITLES | FEMALE_TITLES | _OTHER_TITLES
 SAME_TITLE = {
     title: titles.split()[0]
     for titles in (

@@ -36,6 +36,9 @@ _SUBJECT = re.compile(
 _LISTED = re.compile(rf"N(?:\([^()]*\))?(?:,|(?P<last>,?C)){LEAD}$")
 _LIST_GOES_ON = re.compile(rf"N(?:\([^()]*\))?(?:,{LEAD}N|,?C)")
 _ROLE = re.compile(r"(?:(?P<name>N)'|H)[nM]{0,3}(?P<noun>n),?$")
+_ROLES = w.TITLES.union(w.NOUNS) | w.words("""ally assistant cat child colleague cousin dog granddaughter
+    grandfather grandmother grandson heir horse memoir mentor neighbor neighbour nephew niece owner parent
+    predecessor pupil rival ship student subsidiary successor teacher widow""")
 _TYPE_WORDS = frozenset([*w.TYPE_HEADS, "person", "organisation", UNTYPED])
 
 
@@ -126,7 +129,7 @@ class _Passage:
             previous = chain[-1] if chain else None
             listed = s.before(i, _LISTED)
             inside = previous is not None and subject is not name and _is_inside(s, i, previous)
-            yield from self._implied(name, inside)
+            yield from self._implied(name, inside, subject)
             if s.tags[i] == "M":
                 yield _described(s, i, subject)
                 continue
@@ -141,7 +144,8 @@ class _Passage:
             else:
                 yield (last := self._stated(s, i, subject))
                 alone = not (last.predicates and last.source and last.target) and not listed
-                if not s.before(i, r"N\($") and (self.sentences == 1 if self.topic else alone):
+                close = s.before(i, r"[NM](?!\($)[^;JNM]{0,10}$")
+                if close and (self.sentences == 1 if self.topic else alone):
                     yield _Pair(previous, [], name, "near")
 
     def _stated(self, s: Sentence, i: int, subject: Spot | None) -> _Pair:
@@ -150,11 +154,12 @@ class _Passage:
         if (role := s.before(i, _ROLE)) and not (subject is name and s.tags[i - 1] == ","):
             owner = s.names[role.start()] if role["name"] else self._antecedent(s.words[role.start()])
             noun = s.said(role, "noun")
-            return _Pair(
-                name, [f"{noun[:-1] if noun[:-1] in w.TYPE_NOUNS['person'] else noun} of"], owner, "role"
-            )
+            noun = noun[:-1] if noun[:-1] in _ROLES else noun
+            return _Pair(name, [f"{noun} of"] if noun in _ROLES else [], owner, "role")
         if s.before(i, "N'$"):
-            return _Pair(name, ["belongs to"], s.names[i - 2], "role")
+            owner = s.names[i - 2]
+            predicate = "affiliated with" if name.type == "person" else "belongs to"
+            return _Pair(name, ["from" if owner.type == "place" else predicate], owner, "role")
         phrase = s.before(i, PHRASE)
         if subject is name or not phrase or s.before(phrase.start(), "![BX]*$"):
             return _NO_PAIR
@@ -164,13 +169,15 @@ class _Passage:
         if qualified := s.at(i, "N'n{0,2}n|Nn"):  # the name only qualifies the real object
             noun = s.words[qualified.end() - 1]
             predicates = [
-                f"{p} {noun} of" for p in predicates[:1] if "'" in qualified[0] and p.count(" ") < 2
+                f"{p} {noun} of"
+                for p in predicates[:1]
+                if "'" in qualified[0] and p.count(" ") < 2 and not p.endswith(" of")
             ]
         return _Pair(
             neighbour or subject, predicates, name, "clause" if neighbour in (None, subject) else "phrase"
         )
 
-    def _implied(self, name: Spot, inside: bool) -> Iterator[_Pair]:
+    def _implied(self, name: Spot, inside: bool, subject: Spot | None) -> Iterator[_Pair]:
         """A passage about one thing ties its names to that thing, and its places to that thing's region."""
         if not self.topic:
             return
@@ -185,9 +192,12 @@ class _Passage:
             self.setting.append(name)
         elif sited and not country:
             for region in self.setting:
-                adjective = region.name.lower() in w.NATIONALITIES
-                yield _Pair(name, [RELATED] if adjective else [RELATED, "located in"], region, "setting")
-        if self.sentences == 1 or name.type not in (UNTYPED, "concept"):
+                yield _Pair(name, _siting(self.topic, region), region, "setting")
+        if self.sentences > 1:
+            yield _tied(self.topic, name, subject)
+        elif self.topic.type == "place" and name.type == "place" and name in self.setting:
+            yield _Pair(self.topic, ["located in"], name, "setting")
+        else:
             yield _Pair(self.topic, [], name, "topic")
 
     def _subjects(self, s: Sentence) -> dict[int, Spot | None]:
@@ -215,6 +225,23 @@ class _Passage:
         if self.topic and self.topic.type != "person":
             return self.topic if word in ("it", "its", "they", "the", "this") else None
         return self.thing if word in ("it", "its") else None
+
+
+def _siting(topic: Spot, region: Spot) -> list[str]:
+    """What a place or body has to do with the region of the passage's topic. People and works travel."""
+    adjective = region.name.lower() in w.NATIONALITIES
+    if topic.type in ("person", "work", "event"):
+        return [RELATED] if adjective else [RELATED, "located in"]
+    return ["is"] if adjective else ["located in", RELATED]
+
+
+def _tied(topic: Spot, name: Spot, subject: Spot | None) -> _Pair:
+    """The topic and a name from a later sentence, if their types make a tie likely."""
+    types = (topic.type, name.type)
+    if types == ("person", "organization") and subject and subject.name == topic.name:
+        return _Pair(topic, ["affiliated with"], name, "topic")
+    likely = ("work" in types or "organization" in types) and name.type not in (UNTYPED, "concept")
+    return _Pair(topic, [], name, "topic") if likely else _NO_PAIR
 
 
 def _described(s: Sentence, i: int, subject: Spot | None) -> _Pair:

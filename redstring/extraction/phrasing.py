@@ -17,6 +17,7 @@ PHRASE = re.compile(
 _ATTACHED = re.compile(r"N(?:,?R[BX]*(?=[VGB])|[,(](?=[Dn])|(?=[VG])|(?P<bare>)(?=[Po]))")
 # The verb of a clause, which a later phrase may continue: "published | in Leeds | by".
 _MAIN_VERB = re.compile(r"(?P<verb>[VG]|B(?=D))(?:[^VGB;,JRSC!]|(?<=N),(?=N)|(?<=n)C(?=n))*(?:,?C|,(?=P))?$")
+_TIMES = w.words("day days month months time times week weeks year years")
 _SETTLEMENTS = w.TYPE_NOUNS["place"] - {"capital", "suburb"}
 
 
@@ -26,7 +27,8 @@ def _parts(s: Sentence, phrase: re.Match[str]) -> tuple[str, str, str, str]:
     settlement = re.sub("ies$", "y", noun).rstrip("s") in _SETTLEMENTS and (first or phrase["verb"] == "V")
     if preposition == "including" or (preposition == "of" and settlement):
         return verb, "", "", first
-    return verb, first, noun, preposition
+    preposition = preposition.removeprefix("of ")  # "a grant of 8,000 from"
+    return (verb, "", "", preposition) if verb and noun in _TIMES else (verb, first, noun, preposition)
 
 
 def _neighbour(s: Sentence, start: int) -> Spot | None:
@@ -57,6 +59,8 @@ def read_verb(s: Sentence, phrase: re.Match[str]) -> tuple[Spot | None, list[str
     elif main and main["verb"] == "B" and tag == "N":
         neighbour = None  # "is a novel about X written by"
     if phrase["verb"] == "B":
+        if not noun and preposition in ("for", "to", "as", "by"):
+            return None, []
         verb = "" if noun and not first else "is"
     predicates = [_joined(verb, first, noun, preposition)]
     if noun and verb and preposition != "of":
@@ -82,4 +86,5 @@ def read_preposition(s: Sentence, phrase: re.Match[str]) -> tuple[Spot | None, l
         return None, [_joined(s.said(main, "verb"), first, noun, preposition)]
     if main and main["verb"] == "B" and noun and not first and s.tags[start - 1] == "C":
         return None, [_joined(noun, preposition)]  # "is a town in X and the capital of"
-    return neighbour, ["by"] if neighbour and preposition == "by" and not noun else []
+    made = neighbour and neighbour.type in ("work", UNTYPED)
+    return neighbour, ["made by"] if made and preposition == "by" and not noun else []

@@ -59,11 +59,11 @@ class Sentence:
         self.words += _words(text[start:end])
         tags = [";"]
         for i, following in enumerate([*self.words, ","][1:]):
-            tags.append(self._tag(i, tags[-1], _TAGS.get(following, "n") if following else "N"))
+            tags.append(self._tag(i, "".join(tags[-3:]), _TAGS.get(following, "n") if following else "N"))
         self.tags = "".join(tags[1:])
 
-    def _tag(self, i: int, before: str, after: str) -> str:
-        word = self.words[i]
+    def _tag(self, i: int, earlier: str, after: str) -> str:
+        word, before = self.words[i], earlier[-1]
         if not word:
             nationality = re.split("[ -]", self.names[i].name.lower())[-1] in w.NATIONALITIES
             return "M" if nationality and after in "nN" and self.names[i].type != "person" else "N"
@@ -79,6 +79,8 @@ class Sentence:
             return "G" if before == "B" or (before != "n" and after in "DHPN") else "n"
         if re.search(r"[^su']s$", word):
             follows_subject = before in "SR" or (before == "N" and after not in "BXC,;o")
+            # Not in "sold the Acme shares to".
+            follows_subject &= not (earlier in ("VDN", "PDN", "oDN") and after == "P")
             verb = follows_subject or word[:-1] in w.VERBS or (before in "nC," and after in "DH")
         elif i > 1 and self.words[i - 1] == "to":
             verb = after in "DH" or word in w.VERBS or self.words[i - 2] in w.ATTEMPTS

@@ -41,9 +41,8 @@ def continues(tokens: Tokens, i: int) -> bool:
         return token.capital and token.key in GIVEN_MONTHS and not after.text[0].isdigit()
     if token.key == "dynasty" or ("railway", "station") in pairwise(t.key for t in (previous, token, after)):
         return True
-    if previous.key in w.NATIONALITIES and (
-        after.key == "-language" or (token.key in w.GIVEN_NAMES and after.capital)
-    ):
+    separate = after.key == "-language" or (token.key in w.GIVEN_NAMES and after.capital)
+    if separate and previous.key in w.NATIONALITIES:
         return False  # "the Norwegian Anna Holt"
     fresh = token.key in ("the", "he", "she", "it") or token.key in _FORMS_OF_ADDRESS
     return token.capital and not fresh and token.key not in w.LETTERS_AFTER_NAMES
@@ -93,9 +92,8 @@ class Gap:
             labels = self.opens or self.before in "(;[" or " ".join(left) in w.COUNTRIES
             return (len(left) > 1 or self.announced) and not (labels or self.head or self.last in w.NATIONS)
         if self.link == "–":  # "Polish–Soviet War"
-            return self.tight and (
-                left[0] == "university" or bool(len(left) == 1 < len(right) and self.next_head)
-            )
+            paired = len(left) == 1 < len(right) and bool(self.next_head)
+            return self.tight and (paired or left[0] == "university")
         closed = after[0].key in ('"', "”") and after[1].capital  # Thomas "Fats" Waller
         return closed or (len(left) > 2 and left[-2] in ('"', "“"))
 
@@ -103,9 +101,9 @@ class Gap:
         if self.head or self.last in w.NATIONS:
             return False
         if self.body:
-            return (
-                self.body != "place" and not self.next_head and len(self.right) < 3 and "and" not in self.left
-            )
+            field = any(word in _ORDINARY or _FIELD.search(word) for word in (self.last, self.right[-1]))
+            open_ended = self.body != "place" and {"and", "university"}.isdisjoint(self.left)
+            return field and open_ended and not self.next_head and len(self.right) < 3
         if {self.last, self.right[0]} <= _ORDINARY:  # "Science and Technology"
             return True
         firm = self.right[-1] in ("company", "railway", "railroad")
@@ -114,16 +112,14 @@ class Gap:
 
     def _is_title(self) -> bool:
         """As in "The Grapes of Wrath", "Rage Against the Machine", "the film Escape from New York"."""
-        if self.last in w.FUNCTION_WORDS - {"i", "us"} or (
-            self.left == [self.last] and self.last in w.OPENERS and not self.opens
-        ):
+        ordinary = len(self.left) == 1 and self.last in w.OPENERS and not self.opens
+        if ordinary or self.last in w.FUNCTION_WORDS - {"i", "us"}:
             return True
         if self.link in _LOOSE:
             return False
         dated = re.fullmatch(r"\(\d{4}\)", "".join(t.text for t in self.after[:3]))
-        return bool(dated) or (
-            (self.left[0] in w.ARTICLES or self.announced) and len(self.left) <= 2 and not self.head
-        )
+        marked = self.left[0] in w.ARTICLES or self.announced
+        return bool(dated) or (marked and len(self.left) <= 2 and not self.head)
 
     def _preposition_joins(self) -> bool:
         left, last, head = self.left, self.last, self.head
@@ -190,9 +186,7 @@ def without_titles(name: Tokens) -> list[Tokens]:
         return [name]
     honorific = titles[-1] in w.HONORIFICS
     employer = [name[: len(before)]] if before and before[-1] not in w.OFFICES else []
-    if (
-        employer and len(before) == 1 and (before[0] in w.OPENERS or COMMON_ENDING.search(before[0]))
-    ):  # "Sporting Director"
+    if len(before) == 1 and (before[0] in w.OPENERS or COMMON_ENDING.search(before[0])):  # "High Sheriff"
         employer = []
     if (
         titles[-1] in _RULERS

@@ -7,27 +7,21 @@ from itertools import pairwise, takewhile
 
 from ..records import UNTYPED, normalise
 from . import words as w
+from .cues import any_of, reads_as_person, reads_as_thing
 
 CONTEXT = 140  # characters after a name that are read for its type
 _PERSONAL = re.compile(r"(?:[^\W\d_][^\sA-Z\d]+ |[A-Z]\. ?){1,4}[^\W\d_][^\s\d]*[^\sA-Z\d]")
 # A noun follows: "the Holt report".
-_QUALIFIES = re.compile(rf" (?!(?:{'|'.join(sorted(w.FUNCTION_WORDS | w.IRREGULAR_VERBS))}|\w+ed)\b)[a-z]")
+_QUALIFIES = re.compile(rf" (?!(?:{any_of(w.FUNCTION_WORDS | w.IRREGULAR_VERBS)}|\w+(?:ed|s))\b)[a-z]")
 _IS_A = re.compile(r"(?: \([^()]{0,60}\))?(?:, an?|(?: is| was) (?:an?|the)|, the(?= \w+ of)) ([\w -]+)")
-_HUMAN = re.compile(
-    r""",?\ (?:who|said|says|asked|replied|cried|wrote|married|died|told|thought|was\ born|h\w\wself)\b
-    | \ \((?:born|[^()]{0,20}\d{4}\ ?[–-]\ ?\w+\ )
-    | ['’]s\ (?:father|mother|wife|husband|son|daughter|death)\b""",
-    re.VERBOSE,
-)
 
 
 def guess_types(text: str, spots: Sequence[tuple[int, int, str, str]]) -> dict[str, str]:
     """A type for each normalised name that has cues, by a vote over all its spots."""
     votes: defaultdict[str, Counter[str]] = defaultdict(Counter)
     for start, end, name, _ in spots:
-        before = ["", "", *text[max(0, start - 30) : start].lower().split()]
         ballot = votes[normalise(name)]
-        for type, weight in _cues(name, before, text[end : end + CONTEXT]):
+        for type, weight in _cues(name, text[max(0, start - 30) : start], text[end : end + CONTEXT]):
             ballot[type] += weight
     own = {name: ballot.copy() for name, ballot in votes.items()}
     shaped = {normalise(name) for _, _, name, _ in spots if _PERSONAL.fullmatch(name)}
@@ -51,7 +45,7 @@ def _may_be_person(ballot: Counter[str]) -> bool:
     return ballot["person"] >= ballot.total() / 2 >= 0
 
 
-def _cues(name: str, before: list[str], after: str) -> Iterator[tuple[str, int]]:
+def _cues(name: str, lead: str, after: str) -> Iterator[tuple[str, int]]:
     """The types that one spot suggests, each with a weight."""
     keys = [word.rstrip(".") for word in name.lower().split()]
     head = next((key for key, link in pairwise(keys) if link in ("of", "for", "on")), keys[-1])
@@ -71,12 +65,9 @@ def _cues(name: str, before: list[str], after: str) -> Iterator[tuple[str, int]]
         re.search(r"\b[A-Z]\. ", name) or keys[0] in w.GIVEN_NAMES or {"van", "von", "bin", "ibn"} & set(keys)
     ):
         yield "person", 2
+    before = ["", "", *lead.lower().split()]
     word, possessive = before[-1].rstrip("."), after[:2] in ("'s", "’s")
-    if (
-        word in w.TITLES
-        or before[-1] in ("said", "asked", "replied", "cried", "married")
-        or _HUMAN.match(after)
-    ):
+    if reads_as_person(lead, after) and not reads_as_thing(lead, after):
         yield "person", 3
     elif before[-1] in w.NOUNS and not possessive:
         yield w.NOUNS[before[-1]], 3

@@ -23,6 +23,7 @@ _POSTS = (
     | {"bachelor", "of", "and", "administration", "law", "war", "works"}
 )
 _NUMBERED = re.compile(r"\d+(?:st|nd|rd|th) (?:organization|place|event)|\d{4}(?:-\d+)? event")
+_TWO_OBJECTS = w.words("gave gives showed shows telling tells told")
 _UNIT = re.compile(r"[kmMGT]?(?:W|Wh|Hz|B|V|Pa|eV|J)|[A-Z]{2}")
 
 
@@ -109,17 +110,25 @@ class _Reader:
             joined.append(right)
         for run in joined:
             name = tokens[run]
-            kind = (
-                "event" if name[-1].key == "awards" or name[0].key == "century" else w.HEADS.get(name[-1].key)
-            )
+            before = tokens[run.start - 1].key if run.start else ""
+            dated = name[-1].key == "awards" or name[0].key == "century"
+            kind = "event" if dated else w.HEADS.get(name[-1].key)
             if name[0].key == "the" and len(name) > 2:
                 name = name[1:]
-            elif run.start and _NUMBERED.fullmatch(f"{tokens[run.start - 1].key} {kind}"):
+            elif _NUMBERED.fullmatch(f"{before} {kind}"):
                 name = [tokens[run.start - 1], *name]
-            elif len(name) == 1 and name[0].key in w.OPENERS and self.inside[name[0].text] < 2:
-                if run.start and tokens[run.start - 1].key in ("of", "the"):  # "Dean of Students"
-                    continue
+            elif before in ("of", "the") and self._is_stray(name):
+                continue  # "Dean of Students"
+            elif before in _TWO_OBJECTS and self._is_two_names(name):
+                yield name[:1]  # "told Anna Holt had left"
+                name = name[1:]
             yield from filter(self._is_name, without_titles(name))
+
+    def _is_stray(self, name: Tokens) -> bool:
+        return len(name) == 1 and name[0].key in w.OPENERS and self.seen[name[0].text] < 2
+
+    def _is_two_names(self, name: Tokens) -> bool:
+        return len(name) == 2 and self.seen[spelling(name)] == 1 < min(self.seen[t.text] for t in name)
 
     def _runs(self, tokens: Tokens) -> Iterator[slice]:
         """The unbroken stretches of capitalised words."""

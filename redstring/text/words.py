@@ -26,7 +26,7 @@ ADVERBS = words("""again ago almost already also altogether always anyway away b
     earlier else elsewhere even ever far first further furthermore hence here however indeed instead just
     last later least less likewise long maybe meanwhile moreover never nevertheless next nonetheless not now
     often only otherwise out overall perhaps quite rather second somehow sometimes somewhat soon still then
-    there thereafter therefore third thus today together tomorrow tonight too twice up very well
+    there thereafter therefore third thus today together tomorrow tonight too twice up very well worse
     yesterday""")
 FUNCTION_WORDS = PREPOSITIONS | AUXILIARIES | DETERMINERS | PRONOUNS | CONJUNCTIONS | ADVERBS
 # Past forms that no ending gives away.
@@ -111,6 +111,12 @@ JOB_TITLES = words("""administrator admiral adviser advisor ambassador analyst a
     principal provost rector regent rep representative secretary sen senator sheriff speaker spokesman
     spokeswoman steward superintendent treasurer trustee vice viceroy""")
 TITLES = HONORIFICS | JOB_TITLES
+# With those that are as often a name or a plain noun, so that the spotter cannot strip them.
+MALE_TITLES = MALE_HONORIFICS | words("brother don signor senor squire emperor pope viscount marquis sheikh")
+FEMALE_TITLES = FEMALE_HONORIFICS | words("auntie dona signora senora fraulein empress mistress widow")
+_OTHER_TITLES = words("""saint st cardinal cousin detective farmer nurse parson pastor deacon
+    rabbi imam constable corporal private""")
+PERSON_TITLES = TITLES | MALE_TITLES | FEMALE_TITLES | _OTHER_TITLES
 TITLES_AS_SURNAMES = words("bishop judge justice marshal rector")
 # Words that belong to the title after them: "Foreign Minister".
 OFFICES = words("""acting affairs agriculture art arts assistant associate business chemistry civil commerce
@@ -176,10 +182,10 @@ TYPE_HEADS = {
         corp corporation corps council court department diocese division enterprises entertainment exchange
         f.c faculty fc federation films fleet force foundation front fund gallery gmbh government group guard
         home hospital house inc industries institut institute institution laboratories laboratory labs league
-        legion legislature library llc ltd media ministry motors movement museum museums navy network office
-        orchestra order organisation organization parliament party pictures plc police press productions
-        publishing railroad railway railways records regiment school seminary senate service society squadron
-        studios survey systems team technologies trust union university"""),
+        legion legislature library llc ltd media ministry motors movement museum museums nations navy network
+        office orchestra order organisation organization parliament party pictures plc police press
+        productions publishing railroad railway railways records regiment school seminary senate service
+        society squadron studios survey systems team technologies trust union university"""),
     "place": words("""abbey airport archipelago area avenue basin bay beach borough bridge building canal
         canton canyon cape castle cathedral cemetery center centre city coast county creek dam desert
         district duchy empire falls forest garden gardens glacier governorate gulf hall harbor harbour

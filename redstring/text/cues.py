@@ -1,0 +1,43 @@
+"""Whether the words around one use of a name are those around a person's."""
+
+import re
+from collections.abc import Iterable
+
+from .words import IRREGULAR_VERBS, PERSON_TITLES, TYPE_NOUNS
+
+
+def any_of(words: Iterable[str]) -> str:
+    """A pattern that matches any of the words."""
+    return f"(?:{'|'.join(sorted(words))})"
+
+
+_ROLE, _SORT = any_of(TYPE_NOUNS["person"]), any_of(TYPE_NOUNS["place"] | TYPE_NOUNS["organization"])
+_DEED = any_of(IRREGULAR_VERBS - {"became", "began", "fell", "grew", "held", "lay", "lost", "won"})
+_PERSON_BEFORE = re.compile(
+    rf"\b(?:{any_of(PERSON_TITLES)}\.?|{_ROLE},?|said|replied|cried|asked|told|met|married) $", re.I
+)
+_PERSON_AFTER = re.compile(
+    rf""",?\ who\b | \ (?:her|him)self | \ was\ born | ['’]s\ (?:{_ROLE}|death|eyes|face|voice)\b
+    | (?:,|\ is|\ was)\ (?:an?|the|my|his|her)\ (?:\w+\ )?{_ROLE}\b
+    | \ (?:{_DEED}|says|asks|asked|replied|answered|smiled|laughed|nodded|cried|sighed|walked|live[sd]|works
+      |worked|studied|visited|travell?ed|moved|arrived|married|died|love[sd]|looked|writes|grew\ up)\b
+    | \ \((?:born|[^()]{{0,20}}\d{{4}}\ ?[–-]\ ?\w+\ )""",
+    re.X,
+)
+_THING_BEFORE = re.compile(
+    rf"""\b(?:in|near|across|throughout|the|founded|joined|visit(?:s|ed|ing)?|{_SORT}(?:\ of|,)?
+    | (?:go|went|flew|fl[yi]|mov|travel|return|sail|dr[io]ve|c[ao]me|trip|journey|back)\w*\ (?:to|from)
+    | (?:work|stud|liv|stay|arriv)\w*\ at)\ $""",
+    re.X | re.I,
+)
+_THING_AFTER = re.compile(rf" (?:borders|lies)\b|(?:,| is| was)? (?:an?|the) (?:\w+ )?{_SORT}\b")
+
+
+def reads_as_person(before: str, after: str) -> bool:
+    """As in "said Georgia"."""
+    return bool(_PERSON_BEFORE.search(before) or _PERSON_AFTER.match(after))
+
+
+def reads_as_thing(before: str, after: str) -> bool:
+    """As in "flew to Georgia"."""
+    return bool(_THING_AFTER.match(after) or (_THING_BEFORE.search(before) and after[:1] not in ("'", "’")))
