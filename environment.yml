@@ -14,6 +14,6 @@ dependencies:
   - pandas
   - pytest
   - pip
-  # The rest come from pyproject.toml: conda-forge's llama.cpp lacks AVX2, and the driver must match its extension.
+  # The rest come from pyproject.toml. conda-forge's llama.cpp lacks AVX2 and is several times slower.
   - pip:
       - -e .[dev]

@@ -39,11 +39,11 @@ async def test_a_guided_build_is_stored_with_the_servers_own_timings(model, tmp_
 
 async def test_the_converted_model_speaks_and_its_server_wants_the_key(model):
     address = (await model.start()).address
-    body = {"prompt": "The capital of France is", "n_predict": 6, "temperature": 0}
+    body = {"prompt": "Monday, Tuesday, Wednesday,", "n_predict": 6, "temperature": 0}
     assert httpx.post(address.join("/completion"), json=body, trust_env=False).status_code == 401
     headers = {"Authorization": f"Bearer {address.key}"}
     answer = httpx.post(address.join("/completion"), json=body, headers=headers, trust_env=False, timeout=120)
-    assert "Paris" in answer.json()["content"]
+    assert "Thursday, Friday" in answer.json()["content"]
 
 
 @pytest.mark.parametrize(
@@ -72,7 +72,12 @@ async def test_closing_stops_the_server_and_the_cache_outlives_it(model):
 
 
 def test_the_server_ends_when_its_parent_is_killed():
-    script = f"import asyncio, redstring as rs; m = rs.LocalModel({TINY!r}, slots=1); asyncio.run(m.start()); print(); input()"
+    script = f"""
+import asyncio, redstring
+model = redstring.LocalModel({TINY!r}, slots=1)
+asyncio.run(model.start())
+input("started\\n")
+"""
     with subprocess.Popen(
         [sys.executable, "-uc", script], stdin=subprocess.PIPE, stdout=subprocess.PIPE
     ) as parent:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from itertools import cycle
+from textwrap import fill
 from typing import TYPE_CHECKING, Any
 
 import matplotlib.pyplot as plt
@@ -11,6 +12,7 @@ import networkx as nx
 from matplotlib.lines import Line2D
 
 from ..errors import InputError, require_count
+from ..extraction.settings import Settings
 from .sweep import AXES, Study
 
 if TYPE_CHECKING:
@@ -64,7 +66,7 @@ def drift(study: Study, x: str = "chunk_size", ax: Axes | None = None) -> Axes:
     keys = []
     styles = zip(data.groupby("series", sort=False), cycle(COLOURS), cycle(MARKERS), strict=False)
     for (series, lines), colour, marker in styles:
-        keys.append(Line2D([], [], color=colour, marker=marker, label=_text(series)))
+        keys.append(Line2D([], [], color=colour, marker=marker, mfc="none", label=_text(series)))
         for measure, line in lines.groupby("measure", sort=False):
             ax.plot(
                 line[x], line["mean"], MEASURES[measure][2], color=colour, marker=marker, mfc="none", ms=8
@@ -100,14 +102,17 @@ def graph(graph: Graph, limit: int = 25, ax: Axes | None = None) -> Axes:
     labels = nx.get_edge_attributes(shown, "label")
     box = {"fc": "white", "ec": "none", "pad": 0.5}
     nx.draw_networkx_edge_labels(shown, at, labels, ax=ax, font_size=7.5, font_color="#444444", bbox=box)
-    types = sorted({node["type"] for node in shown.nodes.values()})
+    # The usual types keep their colours from one picture to the next.
+    types = dict.fromkeys([*Settings().types, *sorted(node["type"] for node in shown.nodes.values())])
     for type, colour, marker in zip(types, cycle(COLOURS), cycle(MARKERS), strict=False):
-        xs, ys = zip(*(at[id] for id in shown if shown.nodes[id]["type"] == type), strict=True)
-        ax.scatter(xs, ys, s=160, color=colour, marker=marker, label=_text(type), zorder=3)
+        if points := [at[id] for id in shown if shown.nodes[id]["type"] == type]:
+            xs, ys = zip(*points, strict=True)
+            ax.scatter(xs, ys, s=160, color=colour, marker=marker, label=_text(type), zorder=3)
     style: dict[str, Any] = {"ha": "center", "fontsize": 9, "weight": "bold", "bbox": box | {"alpha": 0.75}}
     for id, node in shown.nodes.items():
-        ax.annotate(_text(node["name"], 30), at[id], (0, 10), textcoords="offset points", zorder=4, **style)
-    if types:
+        name = fill(_text(node["name"], 45), 16, break_long_words=False)
+        ax.annotate(name, at[id], (0, 10), textcoords="offset points", zorder=4, **style)
+    if shown:
         ax.legend(loc="upper left", bbox_to_anchor=(1, 1), frameon=False, labelspacing=1.1)
     models = " and ".join(sorted({part.model for part in graph.parts}))
     ax.set_title(f"{len(shown)} of {len(whole)} entities, read by {_text(models)}", loc="left")
@@ -119,7 +124,7 @@ def graph(graph: Graph, limit: int = 25, ax: Axes | None = None) -> Axes:
 def _layout(network: nx.DiGraph) -> dict[str, Any]:
     """Distances that follow the paths. Unconnected entities are kept near, so that they crowd nothing."""
     paths = dict(nx.shortest_path_length(network.to_undirected()))
-    distances = {a: {b: paths[a].get(b, 4) ** 0.7 for b in network} for a in network}
+    distances = {a: {b: paths[a].get(b, 4) ** 0.55 for b in network} for a in network}
     return nx.kamada_kawai_layout(network, distances) if len(network) > 1 else nx.circular_layout(network)
 
 
