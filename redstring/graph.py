@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any
 from . import export
 from .calls import Call
 from .errors import BuildError
-from .records import Chunk, Document, Entity, Mention, Merge, Triple
+from .records import RELATED, Chunk, Document, Entity, Mention, Merge, Triple
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -42,14 +42,17 @@ def join_entities(entities: Sequence[Entity], heads: Mapping[str, str]) -> list[
 
 
 def join_triples(triples: Iterable[Triple], heads: Mapping[str, str]) -> list[Triple]:
-    """The facts between heads: the first statement of each, and no self-links."""
+    """The facts between heads: the first statement of each, no self-links, and no vague one beside a better."""
     joined: dict[tuple[str, str, str], Triple] = {}
     for t in triples:
         if t.source in heads or t.target in heads:
             t = replace(t, source=heads.get(t.source, t.source), target=heads.get(t.target, t.target))
         if t.source != t.target:
             joined.setdefault(t.key, t)
-    return list(joined.values())
+    worded = {frozenset((a, b)) for a, predicate, b in joined if predicate != RELATED}
+    return [
+        t for t in joined.values() if t.predicate != RELATED or frozenset((t.source, t.target)) not in worded
+    ]
 
 
 @dataclass(frozen=True)

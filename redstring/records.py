@@ -12,6 +12,7 @@ from .errors import InputError
 
 DEFAULT_TENANT = "default"
 UNTYPED = "other"  # the type of an entity that fits no type, or that nothing has typed
+RELATED = "related to"  # the predicate of a fact that says only that there is a link
 
 
 def make_id(*parts: object) -> str:

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 import matplotlib.pyplot as plt
 import networkx as nx
 from matplotlib.lines import Line2D
+from matplotlib.patheffects import withStroke
 
 from ..errors import InputError, require_count
 from ..extraction.settings import Settings
@@ -108,7 +109,8 @@ def graph(graph: Graph, limit: int = 25, ax: Axes | None = None) -> Axes:
         if points := [at[id] for id in shown if shown.nodes[id]["type"] == type]:
             xs, ys = zip(*points, strict=True)
             ax.scatter(xs, ys, s=160, color=colour, marker=marker, label=_text(type), zorder=3)
-    style: dict[str, Any] = {"ha": "center", "fontsize": 9, "weight": "bold", "bbox": box | {"alpha": 0.75}}
+    halo = withStroke(linewidth=2.5, foreground="white")
+    style: dict[str, Any] = {"ha": "center", "fontsize": 9, "weight": "bold", "path_effects": [halo]}
     for id, node in shown.nodes.items():
         name = fill(_text(node["name"], 45), 16, break_long_words=False)
         ax.annotate(name, at[id], (0, 10), textcoords="offset points", zorder=4, **style)
