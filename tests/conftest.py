@@ -1,5 +1,4 @@
-import os
-
+import matplotlib
 import pytest
 
 import redstring as rs
@@ -7,7 +6,7 @@ from redstring.models import retry
 
 from .scripted import Scripted, story
 
-os.environ.setdefault("MPLBACKEND", "agg")
+matplotlib.use("agg")
 
 
 @pytest.fixture(autouse=True)
