@@ -87,6 +87,20 @@ def test_places_are_paired_with_the_country_that_the_passage_is_set_in():
     assert kinds["Lake Kemi", "Finland"] == "setting"
 
 
+@pytest.mark.parametrize(
+    ("text", "fact"),
+    [
+        ("Arvo is a town in Finland. Anglers like Lake Kemi.", "Lake Kemi | located in | Finland"),
+        ("Anna Holt is a painter. She led Tarn Society tours.", "Anna Holt | affiliated with | Tarn Society"),
+        ("Dusk is a film. Critics liked Anna Holt.", "Dusk | involves | Anna Holt"),
+        ("Anna Holt is a Polish painter. Critics like Lake Kemi.", "Lake Kemi | related to | Polish"),
+        ("They thanked Acme's Anna Holt.", "Anna Holt | affiliated with | Acme"),
+    ],
+)
+def test_the_types_of_a_pair_give_a_predicate_where_the_words_do_not(text, fact):
+    assert fact in facts(text)
+
+
 WORDS = "Holt Acme France Polish is was a the of in by to and who she his not met place city 's , . ( ) 1990"
 
 

@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from ..records import UNTYPED, Entity
 from . import vocabulary as v
 from .forms import Form, kind_of
-from .names import Words, acronym
+from .names import Words, acronym, is_latin
 
 
 def choose_head(members: Mapping[int, tuple[Entity, Form]], mentions: Counter[str]) -> tuple[int, str]:
@@ -28,6 +28,7 @@ def choose_head(members: Mapping[int, tuple[Entity, Form]], mentions: Counter[st
         name, words = entity.name, _words(form)
         return (
             not acronym(name),
+            is_latin(name) or mentions[entity.id] > 1,  # not a spelling given once in brackets
             # A rare word before a much-used full name was swept up with it: "Wikiquote Harry Potter".
             len(words) < 3 or uses[words[1:]] <= 3 * max(1, uses[words]),
             sum(len(word) > 1 for word in words),

@@ -50,6 +50,10 @@ def acronym(name: str) -> str:
     return fold(letters) if compact and capitals else ""
 
 
+def is_latin(name: str) -> bool:
+    return bool(re.search("[A-Za-z]", name))
+
+
 def abbreviates(letters: str, words: Words) -> bool:
     """Whether the letters run through the words in order, from the start of one of the first few."""
     for skip in range(min(3, len(words))):

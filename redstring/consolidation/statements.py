@@ -11,7 +11,7 @@ from ..records import UNTYPED
 from . import vocabulary as v
 from .evidence import Evidence
 from .forms import Form
-from .names import Words, abbreviates, acronym
+from .names import Words, abbreviates, acronym, is_latin
 from .proposal import Proposal
 
 _LOOK_BACK = 160
@@ -111,7 +111,7 @@ def _statements(named: dict[Words, list[Form]], evidence: Evidence) -> Iterator[
             alike = a.kind == b.kind or UNTYPED in (a.kind, b.kind)
             styled = (
                 a.kind == b.kind == v.PERSON
-                and re.fullmatch(r", (?:\d+\w\w )?", between)
+                and between == ", "
                 and _PEER.match(b.name)
                 and not _PEER.match(a.name)
             )
@@ -125,7 +125,7 @@ def _statements(named: dict[Words, list[Form]], evidence: Evidence) -> Iterator[
 def _glosses(inner: Form, outer: Form, before: str, after: str) -> bool:
     """Whether a name in brackets is the name before them again, unlike "Lyon (France)"."""
     alike = inner.kind == outer.kind or inner.kind == UNTYPED
-    if alike and _is_latin(inner.name) != _is_latin(outer.name):
+    if alike and is_latin(inner.name) != is_latin(outer.name):
         return True
     if not (item := _GLOSS.fullmatch(before)) or not re.match(r"\.? ?[);,]", after):
         return False
@@ -135,7 +135,3 @@ def _glosses(inner: Form, outer: Form, before: str, after: str) -> bool:
         inner.name.islower() or outer.name.islower()
     )
     return bool(alike and item["label"]) or (inner.kind == outer.kind and translated)
-
-
-def _is_latin(name: str) -> bool:
-    return bool(re.search("[A-Za-z]", name))

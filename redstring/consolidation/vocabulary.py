@@ -45,9 +45,9 @@ SPELLED_OUT = {
 LEGAL_FORMS = words("incorporated limited llc plc gmbh ag corporation company")
 SHIP_PREFIXES = words("hmas hmcs hms mv rms sms ss uss")
 # Words that say what a thing is, and that its short form leaves out: "the Thames", "Epic".
-DESIGNATORS = LEGAL_FORMS | words("""avenue castle city club desert entertainment fc games group hall hotel
-    house island islands isles lake language magazine manor mount mountains newspaper ocean park pictures
-    records river sea series street studios university college party band""")
+DESIGNATORS = LEGAL_FORMS | words("""avenue band castle city club college desert entertainment fc games group
+    hall hotel house island islands isles lake language magazine manor mount mountains music newspaper ocean
+    park party pictures records river sea series street studios university""")
 FEATURES = words("archipelago desert hotel islands isles mountains ocean river sea")
 BUILDINGS = words("building fac facility")
 # Words that make another name of a name: "New York" is not "York".

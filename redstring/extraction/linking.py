@@ -22,10 +22,11 @@ KINDS = (
     "clause",  # Curie was born in Warsaw; she moved to Paris
     "list",  # ... studied in Warsaw and Paris
     "setting",  # a place, and the region that the passage is set in
+    "tie",  # what the passage is about, and a name whose type says how: a person and a work
     "topic",  # what the passage is about, and a name in it
     "near",  # neighbours in a sentence
 )
-_UNSTATED = KINDS[-3:]
+_UNSTATED = KINDS[-4:]
 
 _SUBJECT = re.compile(
     rf"""(?: (?:^|(?<=[,;JCR])) (?: {LEAD}(?P<name>N) | (?P<noun>(?:[DH]|{LEAD}N')?[nMN]{{0,3}}n) )
@@ -39,6 +40,7 @@ _ROLE = re.compile(r"(?:(?P<name>N)'|H)[nM]{0,3}(?P<noun>n),?$")
 _ROLES = w.TITLES.union(w.NOUNS) | w.words("""ally assistant cat child colleague cousin dog granddaughter
     grandfather grandmother grandson heir horse memoir mentor neighbor neighbour nephew niece owner parent
     predecessor pupil rival ship student subsidiary successor teacher widow""")
+_PRIZE = re.compile(r"Award|Medal|Prize")
 _TYPE_WORDS = frozenset([*w.TYPE_HEADS, "person", "organisation", UNTYPED])
 
 
@@ -193,12 +195,7 @@ class _Passage:
         elif sited and not country:
             for region in self.setting:
                 yield _Pair(name, _siting(self.topic, region), region, "setting")
-        if self.sentences > 1:
-            yield _tied(self.topic, name, subject)
-        elif self.topic.type == "place" and name.type == "place" and name in self.setting:
-            yield _Pair(self.topic, ["located in"], name, "setting")
-        else:
-            yield _Pair(self.topic, [], name, "topic")
+        yield _tied(self.topic, name, subject, opening=self.sentences == 1)
 
     def _subjects(self, s: Sentence) -> dict[int, Spot | None]:
         """The subject of each clause, by the position where it begins. None: it has no name."""
@@ -229,19 +226,24 @@ class _Passage:
 
 def _siting(topic: Spot, region: Spot) -> list[str]:
     """What a place or body has to do with the region of the passage's topic. People and works travel."""
-    adjective = region.name.lower() in w.NATIONALITIES
-    if topic.type in ("person", "work", "event"):
-        return [RELATED] if adjective else [RELATED, "located in"]
-    return ["is"] if adjective else ["located in", RELATED]
+    if region.name.lower() in w.NATIONALITIES:
+        return ["is"] if topic.type == "place" else [RELATED]
+    return ["located in", RELATED] if topic.type in ("place", "organization") else [RELATED, "located in"]
 
 
-def _tied(topic: Spot, name: Spot, subject: Spot | None) -> _Pair:
-    """The topic and a name from a later sentence, if their types make a tie likely."""
-    types = (topic.type, name.type)
-    if types == ("person", "organization") and subject and subject.name == topic.name:
-        return _Pair(topic, ["affiliated with"], name, "topic")
+def _tied(topic: Spot, name: Spot, subject: Spot | None, opening: bool) -> _Pair:
+    """The topic and a name: in the `opening` sentence any, and later one whose type makes a tie likely."""
+    types, about = (topic.type, name.type), subject is not None and subject.name == topic.name
+    if types == ("person", "organization") and about:
+        return _Pair(topic, ["affiliated with"], name, "tie")
+    if types == ("person", "work") and about:
+        return _Pair(topic, [RELATED if _PRIZE.search(name.name) else "worked on"], name, "tie")
+    if types == ("work", "person"):
+        return _Pair(topic, ["involves"], name, "tie")
+    if types == ("place", "place") and opening:
+        return _Pair(topic, ["located in", RELATED], name, "tie")
     likely = ("work" in types or "organization" in types) and name.type not in (UNTYPED, "concept")
-    return _Pair(topic, [], name, "topic") if likely else _NO_PAIR
+    return _Pair(topic, [], name, "topic") if opening or likely else _NO_PAIR
 
 
 def _described(s: Sentence, i: int, subject: Spot | None) -> _Pair:

@@ -13,11 +13,11 @@ _QUOTED = re.compile(r"""(?<!\w)["“″«_*]([^\W_][^"“”″«»_*\n]{1,80}?
 GIVEN_MONTHS = w.words("april may june august")
 _FORMS_OF_ADDRESS = w.words("mr mrs miss ms dr")
 _LOOSE = w.words("at in over to with")  # more often after a title than in it
-_IN_TITLES = _LOOSE | w.words("""and_the at_the for for_a for_the from from_the in_a in_the into_the of of_a
+_IN_TITLES = _LOOSE | w.words("""a and_the at_the for for_a for_the from from_the in_a in_the into_the of of_a
     of_the on on_a on_the the to_a to_the with_the""")
 _FIELD = re.compile(r"(?:[^aeiou]s|ies|[rgmth]y|ure|ce|ion|ment|ing|ism|al)$")
 _DEFINED = re.compile(r" (?:\([^()]{0,200}\) )?(?:is|was) (?:an?|the) ")
-_ORDINARY = w.OFFICES | w.OPENERS
+_PLAIN = w.OFFICES | w.ORDINARY
 _AFTER_COMMAS = [[suffix] for suffix in w.NAME_SUFFIXES - {"co", "esq"}]
 _RULERS = w.words("king queen emperor empress")
 _OWNERS = w.words("boys children girls men people students women workers")
@@ -76,7 +76,7 @@ class Gap:
             return False
         if self.link == "and":
             return self._and_joins()
-        if self.last in w.OFFICES - {"state"} and "of" in self.left:
+        if self.last in w.OFFICES - {"state"} and ("of" in self.left or self.last == "head"):
             return False
         return (self.link in _IN_TITLES and self._is_title()) or self._preposition_joins()
 
@@ -98,13 +98,13 @@ class Gap:
         return closed or (len(left) > 2 and left[-2] in ('"', "“"))
 
     def _and_joins(self) -> bool:
-        if self.head or self.last in w.NATIONS:
+        if self.head or self.last in w.NATIONS or self.right[0] == "the" or w.TITLES.intersection(self.right):
             return False
         if self.body:
-            field = any(word in _ORDINARY or _FIELD.search(word) for word in (self.last, self.right[-1]))
+            field = any(word in _PLAIN or _FIELD.search(word) for word in (self.last, self.right[-1]))
             open_ended = self.body != "place" and {"and", "university"}.isdisjoint(self.left)
             return field and open_ended and not self.next_head and len(self.right) < 3
-        if {self.last, self.right[0]} <= _ORDINARY:  # "Science and Technology"
+        if {self.last, self.right[0]} <= _PLAIN:  # "Science and Technology"
             return True
         firm = self.right[-1] in ("company", "railway", "railroad")
         body = self.before == "the" and self.next_head == "organization" and len(self.right) < 4
@@ -112,13 +112,13 @@ class Gap:
 
     def _is_title(self) -> bool:
         """As in "The Grapes of Wrath", "Rage Against the Machine", "the film Escape from New York"."""
-        ordinary = len(self.left) == 1 and self.last in w.OPENERS and not self.opens
+        ordinary = len(self.left) == 1 and self.last in w.ORDINARY and not self.opens and len(self.right) < 3
         if ordinary or self.last in w.FUNCTION_WORDS - {"i", "us"}:
             return True
         if self.link in _LOOSE:
             return False
         dated = re.fullmatch(r"\(\d{4}\)", "".join(t.text for t in self.after[:3]))
-        marked = self.left[0] in w.ARTICLES or self.announced
+        marked = self.left[0] in w.ARTICLES | {"to"} or self.announced
         return bool(dated) or (marked and len(self.left) <= 2 and not self.head)
 
     def _preposition_joins(self) -> bool:
@@ -142,7 +142,7 @@ def find_subject(text: str, tokens: Tokens) -> Iterator[tuple[int, int]]:
     """What an opening sentence defines, whatever its capitals: "Quercus robur is a tree"."""
     lead = list(takewhile(lambda t: t.key not in ("is", "was", "(", "["), tokens[: MAX_WORDS + 1]))
     name = lead[1:] if lead[2:] and lead[0].key == "the" else lead
-    if not name or not _DEFINED.match(text, name[-1].end) or name[0].key in w.FUNCTION_WORDS | w.OPENERS:
+    if not name or not _DEFINED.match(text, name[-1].end) or name[0].key in w.FUNCTION_WORDS | w.ORDINARY:
         return
     plain = [t.key for t in name if not (t.capital or t.key in w.SMALL - {"or", "by"} or t.key in ":–/!")]
     if len(plain) < 5 and all(key.isalnum() and key not in w.FUNCTION_WORDS for key in plain):
@@ -182,12 +182,14 @@ def without_titles(name: Tokens) -> list[Tokens]:
         return [name]
     if rest and rest[-1] in w.JOB_TITLES - w.TITLES_AS_SURNAMES:  # "Chief Operating Officer"
         titles, rest = rest, []
-    if w.HEADS.keys() & rest[titles[-1] in _FORMS_OF_ADDRESS :]:  # "Prince Edward Island"
+    ranked = titles[-1] in w.JOB_TITLES and len(rest) == 2 and rest[0] in w.GIVEN_NAMES  # "Mayor Anna Hill"
+    if not ranked and w.HEADS.keys() & rest[titles[-1] in _FORMS_OF_ADDRESS :]:  # "Prince Edward Island"
         return [name]
     honorific = titles[-1] in w.HONORIFICS
-    employer = [name[: len(before)]] if before and before[-1] not in w.OFFICES else []
-    if len(before) == 1 and (before[0] in w.OPENERS or COMMON_ENDING.search(before[0])):  # "High Sheriff"
-        employer = []
+    plain = len(before) == 1 and (
+        before[0] in w.ORDINARY or COMMON_ENDING.search(before[0])
+    )  # "High Sheriff"
+    employer = [name[: len(before)]] if before and before[-1] not in w.OFFICES and not plain else []
     if (
         titles[-1] in _RULERS
         and rest[:1] == ["of"]

@@ -118,14 +118,14 @@ class _Reader:
             elif _NUMBERED.fullmatch(f"{before} {kind}"):
                 name = [tokens[run.start - 1], *name]
             elif before in ("of", "the") and self._is_stray(name):
-                continue  # "Dean of Students"
+                continue  # "Director of Research"
             elif before in _TWO_OBJECTS and self._is_two_names(name):
                 yield name[:1]  # "told Anna Holt had left"
                 name = name[1:]
             yield from filter(self._is_name, without_titles(name))
 
     def _is_stray(self, name: Tokens) -> bool:
-        return len(name) == 1 and name[0].key in w.OPENERS and self.seen[name[0].text] < 2
+        return len(name) == 1 and name[0].key in w.ORDINARY and self.seen[name[0].text] < 2
 
     def _is_two_names(self, name: Tokens) -> bool:
         return len(name) == 2 and self.seen[spelling(name)] == 1 < min(self.seen[t.text] for t in name)
@@ -159,7 +159,7 @@ class _Reader:
             return token.key == "the"
         if token.key in w.FUNCTION_WORDS or w.NOUNS.get(token.key) == "person":
             return token.text != "US" and token.key not in w.HONORIFICS
-        lower = self.inside[token.text.lower()] + (token.key in w.OPENERS)
+        lower = self.inside[token.text.lower()] + (token.key in w.ORDINARY)
         if self.inside[token.text] > lower or token.key in w.TITLES or not token.text[1:].islower():
             return False
         if continued or after.key in ("dynasty", "railway"):

@@ -23,6 +23,7 @@ _AFFIXED = re.compile(
     r"(?:(?!al-|el-)[a-z]{2,9}-|Mid-)?(.+?)(?:-(?:[a-z]{1,9}(?:ed|ing)|born|like|style|era|class|language|only|area))?"
 )
 _SPEECH = re.compile(r'[^\W\d_]\w*+(?!["”])')  # unlike the one word of a title
+_HYPHENED_TITLES = w.JOB_TITLES - w.ABBREVIATIONS
 MAX_WORDS = 12  # in a name
 
 
@@ -48,7 +49,7 @@ def tokenise(text: str, start: int, end: int) -> Iterator[Token]:
         capital = word[0].isupper() or (word[0].islower() and not word.islower() and "/" not in word)
         capital = capital and word[-1] != "$"
         key = word.lower().replace("’", "'").rstrip(".") or word
-        if key.rpartition("-")[2] in w.JOB_TITLES:  # "Vice-President"
+        if key.rpartition("-")[2] in _HYPHENED_TITLES:  # "Vice-President"
             key = key.rpartition("-")[2]
         yield Token(first, first + len(word), word, key, capital, opens)
         if first + len(word) < match.end():

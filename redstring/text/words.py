@@ -44,24 +44,25 @@ VERBS = words("""affect appear arise become believe belong bring consist contain
 ATTEMPTS = words("""appeared appears attempted attempts began decided decides failed fails planned plans
     refused refuses seemed seems tried tries trying wanted wants""")
 # Other words that owe their capital to opening a sentence.
-OPENERS = words("""access according action admission advice ah alas alumni analysis anger apart architecture
-    ask attendance average aye bad beauty behaviour big blood body business call capacity care cargo cast
-    certain change children cinematography climate coal colour come commentary conflict consider control
-    copper cost cover coverage credit crime damage dance danger data day days dear death debate demand design
-    despite dialogue different discovery distance dream dreams due early earth economy energy entry escape
-    evidence except eyes failure fame family famine farm fear feedback fire fish flight food footage force
-    former freight fuel gameplay get girl give go good growth hair half heart heat heavy height hello high
-    ice imagine income industry interest iron journey keep knowledge labour lack land large larvae law lead
-    legend length let letter letters life light listen literacy live local look love low lyrics maize make
-    man matches meat men modern money music name native nay nearby news night note o oh oil ok okay old
-    output passenger pay peace people please plot poor popular portrait poverty power practice praise
-    pressure price prior progress public rail rain rainfall recent religion repair research response rest
-    return revenue rice right road room run safety sales salt science see service sex shell short similar
-    singles size sleep small snow soil sound space speed sport staff steel stories story strong students
-    study style success support suppose sure surface take talk tea technology tell temperature text thank
-    thanks theory think timber time total tourism trade traffic travel trouble truth try use value various
-    version violence vocals voice wait walk war waste water wealth weather weight welcome wheat wind wine
-    woman women wood work world year years yes young""")
+OPENERS = words("""access according ah alas apart ask average aye certain come consider damage dear design
+    despite different due early except food former get give go good growth half hello imagine keep land let
+    life listen local look make modern music native nay nearby note o oh ok okay old people please poor power
+    prior public recent research rest see service similar small success support suppose sure take tell thank
+    thanks think time total traffic try use various wait water work yes young""")
+# With the plain nouns and adjectives that often do, and that titles are made of.
+ORDINARY = OPENERS | words("""action admission advice alumni analysis anger architecture attendance bad
+    beauty behaviour big blood body business call capacity care cargo cast change children cinematography
+    climate coal colour commentary conflict control copper cost cover coverage credit crime dance danger data
+    day days death debate demand dialogue discovery distance dream dreams earth economy energy entry escape
+    evidence eyes failure fame family famine farm fear feedback fire fish flight footage force freight fuel
+    gameplay girl hair heart heat heavy height high ice income industry interest iron journey knowledge
+    labour lack large larvae law lead legend length letter letters light literacy live love low lyrics maize
+    man matches meat men money name news night oil output passenger pay peace plot popular portrait poverty
+    practice praise pressure price progress rail rain rainfall religion repair response return revenue rice
+    right road room run safety sales salt science sex shell short singles size sleep snow soil sound space
+    speed sport steel stories story strong students study style surface talk tea technology temperature text
+    theory timber tourism trade travel trouble truth value version violence vocals voice walk war waste
+    wealth weather weight welcome wheat wind wine woman women wood world year years""")
 CALENDAR = words("""january february march april may june july august september october november december feb
     apr aug sept oct nov dec monday tuesday wednesday thursday friday saturday sunday mondays tuesdays
     wednesdays thursdays fridays saturdays sundays ad bc bce ce am pm a.m p.m""")
@@ -74,8 +75,8 @@ SHORT_MONTHS = words("jan feb mar apr jun jul aug sep sept oct nov dec")
 DIVISIONS = words("""appendix book chapter class episode eq equation fig figure game grade level no number
     page part phase round season section stage table top type version vol volume week""")
 
-MALE_HONORIFICS = words("""mr mister master sir lord king prince duke earl count baron uncle father herr
-    monsieur""")
+MALE_HONORIFICS = words("""archduke baron count duke earl father herr king lord master mister monsieur mr
+    prince sir sultan tsar uncle viscount""")
 FEMALE_HONORIFICS = words("""mrs ms miss madam madame mme mlle mademoiselle lady dame queen princess duchess
     countess baroness aunt mother sister frau""")
 HONORIFICS = (
@@ -105,27 +106,27 @@ GIVEN_NAMES = MALE_NAMES | FEMALE_NAMES
 JOB_TITLES = words("""administrator admiral adviser advisor ambassador analyst archbishop attorney baronet
     bishop brigadier ceo cfo chair chairman chairwoman chancellor chaplain chief coach commandant commander
     commissioner commodore companion congressman congresswoman consul coordinator councillor counsel cto
-    curator dean delegate deputy director editor engineer executive fellow founder gen general gov governor
-    headmaster hon honorable honourable judge justice knight leader lecturer librarian lieutenant lt
-    magistrate manager marshal mayor member minister officer partner prefect premier president prime
-    principal provost rector regent rep representative secretary sen senator sheriff speaker spokesman
-    spokeswoman steward superintendent treasurer trustee vice viceroy""")
+    curator delegate deputy director editor engineer executive fellow founder gen general gov governor
+    headmaster hon honorable honourable judge justice leader lecturer librarian lieutenant lt magistrate
+    manager marshal mayor member minister officer partner prefect premier president prime principal provost
+    rector regent rep representative secretary sen senator sheriff speaker spokesman spokeswoman
+    superintendent treasurer trustee vice viceroy""")
 TITLES = HONORIFICS | JOB_TITLES
 # With those that are as often a name or a plain noun, so that the spotter cannot strip them.
-MALE_TITLES = MALE_HONORIFICS | words("brother don signor senor squire emperor pope viscount marquis sheikh")
+MALE_TITLES = MALE_HONORIFICS | words("""brother don emperor marquis pope senor sheikh signor squire""")
 FEMALE_TITLES = FEMALE_HONORIFICS | words("auntie dona signora senora fraulein empress mistress widow")
 _OTHER_TITLES = words("""saint st cardinal cousin detective farmer nurse parson pastor deacon
     rabbi imam constable corporal private""")
 PERSON_TITLES = TITLES | MALE_TITLES | FEMALE_TITLES | _OTHER_TITLES
 TITLES_AS_SURNAMES = words("bishop judge justice marshal rector")
 # Words that belong to the title after them: "Foreign Minister".
-OFFICES = words("""acting affairs agriculture art arts assistant associate business chemistry civil commerce
-    communications computer creative culture defence defense development economics education electrical
-    emeritus energy engineering environment external finance financial fine foreign former grand head health
-    industry interior internal justice labor labour laws literature managing marketing mathematics mechanical
-    medicine natural operating parliamentary philosophy physics political press public rear research
-    resources science sciences security senior social sports state technical technology trade transport
-    visiting""")
+OFFICES = words("""acting affairs agriculture air art arts assistant associate business chemistry civil
+    commerce communications computer creative crown culture defence defense development economics education
+    electrical emeritus energy engineering environment external field finance financial fine foreign former
+    grand head health industry interior internal justice labor labour laws literature managing marketing
+    mathematics mechanical medicine natural operating parliamentary permanent philosophy physics political
+    press public rear research resources science sciences security senior social sports staff state technical
+    technology trade transport visiting""")
 # A full stop after one of these does not end a sentence.
 ABBREVIATIONS = words("""mr mrs ms messrs mme mlle dr prof rev hon capt col gen gov lt sen rep sgt st mt ft
     vs cf viz e.g i.e approx ca""")
@@ -137,10 +138,11 @@ PARTICLES = words("""& af al am au auf aux av ben bin bint da dal dalla das de d
     und van vom von y zu zum zur""")
 
 # Often capitalised, but no name when alone.
-GENERIC = words("""a-side ai autumn b-side b.a b.s b.sc ba bachelor best bronze bsc cd central ceo cpu diy dj
-    dna dvd east eastern ep federal fm gdp gold government gui hd id international internet iq lp m.a m.d m.s
-    m.sc ma mba md men mp msc mvp national north northern ok opposition pc pdf ph.d phd platinum rna royal
-    silver south southern spring summer tv vhs vip west western winter women zip""")
+GENERIC = words("""a-side ai api autumn b-side b.a b.s b.sc ba bachelor best bronze bsc cd central ceo cpu
+    diy dj dna dvd east eastern ep federal final fm gdp gold government gui hd id international internet iq
+    lcd lp m.a m.d m.s m.sc ma mass mba md men mp msc mvp national north northern ok opposition pc pdf ph.d
+    phd platinum ram rna romanised romanized royal silver south southern spring summer tv usd vhs vip west
+    western winter women zip""")
 LETTERS_AFTER_NAMES = words("cbe dbe dso frs kbe kcb mbe mp obe phd qc")
 POLITIES = words("center centre duchy empire hall kingdom republic states")  # that go on with "of" or "for"
 EPITHETS = words("baptist bold conqueror elder great terrible younger")
@@ -189,10 +191,11 @@ TYPE_HEADS = {
     "place": words("""abbey airport archipelago area avenue basin bay beach borough bridge building canal
         canton canyon cape castle cathedral cemetery center centre city coast county creek dam desert
         district duchy empire falls forest garden gardens glacier governorate gulf hall harbor harbour
-        highway hill hills hotel inlet island islands isle kingdom lake lane mall mount mountain mountains
-        municipality oblast ocean palace parish park peak peninsula plateau port prefecture province range
-        region republic reservoir ridge river road sea shoal springs square stadium state states station
-        strait street temple territory theatre tower town township tunnel valley village voivodeship"""),
+        highway hill hills hotel inlet island islands isle kingdom lake lane mall mosque mount mountain
+        mountains municipality oblast ocean palace parish park peak peninsula plateau port prefecture
+        province range region republic reservoir ridge river road sea shoal springs square stadium state
+        states station strait street temple territory theatre tower town township tunnel valley village
+        voivodeship"""),
     "event": words("""battle campaign championship championships conference contest crisis cup election
         exhibition expedition fair festival finals flood games inquiry massacre olympics open prix rebellion
         revolution siege summit symposium tour tournament uprising war wars"""),
