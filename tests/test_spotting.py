@@ -41,7 +41,7 @@ def names(text, terms=()):
         "A <London>-based <Acme> clerk read of the <Polish–Soviet War> and the <October Revolution>.",
         "It is an <Indian> <Tamil>-language film about the <Ming dynasty> and the <Norwegian> <Anna Holt>.",
         "<Quercus robur> is a tree. In the Bronze Age, <Quercus robur> was common.",
-        "<Marks and Holt> is a shop. Revenue was low, said the Leader of the Students and Field Marshal <Kim Lee>.",
+        "<Marks and Holt> is a shop. Revenue fell, said the Leader of Students to Field Marshal <Kim Lee>.",
         'Her hits were "<Closer>", "<Falling>" and the song "<Nur ein Traum>".',
         "They met <Sun Yat-sen>. After <Sun> left, it rained.",
         "She told <Anna> <Holt> had left. Then <Anna> ran to <Holt>, and <Holt> ran to <Anna>.",

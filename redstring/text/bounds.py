@@ -186,9 +186,8 @@ def without_titles(name: Tokens) -> list[Tokens]:
     if not ranked and w.HEADS.keys() & rest[titles[-1] in _FORMS_OF_ADDRESS :]:  # "Prince Edward Island"
         return [name]
     honorific = titles[-1] in w.HONORIFICS
-    plain = len(before) == 1 and (
-        before[0] in w.ORDINARY or COMMON_ENDING.search(before[0])
-    )  # "High Sheriff"
+    # Nobody is employed by the "High" of "High Sheriff".
+    plain = len(before) == 1 and (before[0] in w.ORDINARY or COMMON_ENDING.search(before[0]))
     employer = [name[: len(before)]] if before and before[-1] not in w.OFFICES and not plain else []
     if (
         titles[-1] in _RULERS
