@@ -42,7 +42,7 @@ def join_entities(entities: Sequence[Entity], heads: Mapping[str, str]) -> list[
 
 
 def join_triples(triples: Iterable[Triple], heads: Mapping[str, str]) -> list[Triple]:
-    """The facts between heads: the first statement of each, no self-links, and no vague one beside a better."""
+    """The facts between heads: the first statement of each, less self-links and needless vague ones."""
     joined: dict[tuple[str, str, str], Triple] = {}
     for t in triples:
         if t.source in heads or t.target in heads:

@@ -6,7 +6,7 @@ import hashlib
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from .errors import InputError
 
@@ -21,6 +21,7 @@ def make_id(*parts: object) -> str:
     return hashlib.blake2b(joined.encode(errors="surrogatepass"), digest_size=16).hexdigest()
 
 
+@lru_cache(maxsize=2**15)
 def normalise(name: str) -> str:
     """The form under which two spellings are one name: case, spacing and Unicode form are ignored."""
     return " ".join(unicodedata.normalize("NFKC", name).casefold().replace("’", "'").split())

@@ -131,7 +131,6 @@ async def test_gleaning_keeps_all_of_both_replies(server, build):
         ("王芳住在上海。", "上海", [(4, 6)]),
         ("😀 Ines\n  Carvalho spoke.", "Ines Carvalho", [(2, 17)]),
         ("Tell us of the US, not of USB.", "US", [(15, 17)]),
-        ("She left New York for York.", "York", [(22, 26)]),
         ("Three neutrinos came.", "neutrino", [(6, 15)]),
         ("At Widow’s Deep.", "Widow's Deep", [(3, 15)]),
         ("To Sa\u0303o Paulo.", "São Paulo", [(3, 13)]),
@@ -140,6 +139,21 @@ async def test_gleaning_keeps_all_of_both_replies(server, build):
 async def test_mentions_are_spans_of_the_text(server, build, text, name, spans):
     server.answer = lambda call: reply([[1, name, "other"]])
     assert list((await build(text)).mentions[["start", "end"]].itertuples(index=False, name=None)) == spans
+
+
+async def test_a_name_inside_a_longer_one_is_no_mention(server, build):
+    server.answer = lambda call: reply([[1, "York", "place"], [2, "New York", "place"]])
+    mentions = (await build("She left New York for York.")).mentions
+    assert mentions[["name", "start"]].values.tolist() == [["New York", 9], ["York", 22]]
+
+
+async def test_a_short_form_that_the_model_left_out_is_a_mention_unless_it_has_a_rival(server, build):
+    server.answer = lambda call: reply([INES, LISBON, [3, "Tom Holt", "person"]], [[1, "born in", 2]])
+    graph = await build(
+        "Ines Carvalho met Tom Holt and Ann Holt. Holt left Lisbon. Then Carvalho saw Lisbon."
+    )
+    assert list(graph.mentions["text"]) == ["Ines Carvalho", "Tom Holt", "Lisbon", "Carvalho", "Lisbon"]
+    assert list(graph.triples["sentence"]) == ["Then Carvalho saw Lisbon."]
 
 
 async def test_a_full_name_is_traced_by_its_short_form_only_if_the_document_has_it(server, build):

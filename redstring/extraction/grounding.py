@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from ..records import UNTYPED, Entity, Mention, Triple, normalise
-from ..text.index import Name, could_stand_for
+from ..text.index import Name
 from ..text.locating import Span
+from ..text.short_forms import could_stand_for, full_forms
 from .passage import Passage
 from .predicates import plain_predicate
 from .reply import Records, dump
@@ -33,13 +35,13 @@ class Grounder:
     """Grounds one reply. `known` are the entities of earlier replies about the same chunk."""
 
     def __init__(self, passage: Passage, settings: Settings, guided: bool, known: Iterable[Entity]) -> None:
-        self.passage, self.settings = passage, settings
-        self.spotted = {normalise(name): type for name, type in passage.names}
-        self.allowed = {*self.spotted, *passage.carried_types, *(normalise(s.name) for s in passage.spots)}
-        self.guided = guided
+        self.passage, self.settings, self.guided = passage, settings, guided
+        self.offered: dict[str, list[Span]] = defaultdict(list)
+        for found in passage.offered if guided else ():
+            self.offered[normalise(found.name)].append((found.start, found.end))
         self.types = {normalise(type): type for type in settings.types}
         self.vocabulary = {plain_predicate(relation): relation for relation in settings.relations}
-        self.likely_types = self.spotted | passage.carried_types | {normalise(e.name): e.type for e in known}
+        self.likely_types = passage.carried_types | {normalise(e.name): e.type for e in known}
         self.entities: dict[tuple[str, str], Entity] = {}
         self.spans: dict[str, list[Span]] = {}
         self.dropped: list[tuple[str, str]] = []
@@ -61,11 +63,11 @@ class Grounder:
                 self.dropped.append((dump([source[0], predicate, target[0]]), why))
             else:
                 facts[fact] = None
+        if not self.guided:
+            self._add_unlisted_short_forms()
         self._leave_longer_names_whole()
-        offset, chunk = self.passage.start, self.passage.chunk.id
-        mentions = [
-            Mention(id, chunk, offset + a, offset + b) for id in self.spans for a, b in self.spans[id]
-        ]
+        at, chunk = self.passage.start, self.passage.chunk.id
+        mentions = [Mention(id, chunk, at + a, at + b) for id, spans in self.spans.items() for a, b in spans]
         sentences = {id: {self._sentence(start) for start, _ in spans} for id, spans in self.spans.items()}
         return Findings(list(self.entities.values()), mentions, [self._triple(*f, sentences) for f in facts])
 
@@ -77,32 +79,43 @@ class Grounder:
         name, folded = named[0], normalise(named[0])
         type = self._type(named[1] or self.likely_types.get(folded, UNTYPED))
         if (folded, type) not in self.entities:
-            if (self.guided and folded not in self.allowed) or not (spans := self._trace(name, folded, type)):
+            if not (spans := self._trace(name, folded, type)):
                 return None
             entity = self.entities[folded, type] = self.passage.document.entity(name, type)
             self.spans[entity.id] = spans
         return self.entities[folded, type]
 
     def _trace(self, name: str, folded: str, type: str) -> list[Span]:
-        """Where the passage has this name, or a shorter form that stands for it."""
+        """Where the passage has this name, or failing that a shorter form that stands for it."""
         passage = self.passage
-        own = passage.locator.find(name)
-        if type != "concept" and not name.islower():  # "US" is not "us", nor "Will" "will"
-            own = [(a, b) for a, b in own if not passage.text[a:b].islower()] or own
-        spans = {*own, *((s.start, s.end) for s in passage.offered if s.name == name)}
-        if not spans:
-            spans = {(s.start, s.end) for s in passage.spots if could_stand_for(s.name, name)}
-            vouched = folded in passage.carried_types or name in self.settings.glossary
-            if spans and not (vouched or folded in passage.index.folded):
-                return []
-        return sorted(spans)
+        vouched = folded in passage.carried_types or folded in passage.index.glossary
+        if self.guided and (folded in self.offered or not vouched):
+            return self.offered.get(folded, [])
+        if own := passage.locator.find(name):
+            proper = type != "concept" and not name.islower()  # "US" is not "us", nor "Will" "will"
+            return [(a, b) for a, b in own if not (proper and passage.text[a:b].islower())] or own
+        spans = [
+            span for short, spans in passage.runs.items() if could_stand_for(short, name) for span in spans
+        ]
+        return spans if spans and (vouched or folded in passage.index.folded) else []
+
+    def _add_unlisted_short_forms(self) -> None:
+        """A model that lists only "Ines Carvalho" means her by "Carvalho" too, if there is no rival."""
+        runs, listed = self.passage.runs, {entity.name: entity for entity in self.entities.values()}
+        names = (
+            dict.fromkeys(runs, UNTYPED)
+            | dict(self.passage.carryover)
+            | {n: e.type for n, e in listed.items()}
+        )
+        taken = {*(name for name, _ in self.entities), *self.passage.index.apart}
+        for short, (full, _) in full_forms(names, taken).items():
+            if full in listed:
+                self.spans[listed[full].id] += runs.get(short, ())
 
     def _leave_longer_names_whole(self) -> None:
         """The "York" in "New York" is no mention of York, unless York has no other."""
-        everything = {span for spans in self.spans.values() for span in spans}
         nested, reach = set(), 0
-        longest_first = sorted(everything | {s[:2] for s in self.passage.spots}, key=lambda s: (s[0], -s[1]))
-        for span in longest_first:
+        for span in sorted({s for spans in self.spans.values() for s in spans}, key=lambda s: (s[0], -s[1])):
             if span[1] <= reach:
                 nested.add(span)
             reach = max(reach, span[1])
@@ -129,9 +142,8 @@ class Grounder:
         """The fact with the sentence that best shows it: both names, then the predicate, then the target."""
         text, a, b = self.passage.document.text, sentences[source], sentences[target]
 
-        def support(span: Span) -> tuple[int, bool, bool, int]:
-            worded = predicate in text[span[0] : span[1]]
-            return (span in a) + (span in b) + worded, span in a and span in b, span in b, -span[0]
+        def support(span: Span) -> tuple[bool, bool, int]:
+            return predicate in text[span[0] : span[1]], span in b, -span[0]
 
-        start, end = max(a | b, key=support)
+        start, end = max(a & b or a | b, key=support)
         return Triple(source, predicate, target, self.passage.chunk.id, start, end, text[start:end])

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from dataclasses import dataclass
 from functools import cached_property
 
 from ..records import Chunk, Document, normalise
 from ..text.index import Name, TextIndex
-from ..text.locating import Locator
+from ..text.locating import Locator, Span
+from ..text.short_forms import capitalised_runs
 from ..text.spotting import Spot
 
 
@@ -29,6 +31,14 @@ class Passage:
     @cached_property
     def locator(self) -> Locator:
         return Locator(self.text)
+
+    @cached_property
+    def runs(self) -> dict[str, list[Span]]:
+        """The spans of each run of capitalised words. Open replies need no more, which spares the spotter."""
+        runs = defaultdict(list)
+        for start, end in capitalised_runs(self.text):
+            runs[self.text[start:end]].append((start, end))
+        return runs
 
     @cached_property
     def spots(self) -> list[Spot]:

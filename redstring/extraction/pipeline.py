@@ -129,6 +129,8 @@ class Run:
     ) -> list[Findings]:
         settings = self.settings
         index = await asyncio.to_thread(TextIndex, document.text, settings.glossary, settings.apart)
+        if settings.replies == "guided" or settings.carryover == "indexed":
+            await asyncio.to_thread(lambda: index.full_forms)  # spots the whole document, off the loop
         carryover = Carryover(settings, index)
 
         async def read(number: int, earlier: Sequence[Findings]) -> Findings:

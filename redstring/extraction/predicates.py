@@ -1,6 +1,7 @@
 """One spelling for each predicate."""
 
 import re
+from functools import lru_cache
 
 from ..records import normalise
 from ..text import words
@@ -10,6 +11,7 @@ _PROSE = re.compile(r"[^\W\d_]+(?:[ '-][^\W\d_]+)*")
 _FILLERS = words.ARTICLES | words.words("am is are was were be been being has have had also then later")
 
 
+@lru_cache(maxsize=4096)
 def plain_predicate(predicate: str) -> str:
     """Lower case, without the words that add nothing. Anything but plain words is left as it is.
 

@@ -17,6 +17,8 @@ class RuleModel(Model):
     >>> graph = await build_graph("paper.txt", model=RuleModel())
     """
 
+    replies = "guided"
+
     @asynccontextmanager
     async def session(self) -> AsyncIterator[Session]:
         yield Session(Server("rules (no model)", "rules"), self._complete)

@@ -18,6 +18,11 @@ def _fold(token: str) -> str:
     return normalise(token).translate(_PUNCTUATION)
 
 
+@lru_cache(maxsize=2**15)
+def _name_tokens(name: str) -> list[str]:
+    return [_fold(token) for token in _TOKEN.findall(name)]
+
+
 class Locator:
     """Finds names as whole words, whatever their case, spacing or style of quotes.
 
@@ -34,14 +39,16 @@ class Locator:
 
     def find(self, name: str) -> list[Span]:
         """The spans of the name, or else of its plural, or else of it without "the"."""
-        if not (tokens := [_fold(token) for token in _TOKEN.findall(name)]):
+        if not (tokens := _name_tokens(name)):
             return []
+        if spans := self._spans(tokens):
+            return spans
         *rest, last = tokens
         plurals = (
             [*rest, plural] for plural in (last + "s", last + "es", last[:-1] + "ies") if len(last) > 2
         )
         bare = [tokens[1:]] if rest[:1] == ["the"] else []
-        return next(filter(None, map(self._spans, (tokens, *plurals, *bare))), [])
+        return next(filter(None, map(self._spans, (*plurals, *bare))), [])
 
     def _spans(self, tokens: list[str]) -> list[Span]:
         return [
