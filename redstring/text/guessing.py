@@ -30,7 +30,7 @@ def guess_types(text: str, spots: Sequence[tuple[int, int, str, str]]) -> dict[s
         parts = name.split()
         if len(parts) < 2 or w.SMALL.intersection(parts[1:]) - w.PARTICLES:
             continue
-        personal = name in shaped and _may_be_person(ballot)
+        personal = name in shaped and parts[0] not in ("new", "greater") and _may_be_person(ballot)
         leading = parts[0] if personal else " ".join(parts[:-1]) if len(parts) > 2 else ""
         for short in (parts[-1], leading):
             if short in votes and short not in w.COUNTRIES and short not in w.NATIONALITIES:
