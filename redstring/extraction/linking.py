@@ -5,14 +5,13 @@ from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from ..records import UNTYPED, normalise
+from ..records import RELATED, UNTYPED, normalise
 from ..text import words as w
 from ..text.sentences import sentence_spans
 from ..text.spotting import Spot
 from .phrasing import PHRASE, read_preposition, read_verb
 from .tagging import LEAD, Sentence
 
-RELATED = "related to"
 # What can pair two names, from the surest reading to the loosest.
 KINDS = (
     "place",  # Lyon, France
