@@ -22,6 +22,7 @@ from .transaction import Conflict, Transaction, assignments
 
 T = TypeVar("T")
 BUFFER_POOL = 2 << 30  # a ceiling; Ladybug's own is 80% of the machine's memory
+LOG_SIZE = 256 << 20  # a checkpoint costs more as the store grows, so the default of 16 MB slows large writes
 # Steps over strings, quoted names and comments, and captures the name of each parameter.
 PARAMETER = re.compile(r"""'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*"|`[^`]*`|//.*|/\*[\s\S]*?\*/|\$(\w+)""")
 CHECKPOINT_FILES = ("shadow", "wal.checkpoint", "checkpoint.intent.lock", "checkpoint.apply.lock")
@@ -79,7 +80,8 @@ class _File:
             if not any(Path(f"{path}.{suffix}").exists() for suffix in CHECKPOINT_FILES):
                 with ladybug.Database(path, buffer_pool_size=BUFFER_POOL, read_only=True) as database:
                     _check_schema(database, path)
-            self.database = stack.enter_context(ladybug.Database(path, buffer_pool_size=BUFFER_POOL))
+            database = ladybug.Database(path, buffer_pool_size=BUFFER_POOL, checkpoint_threshold=LOG_SIZE)
+            self.database = stack.enter_context(database)
             _check_schema(self.database, path)
             # Ladybug takes one writer at a time, so one thread runs every transaction.
             self.thread = stack.enter_context(ThreadPoolExecutor(1, "redstring-store"))
