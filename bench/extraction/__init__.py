@@ -12,7 +12,7 @@ from . import overhead, schedules, simulated
 from .costs import GPU, LOCAL
 from .measured import SETUPS, measure
 from .tools import OURS
-from .workloads import workloads
+from .workloads import by_source
 
 TITLES = {"redstring": "PyPI redstring", "lightrag": "LightRAG"}
 
@@ -43,10 +43,10 @@ def show(title, rows, columns=None):
 
 def against_peers(options):
     """The figure is the lower of the rolling schedule's two speed-ups, on the first source, on the GPU."""
-    sources = list(workloads(options.data).values())
+    sources = list(by_source(options.data).values())
     headline = [workload.name for workload in sources[0]]
     if options.quick:
-        cases = sources[0], [GPU], simulated.CONCURRENCIES[1:]
+        cases = sources[0], [GPU], simulated.CONCURRENCIES[-1:]
     else:
         cases = [workload for pair in sources for workload in pair], [GPU, LOCAL], simulated.CONCURRENCIES
     rows = asyncio.run(simulated.compare(*cases, options))

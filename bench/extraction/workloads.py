@@ -142,7 +142,7 @@ def short_documents(data):
     return sources | {"sample": paragraphs(sample.key())}
 
 
-def workloads(data):
+def by_source(data):
     """For each source, one long document and a corpus of short ones."""
     found = {}
     for source, records in short_documents(data).items():
