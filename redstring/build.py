@@ -79,7 +79,8 @@ async def build_graph(
             keep = not part.failed or (allow_partial and bool(part.entities))
             if consolidate:
                 judging = judge and keep and not run.stopped
-                same = await judge_pairs(part, overrides, run.caller, run.session) if judging else []
+                asking = part, overrides, run.caller, run.session, run.settings.repeat
+                same = await judge_pairs(*asking) if judging else []
                 part = await asyncio.to_thread(consolidation.consolidate, part, overrides, same)
             if keep and embedder:
                 part = await _embedded(part, embedder, run)

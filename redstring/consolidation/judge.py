@@ -28,7 +28,7 @@ INSTRUCTIONS = (
 
 
 async def judge_pairs(
-    part: DocumentGraph, overrides: Overrides, caller: Caller, session: Session, repeat: int = 0
+    part: DocumentGraph, overrides: Overrides, caller: Caller, session: Session, repeat: int
 ) -> list[tuple[str, str]]:
     """The ids of the unclear pairs that the model calls the same, for `consolidate`."""
     pairs = (await asyncio.to_thread(unclear_pairs, part, overrides))[:MAX_PAIRS]

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 from .. import sample
 from ..build import build_graph
@@ -11,17 +12,17 @@ from ..models.base import Model
 from . import plot
 from .sweep import Study, sweep
 
-# A model on two cores reads about 100 characters a second, and the demo reads its text five times.
-OPENING = 2800
-MODEL_GRID = {"chunk_size": [700, 1400], "concurrency": [1, 4]}
-RULES_GRID = {"chunk_size": [750, 1500, 3000, 6000], "concurrency": [1, 8]}
+# A model on two cores reads about 60 characters a second, and the demo reads its text five times.
+OPENING = 2200
+MODEL_GRID: dict[str, Any] = {"chunk_size": [600, 1100], "concurrency": [1, 4], "overlap": 0}
+RULES_GRID = {"chunk_size": [500, 1000, 2000, 3000], "concurrency": [1, 8]}
 
 
 async def demo(model: Model, folder: Path, say: Callable[[str], None]) -> None:
     rules = isinstance(model, RuleModel)
     opening = sample.document(OPENING)
     say(f"1/3 Building a graph from the first {len(opening.text):,} characters of a model-written sample.")
-    graph = await build_graph(opening, model=model, store=folder / "graph.db", chunk_size=1000)
+    graph = await build_graph(opening, model=model, store=folder / "graph.db", chunk_size=1200, overlap=0)
     say(f"    {graph.summary}")
     for fact in graph.triples.query("predicate != 'related to'").head(5).itertuples():
         say(f"    {fact.source_name} -[{fact.predicate}]-> {fact.target_name}")
@@ -29,7 +30,7 @@ async def demo(model: Model, folder: Path, say: Callable[[str], None]) -> None:
 
     say(f"2/3 Sweeping chunk size against concurrency on {'the whole sample' if rules else 'the same text'}.")
     text, grid = (sample.document(), RULES_GRID) if rules else (opening, MODEL_GRID)
-    save_study(await sweep(text, model=model, **grid), folder)  # type: ignore[arg-type]
+    save_study(await sweep(text, model=model, **grid), folder)
 
     say(f"3/3 Done. In {folder}: graph.png, drift.png, runs.csv, and the stored graph, graph.db.")
 

@@ -95,9 +95,10 @@ def without_thinking(text: str) -> str:
 
 
 def estimate_tokens(text: str) -> int:
-    """A little over the count for English. Other scripts cost about a token for two bytes."""
-    plain = len(text.encode("ascii", "ignore"))
-    return round(plain / 3.6 + (len(text.encode()) - plain) / 2)
+    """A little over the count for English. A digit may be a token, as may two bytes of other scripts."""
+    plain = text.encode("ascii", "ignore")
+    words = len(plain.translate(None, b"0123456789"))
+    return round(words / 3.8 + (len(plain) - words) + (len(text.encode()) - len(plain)) / 2)
 
 
 @dataclass(frozen=True)

@@ -56,7 +56,7 @@ class EmbeddingModel:
         self._encoder = Encoder(self.name)
 
     async def connect(self) -> None:
-        """Load the model, or make sure that the server has it and embeds."""
+        """Load the local model, or learn the name of a server's only one."""
         if not self.address:
             return await asyncio.to_thread(self._encoder.load)
         if not self.name:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import asyncio
 import json
 import os
 import secrets
@@ -19,6 +18,7 @@ from typing import Any
 
 from ..errors import ModelError, require_count
 from ..records import make_id
+from ..tasks import abandonable
 from .base import Model, Server, Session
 from .endpoint import Endpoint
 from .http import Address, Connections
@@ -62,7 +62,7 @@ class LocalModel(Model):
 
     async def start(self) -> Endpoint:
         """Start the server unless it is running, and give the `Endpoint` that reaches it."""
-        await asyncio.to_thread(self._start)
+        await abandonable(self._start)
         return self._endpoint
 
     def _start(self) -> None:
