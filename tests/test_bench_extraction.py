@@ -1,7 +1,9 @@
 """The simulated server of `python -m bench extraction`: what it charges and what it answers."""
 
+import asyncio
 import json
 import re
+import sys
 
 import httpx
 import pytest
@@ -69,6 +71,23 @@ async def test_streamed_and_whole_replies_agree_and_unknown_text_is_refused():
     assert [event["choices"][0]["delta"]["content"] for event in tokens] == words("two and three")
     assert last["usage"]["completion_tokens"] == whole["usage"]["completion_tokens"] == 5
     assert last["usage"]["prompt_tokens_details"]["cached_tokens"] == whole["usage"]["prompt_tokens"]
+
+
+CLIENT = """
+import json, urllib.request as http
+url, body = input(), json.dumps({"messages": [{"role": "user", "content": "Ada"}]}).encode()
+for _ in range(2):
+    http.build_opener(http.ProxyHandler({})).open(url + "/chat/completions", body, timeout=30).read()
+"""
+
+
+async def test_the_clock_skips_what_a_client_would_wait():
+    client = await asyncio.create_subprocess_exec(sys.executable, "-c", CLIENT, stdin=asyncio.subprocess.PIPE)
+    server = SimulatedServer({"Ada": "one"}, GPU, 1, client=client.pid, seconds={"Ada": 5000}, tokens=words)
+    async with server.running() as url:
+        await client.communicate(url.encode())
+    assert (client.returncode, server.slots.busy) == (0, pytest.approx(10_000))
+    assert server.skipped == pytest.approx(10_000, abs=60)
 
 
 async def test_a_build_ends_with_the_answers_and_a_lost_fact_shows():

@@ -16,6 +16,7 @@ from redstring.models.weights import hub_file
 from .costs import Job, Slots
 
 TICK = 0.001
+TURNS = 10  # of the event loop: more than a new connection takes to reach its handler
 CONTEXT = 32_768
 HEAD = {"id": "chatcmpl-simulated", "created": 0, "model": "model", "system_fingerprint": "simulated"}
 
@@ -89,18 +90,21 @@ class SimulatedServer:
             clock.cancel()
 
     async def _keep_time(self):
-        looks = []
+        """Jump only if the client slept through a whole tick, in which we took in all that it had sent."""
+        before = None
         while True:
             await asyncio.sleep(TICK)
-            stirred = self._catch_up()
-            # Twice in a row, since a request may be on its way from one thread to another, or to us.
-            looks = [*looks[-1:], _asleep_at(self._client)] if self._client and not stirred else []
-            if len(looks) == 2 and looks[0] == looks[1] is not None:
-                looks, running = [], list(self.slots.running)
+            for _ in range(TURNS):
+                await asyncio.sleep(0)
+            ended = self._catch_up()
+            state = _asleep_at(self._client) if self._client and not ended else None
+            if state and state == before:
+                state, running = None, list(self.slots.running)
                 while running and not any(job.done for job in running):
                     self.skipped += (jump := self.slots.until_change())
                     self.slots.advance(jump)
                 self._catch_up()
+            before = state
 
     def _catch_up(self):
         """Move the calls on to the present, and wake those with something to send. True if one ended."""
@@ -181,11 +185,11 @@ def _token_event(piece):
 
 
 def _asleep_at(process):
-    """The CPU time that the process has used, or None if Linux shows one of its threads at work."""
+    """Counts that change whenever the process wakes, or None if Linux shows one of its threads at work."""
     try:
         for file in Path(f"/proc/{process.pid}/task").glob("*/stat"):
             if file.read_bytes().rpartition(b") ")[2][:1] != b"S":
                 return None
-        return sum(process.cpu_times()[:2])
+        return process.cpu_times()[:2], process.num_ctx_switches()
     except (OSError, psutil.Error):  # a thread or the process has just ended
         return None
