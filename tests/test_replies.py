@@ -85,13 +85,17 @@ async def test_a_reply_that_is_always_cut_fails_and_is_asked_afresh_next_time(se
 
 @pytest.mark.parametrize(
     ("opening", "record"),
-    [('{"entities":[', '[%d,"Lisbon","place"],'), (reply([INES, LISBON])[:-2], '[1,"lives in",2],%.0s')],
+    [
+        ('{"entities":[', '[%d,"Lisbon","place"],'),
+        (reply([INES, LISBON])[:-2], '[1,"lives in",2],%.0s'),
+        (reply([INES, LISBON])[:-2] + "[1", ',"lives in",2%.0s'),
+    ],
 )
 async def test_a_loop_is_stopped_early_and_its_repeats_dropped(server, build, opening, record):
     server.answer = lambda call: Stream(chain([opening], (record % n for n in count(1))))
     graph = await build(TEXT)
-    assert list(graph.calls["outcome"]) == ["looped"] and set(dropped(graph)) == {"repeat"}
-    assert len(dropped(graph)) < 30 and list(graph.entities["name"]).count("Lisbon") == 1
+    assert list(graph.calls["outcome"]) == ["looped"] and dropped(graph).count("repeat") >= 8
+    assert len(dropped(graph)) < 40 and list(graph.entities["name"]).count("Lisbon") == 1
 
 
 async def test_bad_records_are_dropped_and_counted_and_the_rest_stay(server, build):
@@ -108,6 +112,15 @@ async def test_bad_records_are_dropped_and_counted_and_the_rest_stay(server, bui
         "repeat",
         "self-link",
     ]
+
+
+async def test_one_record_holds_several_facts_and_a_bad_one_spoils_no_other(server, build):
+    server.answer = lambda call: reply(
+        [INES, LISBON], [[1, "lives in", 2, "knows", 9, "met", "Tom Holt", "saw"]]
+    )
+    graph = await build(TEXT)
+    assert facts(graph) == {("Ines Carvalho", "lives in", "Lisbon"), ("Ines Carvalho", "met", "Tom Holt")}
+    assert len(dropped(graph)) == 2
 
 
 async def test_a_fact_about_an_unlisted_name_is_kept_with_its_sentence(server, build):

@@ -28,7 +28,7 @@ def open_grammar(types: Sequence[str], relations: Sequence[str]) -> str:
     rules = [
         _root('(entity ("," entity)*)?', '(fact ("," fact)*)?'),
         f"entity ::= {_record('number', 'text', _one_of(types))}",
-        f"fact ::= {_record('end', _one_of(relations) if relations else 'text', 'end')}",
+        f'fact ::= "[" end ("," {_one_of(relations) if relations else "text"} "," end)+ "]"',
         "end ::= number | text",
         "number ::= [1-9] [0-9]? [0-9]?",
         _TEXT,

@@ -1,5 +1,6 @@
 """What a model is asked about a passage."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 
 from ..errors import InputError
@@ -10,7 +11,7 @@ from .grammar import Choice, guided_grammar, open_grammar
 from .grounding import Findings
 from .linking import candidates
 from .passage import Passage
-from .reply import SCHEMA, dump, is_looping, write_reply
+from .reply import dump, is_looping, reply_schema, write_reply
 from .settings import Settings
 
 EXAMPLE_TEXT = "In London, Ada Lovelace wrote for Scientific Memoirs."
@@ -28,7 +29,7 @@ def system_prompt(settings: Settings, carryover: Sequence[Name] = ()) -> str:
     lines = [
         "List the entities in the user's text and the facts that it states between them, as compact JSON.",
         f"An entity is [number, name, type]. Give each once. Types: {', '.join(settings.types)}.",
-        "A fact is [subject's number, short verb phrase, object's number].",
+        "Facts are [subject's number, short verb phrase, object's number, next verb phrase, object, ...].",
         f"Example text: {EXAMPLE_TEXT}",
         f"Example reply: {write_reply(example, EXAMPLE_FACTS)}",
         _listed("Use only these verb phrases:", settings.relations),
@@ -65,7 +66,7 @@ def make_request(passage: Passage, settings: Settings, server: Server, found: Fi
     return Request(
         system_prompt(settings, passage.carryover),
         "\n\n".join([passage.text, *notes]),
-        SCHEMA,
+        reply_schema(settings.types, tuples=server.kind == "ollama"),
         max_tokens=min(2048 + len(passage.chunk.text) // 2, 16000),
         grammar=grammar,
         repeat=settings.repeat,
@@ -87,12 +88,15 @@ def _guided_grammar(passage: Passage, settings: Settings, second_look: bool) -> 
     if second_look or settings.relations:
         return guided_grammar([] if second_look else entities, [], names, settings.relations)
     numbers = {normalise(name): number for number, name in enumerate(names, 1)}
-    pairs = [pair for pair in candidates(passage.text, passage.offered) if pair.kind not in LOOSE_PAIRS]
+    stated: dict[str, list[Choice]] = defaultdict(list)
+    for pair in candidates(passage.text, passage.offered):
+        if pair.kind not in LOOSE_PAIRS:
+            stated[pair.source] += [pair.predicates, [numbers[normalise(pair.target)]]]
     facts: list[list[Choice]] = []
-    for source, target, predicates, *_ in sorted(pairs, key=lambda pair: len(pair.predicates) == 1):
+    for name, rest in stated.items():
         # A small model cannot follow a number back to its name, so where it has a choice it sees the subject.
-        subject = source if len(predicates) > 1 else numbers[normalise(source)]
-        facts.append([[subject], predicates, [numbers[normalise(target)]]])
+        has_choice = any(len(choice) > 1 for choice in rest)
+        facts.append([[name if has_choice else numbers[normalise(name)]], *rest])
     return guided_grammar(entities, facts, (), ())
 
 

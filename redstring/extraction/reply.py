@@ -2,32 +2,18 @@
 
     {"entities":[[1,"Ada Lovelace","person"],[2,"London","place"]],"facts":[[1,"born in",2]]}
 
-Either end of a fact may also be a name.
+Either end of a fact may also be a name, and one record may go on with more predicates and objects
+for its subject: `[1,"born in",2,"died in",2]`.
 """
 
 import json
-import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from ..models.base import BadReply, Reply, without_thinking
+from ..models.base import BadReply, CallFailed, Reply
 from ..records import UNTYPED
 from ..text.index import Name
-
-# As loose as this because OpenAI's strict mode has no tuples.
-_RECORDS = {
-    "type": "array",
-    "items": {"type": "array", "items": {"anyOf": [{"type": "integer"}, {"type": "string"}]}},
-}
-SCHEMA = {
-    "type": "object",
-    "properties": {"entities": _RECORDS, "facts": _RECORDS},
-    "required": ["entities", "facts"],
-    "additionalProperties": False,
-}
-_RECORD = re.compile(r"\[([^\[\]]+)\]")
-_ENTITY_NUMBER = re.compile(r'^\s*\d+(?=\s*,.*"\s*$)', re.DOTALL)
 
 
 @dataclass
@@ -43,15 +29,29 @@ def dump(value: object) -> str:
     return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
 
 
+def reply_schema(types: Sequence[str], tuples: bool) -> dict[str, Any]:
+    """The format as a JSON schema. Without `tuples`, which OpenAI's strict mode lacks, it is much looser."""
+    number, text = {"type": "integer"}, {"type": "string"}
+    either = {"anyOf": [number, text]}
+    fields = {"entities": [number, text, {"enum": [*types]}], "facts": [either, text, either]}
+    properties = {
+        name: {
+            "type": "array",
+            "items": {"type": "array"} | ({"prefixItems": of} if tuples else {"items": either}),
+        }
+        for name, of in fields.items()
+    }
+    return {"type": "object", "properties": properties, "required": [*fields], "additionalProperties": False}
+
+
 def write_reply(entities: Sequence[Name], facts: Iterable[Sequence[str]]) -> str:
     """The reply that gives these entities, and these `(name, predicate, name)` facts about them."""
     numbers = {name: number for number, (name, _) in enumerate(entities, 1)}
-    return dump(
-        {
-            "entities": [[number, *entity] for number, entity in enumerate(entities, 1)],
-            "facts": [[numbers.get(a, a), predicate, numbers.get(b, b)] for a, predicate, b in facts],
-        }
-    )
+    records: dict[str, list[int | str]] = {}
+    for a, predicate, b in facts:
+        records.setdefault(a, [numbers.get(a, a)]).extend((predicate, numbers.get(b, b)))
+    listed = [[number, *entity] for number, entity in enumerate(entities, 1)]
+    return dump({"entities": listed, "facts": [*records.values()]})
 
 
 def read_reply(reply: Reply) -> Records:
@@ -77,13 +77,19 @@ def read_reply(reply: Reply) -> Records:
         records.entities.append(entity)
         # A number that was given to two entities means neither.
         numbered[str(number)] = entity if numbered.get(str(number), entity) == entity else None
-    for record in facts:
+    for record in (fact for stated in facts for fact in _single_facts(stated)):
         match record:
             case [a, str(predicate), b] if (source := _end(a, numbered)) and (target := _end(b, numbered)):
                 records.facts.append((source, predicate, target))
             case _:
                 records.dropped.append((dump(record), "an end is missing, or malformed"))
     return records
+
+
+def _single_facts(record: Any) -> list[Any]:
+    if not isinstance(record, list) or len(record) <= 3:
+        return [record]
+    return [[record[0], *record[at : at + 2]] for at in range(1, len(record), 2)]
 
 
 def _end(value: Any, numbered: dict[str, Name | None]) -> Name | None:
@@ -94,6 +100,10 @@ def _end(value: Any, numbered: dict[str, Name | None]) -> Name | None:
 
 def is_looping(text: str) -> bool:
     """Whether the last eight records of an unfinished reply all repeat earlier ones."""
-    entities, _, facts = without_thinking(text).partition('"facts"')
-    records = _RECORD.findall(facts) or [_ENTITY_NUMBER.sub("", found) for found in _RECORD.findall(entities)]
+    try:
+        found = Reply(text, "cut off").json()
+        facts = [str(fact) for record in found.get("facts", ()) for fact in _single_facts(record)]
+        records = (facts or [str(entity[-2:]) for entity in found["entities"]])[:-1]  # the last is unfinished
+    except (CallFailed, KeyError, TypeError):
+        return False
     return len(records) > 8 and len(set(records)) == len(set(records[:-8]))

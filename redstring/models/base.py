@@ -70,7 +70,7 @@ class Reply:
 
     def json(self) -> dict[str, Any]:
         """The JSON object in the reply, as far as it goes, whatever thinking or fence surrounds it."""
-        answer = without_thinking(self.text)
+        answer = _without_thinking(self.text)
         opening = re.search(r'\{\s*"', answer)
         if not opening and self.outcome == "cut off" and (self.thought or answer != self.text):
             raise CallFailed("the model spent its whole reply on thinking; raise max_tokens or turn that off")
@@ -80,13 +80,13 @@ class Reply:
         try:
             if self.outcome == "ok":
                 return json.JSONDecoder(strict=False).raw_decode(answer)[0]
-            # Only up to the last bracket: a number cut after its first digit would look whole.
-            return jiter.from_json((answer[: answer.rfind("]") + 1] or "{").encode(), partial_mode=True)
+            # A number that was cut after its first digit would look whole.
+            return jiter.from_json(answer.rstrip("0123456789").encode(errors="replace"), partial_mode=True)
         except (ValueError, RecursionError) as error:
             raise BadReply(f"the reply is not valid JSON: {error}") from error
 
 
-def without_thinking(text: str) -> str:
+def _without_thinking(text: str) -> str:
     """What follows `</think>`, unless the reply opens with its answer and so only quotes the tag."""
     if text.lstrip().startswith(("{", "```")):
         return text

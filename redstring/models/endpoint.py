@@ -24,7 +24,7 @@ DIALECTS: dict[str, Mapping[str, Any]] = {
 }
 # Fields that some servers refuse, and that a reply can do without.
 OPTIONAL = ("temperature", "max_tokens", "seed", "stream_options", "reasoning_effort", "response_format")
-LOOP_CHECK = 160  # characters between two looks at a growing reply
+LOOP_CHECK = 240  # characters between two looks at a growing reply, or a quarter of it if that is more
 
 
 class Endpoint(Model):
@@ -151,7 +151,11 @@ class _Chat:
                     text += piece.get("content") or piece.get("refusal") or ""
                     thought = thought or bool(piece.get("reasoning_content") or piece.get("reasoning"))
                     finish = choice.get("finish_reason") or finish or ("message" in choice and "stop")
-                if request.looping and finish != "stop" and len(text) >= checked + LOOP_CHECK:
+                if (
+                    request.looping
+                    and finish != "stop"
+                    and len(text) >= checked + max(LOOP_CHECK, checked // 4)
+                ):
                     checked = len(text)
                     if request.looping(text):
                         finish = "looped"
