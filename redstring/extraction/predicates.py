@@ -18,7 +18,7 @@ def plain_predicate(predicate: str) -> str:
     >>> {plain_predicate(p) for p in ("born in", "was born in", "BORN_IN", "bornIn")}
     {'born in'}
     """
-    predicate = predicate.strip()
+    predicate = predicate.strip().encode(errors="replace").decode()  # no store takes half a surrogate pair
     if _IDENTIFIER.fullmatch(predicate):
         predicate = re.sub(r"_|(?<=[a-z])(?=[A-Z])", " ", predicate)
     if not _PROSE.fullmatch(re.sub(" +", " ", predicate)):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 from collections.abc import AsyncGenerator, AsyncIterator, Mapping
 from contextlib import aclosing, asynccontextmanager
 from dataclasses import replace
@@ -25,6 +26,7 @@ DIALECTS: dict[str, Mapping[str, Any]] = {
 # Fields that some servers refuse, and that a reply can do without.
 OPTIONAL = ("temperature", "max_tokens", "seed", "stream_options", "reasoning_effort", "response_format")
 LOOP_CHECK = 240  # characters between two looks at a growing reply, or a quarter of it if that is more
+_EVENT = re.compile(rb"^data: ?(\{.*)", re.MULTILINE)
 
 
 class Endpoint(Model):
@@ -128,29 +130,29 @@ class _Chat:
         schema = {"name": "reply", "strict": True, "schema": request.schema}
         return {"response_format": {"type": "json_schema", "json_schema": schema}}
 
-    async def _events(self, response: httpx.Response) -> AsyncGenerator[dict[str, Any], None]:
+    async def _events(self, response: httpx.Response) -> AsyncGenerator[list[bytes], None]:
+        """The events of each read from the socket. A server that does not stream sends one."""
         if "text/event-stream" not in response.headers.get("content-type", ""):
-            yield self.connections.decode(await response.aread())
+            yield [await response.aread()]
             return
         rest = b""
         async for data in response.aiter_bytes():  # aiter_lines would also split at U+2028 in a name
-            *lines, rest = (rest + data).split(b"\n")
-            for line in lines:
-                if line.startswith(b"data:") and (event := line[5:].strip()) not in (b"", b"[DONE]"):
-                    yield self.connections.decode(event)
+            lines, _, rest = (rest + data).rpartition(b"\n")
+            yield _EVENT.findall(lines)
 
     async def _read(self, response: httpx.Response, request: Request) -> Reply:
         text, finish, thought, checked = "", None, False, 0
         usage: dict[str, Any] = {}
         timings: dict[str, float] = {}
-        async with aclosing(self._events(response)) as events:
-            async for event in events:
-                usage, timings = event.get("usage") or usage, event.get("timings") or timings
-                for choice in event.get("choices") or ():
-                    piece = choice.get("delta") or choice.get("message") or {}
-                    text += piece.get("content") or piece.get("refusal") or ""
-                    thought = thought or bool(piece.get("reasoning_content") or piece.get("reasoning"))
-                    finish = choice.get("finish_reason") or finish or ("message" in choice and "stop")
+        async with aclosing(self._events(response)) as reads:
+            async for events in reads:
+                for event in map(self.connections.decode, events):
+                    usage, timings = event.get("usage") or usage, event.get("timings") or timings
+                    for choice in event.get("choices") or ():
+                        piece = choice.get("delta") or choice.get("message") or {}
+                        text += piece.get("content") or piece.get("refusal") or ""
+                        thought = thought or bool(piece.get("reasoning_content") or piece.get("reasoning"))
+                        finish = choice.get("finish_reason") or finish or ("message" in choice and "stop")
                 if (
                     request.looping
                     and finish != "stop"

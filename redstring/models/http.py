@@ -13,6 +13,7 @@ from functools import cache
 from typing import Any
 
 import httpx
+import jiter
 
 from ..errors import InputError, ModelError
 from .base import Busy, CallFailed, Transient, Unreachable
@@ -124,10 +125,10 @@ class Connections:
         async with self.stream(route, body, timeout, **query) as response:
             return self.decode(await response.aread())
 
-    def decode(self, data: str | bytes) -> dict[str, Any]:
+    def decode(self, data: bytes) -> dict[str, Any]:
         """A JSON object from a successful response, which may yet report an error."""
         try:
-            found = json.loads(data)
+            found = _parse(data)
         except ValueError:
             found = None
         if not isinstance(found, dict):
@@ -154,6 +155,13 @@ class Connections:
         if (status == 409 or status >= 500) and status != 501 and "too large to process" not in body:
             return Transient(said, wait, passing=status == 503)
         return Refused(said, status, str(detail.get("param") or ""))
+
+
+def _parse(data: bytes) -> Any:
+    try:
+        return jiter.from_json(data)  # there is an event for each token, and this is several times as fast
+    except ValueError:
+        return json.loads(data)  # which also takes an emoji's surrogates when they come in two events
 
 
 def _advised_wait(headers: httpx.Headers) -> float:

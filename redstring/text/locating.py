@@ -1,15 +1,16 @@
 """Finding where a passage spells a name."""
 
 import re
-from collections import defaultdict
+from contextlib import suppress
 from functools import lru_cache
+from itertools import accumulate
 
 from ..records import normalise
 
 Span = tuple[int, int]
 # Thai, Lao, Khmer, Japanese, Chinese and Korean names have no spaces round them: each character is a token.
 _UNSPACED = "\u0e00-\u0eff\u1780-\u17ff\u2e80-\ud7af\uf900-\ufaff\U00020000-\U0003ffff"
-_TOKEN = re.compile(rf"(?:[^\W_{_UNSPACED}]++[\u0300-\u036f]*)+|\S")
+_TOKEN = re.compile(rf"((?:[^\W_{_UNSPACED}]++[\u0300-\u036f]*)+|\S)")
 _PUNCTUATION = str.maketrans("‘“”‐‑–—", '\'""----')
 
 
@@ -31,11 +32,9 @@ class Locator:
     """
 
     def __init__(self, text: str) -> None:
-        self._matches = list(_TOKEN.finditer(text))
-        self._tokens = [_fold(match[0]) for match in self._matches]
-        self._positions: dict[str, list[int]] = defaultdict(list)
-        for position, token in enumerate(self._tokens):
-            self._positions[token].append(position)
+        pieces = _TOKEN.split(text)  # gaps and tokens in turn
+        self._tokens = list(map(_fold, pieces[1::2]))
+        self._edges = list(accumulate(map(len, pieces)))
 
     def find(self, name: str) -> list[Span]:
         """The spans of the name, or else of its plural, or else of it without "the"."""
@@ -51,8 +50,10 @@ class Locator:
         return next(filter(None, map(self._spans, (*plurals, *bare))), [])
 
     def _spans(self, tokens: list[str]) -> list[Span]:
-        return [
-            (self._matches[at].start(), self._matches[at + len(tokens) - 1].end())
-            for at in self._positions.get(tokens[0], ())
-            if self._tokens[at : at + len(tokens)] == tokens
-        ]
+        spans, at = [], -1
+        with suppress(ValueError):
+            while True:
+                at = self._tokens.index(tokens[0], at + 1)
+                if self._tokens[at : at + len(tokens)] == tokens:
+                    spans.append((self._edges[2 * at], self._edges[2 * (at + len(tokens)) - 1]))
+        return spans
