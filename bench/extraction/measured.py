@@ -22,27 +22,23 @@ from .server import listen
 from .tools import OURS
 
 SLOTS, CONTEXT, CAP = 4, 4096, 1200
-# What each tool is tried with. Its row is the setup with the most correct records a minute.
 SETUPS = {
-    "redstring": [{"concurrency": SLOTS}],
-    "neo4j-graphrag": [{"concurrency": SLOTS, "use_structured_output": on} for on in (False, True)],
+    "redstring": {"concurrency": SLOTS},
+    # Its structured mode replies at the same length, and loses all of a reply that is cut off.
+    "neo4j-graphrag": {"concurrency": SLOTS, "use_structured_output": False},
     # Each slot would read its long instructions again, which costs more than writing together saves.
-    "lightrag": [{"concurrency": 1}],
-    OURS: [{"concurrency": SLOTS}],
+    "lightrag": {"concurrency": 1},
+    OURS: {"concurrency": SLOTS},
 }
 
 
 def measure(tool, golds, *, again=False):
     """Time, tokens and `grade`'s scores for "redstring" (PyPI's), "neo4j-graphrag", "lightrag" or "ours".
 
-    `failed` is true if the tool stored no entity. A saved run is used unless `again` is set.
+    `failed` is true if the tool stored no entity. A saved run is used unless `again` is set; ours is saved
+    for one version of the library's source. Run nothing else meanwhile: a shared core slows the model badly.
     """
-    rows = [_row(tool, setup, golds, again) for setup in SETUPS[tool]]
-    return max(rows, key=lambda row: row["entities_per_minute"] + row["pairs_per_minute"])
-
-
-def _row(tool, setup, golds, again):
-    documents = [gold.document for gold in golds]
+    setup, documents = SETUPS[tool], [gold.document for gold in golds]
     version = PEERS.get(tool) or [
         file.read_bytes() for file in sorted(Path(rs.__file__).parent.rglob("*.py"))
     ]
