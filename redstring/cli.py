@@ -88,7 +88,6 @@ def command(job: Callable[..., Coroutine[Any, Any, None]]) -> Command:
     def run(**given: Any) -> None:
         import asyncio
 
-        os.environ["MPLBACKEND"] = "agg"  # pictures go to files
         try:
             asyncio.run(job(**{name: value for name, value in given.items() if value is not None}))
         except BuildError as error:

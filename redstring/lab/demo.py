@@ -4,6 +4,8 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+import matplotlib
+
 from .. import sample
 from ..build import build_graph
 from ..export import to_csv
@@ -11,6 +13,8 @@ from ..extraction.rules import RuleModel
 from ..models.base import Model
 from . import plot
 from .sweep import Study, sweep
+
+matplotlib.use("agg")  # only the command line comes here, and its pictures go to files
 
 # A model on two cores reads about 60 characters a second, and the demo reads its text five times.
 OPENING = 2200

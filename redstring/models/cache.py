@@ -6,6 +6,7 @@ import asyncio
 import os
 import sqlite3
 from collections.abc import Callable, Iterable, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -23,13 +24,15 @@ class ReplyCache:
         home = folder or os.environ.get("REDSTRING_CACHE") or user_cache_path("redstring")
         self.folder = Path(home).expanduser() / f"replies-v{FORMAT}"
         self._values: Any = None
+        self._thread = ThreadPoolExecutor(1, "redstring-cache")  # so that there is one connection to close
 
     async def __aenter__(self) -> ReplyCache:
         await self._run(self._open)
         return self
 
     async def __aexit__(self, *exception: object) -> None:
-        self._values.close()
+        await self._run(self._values.close)
+        self._thread.shutdown()
 
     def _open(self) -> None:
         from diskcache import Cache
@@ -50,7 +53,7 @@ class ReplyCache:
     async def _run(self, job: Callable[[], Any]) -> Any:
         try:
             # Shielded, so that an interrupt does not lose a reply that has arrived.
-            return await asyncio.shield(asyncio.get_running_loop().run_in_executor(None, job))
+            return await asyncio.shield(asyncio.get_running_loop().run_in_executor(self._thread, job))
         except (OSError, sqlite3.Error) as error:
             advice = "delete it, set REDSTRING_CACHE to another folder, or turn the cache off"
             raise InputError(f"the cache {self.folder} cannot be used ({error}); {advice}") from error
