@@ -11,7 +11,7 @@ from .merging import read_splits
 
 ARMS = [("recent", 1), ("indexed", 8), ("recent", 8), ("none", 8)]
 COLUMNS = ["extra_nodes", "wrong_merges", "entity_recall"]
-LOCAL_DOCUMENTS = 2  # the first by id; the local model runs only the first two arms
+LOCAL_DOCUMENTS = 3  # the first by id; the local model runs only the first two arms
 
 
 def absorbed(graph: rs.Graph, golds: list) -> float:

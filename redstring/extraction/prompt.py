@@ -7,6 +7,7 @@ from ..errors import InputError
 from ..models.base import Request, Server, estimate_tokens
 from ..records import UNTYPED, Chunk, normalise
 from ..text.index import Name
+from ..text.words import NATIONALITIES
 from .grammar import Choice, guided_grammar, open_grammar
 from .grounding import Findings
 from .linking import candidates
@@ -83,7 +84,8 @@ def _guided_grammar(passage: Passage, settings: Settings, second_look: bool) -> 
     names = [name for name, _ in passage.names]
     entities: list[list[Choice]] = []
     for number, (name, type) in enumerate(passage.names, 1):
-        known = passage.carried_types.get(normalise(name), None if type == UNTYPED else type)
+        sure = type != UNTYPED or name.lower() in NATIONALITIES  # a small model takes "Irish" for a person
+        known = passage.carried_types.get(normalise(name), type if sure else None)
         entities.append([[number], [name], [known] if known in settings.types else settings.types])
     if second_look or settings.relations:
         return guided_grammar([] if second_look else entities, [], names, settings.relations)

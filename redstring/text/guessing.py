@@ -13,6 +13,7 @@ CONTEXT = 140  # characters after a name that are read for its type
 _PERSONAL = re.compile(r"(?:[^\W\d_][^\sA-Z\d]+ |[A-Z]\. ?){1,4}[^\W\d_][^\s\d]*[^\sA-Z\d]")
 # A noun follows: "the Holt report".
 _QUALIFIES = re.compile(rf" (?!(?:{any_of(w.FUNCTION_WORDS | w.IRREGULAR_VERBS)}|\w+(?:ed|s))\b)[a-z]")
+_PRONOUN_FOLLOWS = re.compile(r" [^A-Z]*\b(?:[Hh]e|[Ss]he|[Hh]is|[Hh]er)\b")
 _IS_A = re.compile(r"(?: \([^()]{0,60}\))?(?:, an?|(?: is| was) (?:an?|the)|, the(?= \w+ of)) ([\w -]+)")
 
 
@@ -79,7 +80,7 @@ def _cues(name: str, lead: str, after: str) -> Iterator[tuple[str, int]]:
         yield "work", 2
     elif word == "the" and not _QUALIFIES.match(after):
         yield "person", -1
-    elif not before[-1].isalpha() and re.match(r" [^A-Z]*\b(?:[Hh]e|[Ss]he|[Hh]is|[Hh]er)\b", after):
+    elif name.lower() in w.GIVEN_NAMES or (not before[-1].isalpha() and _PRONOUN_FOLLOWS.match(after)):
         yield "person", 1
     if type := described_as(after):
         yield type, 4
