@@ -186,7 +186,6 @@ async def build(
     counts = {
         "calls": len(calls),
         "from the cache": sum(call.cached for call in calls),
-        "stopped for looping": sum(call.outcome == "looped" for call in calls),
         "records dropped": sum(len(call.dropped) for call in calls),
         "names joined": len(graph.heads),
     }

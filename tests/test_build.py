@@ -89,6 +89,11 @@ async def test_a_bad_setting_is_refused_before_any_call(server, build, settings,
     assert not server.calls
 
 
+async def test_a_document_with_no_entity_is_mentioned(caplog):
+    graph = await rs.build_graph(rs.Document("王芳住在上海。", "memo"), **RULES)
+    assert graph.entities.empty and "found no entity in 1 document(s), such as memo" in caplog.text
+
+
 async def test_a_store_that_cannot_open_costs_no_model_time(server, build, tmp_path):
     (tmp_path / "notes.txt").write_text("Mine.")
     with pytest.raises(rs.StoreError):

@@ -91,10 +91,11 @@ async def test_a_reply_that_is_always_cut_fails_and_is_asked_afresh_next_time(se
         (reply([INES, LISBON])[:-2] + "[1", ',"lives in",2%.0s'),
     ],
 )
-async def test_a_loop_is_stopped_early_and_its_repeats_dropped(server, build, opening, record):
+async def test_a_loop_is_stopped_early_and_its_repeats_dropped(server, build, opening, record, caplog):
     server.answer = lambda call: Stream(chain([opening], (record % n for n in count(1))))
     graph = await build(TEXT)
     assert list(graph.calls["outcome"]) == ["looped"] and dropped(graph).count("repeat") >= 8
+    assert "looped on 1 chunk" in caplog.text
     assert len(dropped(graph)) < 40 and list(graph.entities["name"]).count("Lisbon") == 1
 
 

@@ -115,10 +115,8 @@ async def test_a_fault_that_would_stop_every_chunk_costs_one_call_and_shows_no_k
 ):
     server.answer, model = answer, rs.Endpoint(server.url, api_key=KEY)
     with pytest.raises(rs.ModelError, match=advice) as failure:
-        await build(5, model=model)
-    shown = (
-        "".join(traceback.format_exception(failure.value)) + repr(model) + failure.value.graph.calls.to_csv()
-    )
+        await build(5, model=model, allow_partial=True)
+    shown = "".join(traceback.format_exception(failure.value)) + repr(model)
     assert len(server.calls) == 1 and KEY not in shown
 
 

@@ -121,8 +121,19 @@ class Run:
 
         with listening(progress, total) as listener:
             parts = await together(map(one, documents, chunks))
+        if self.stopped and not any(part.entities for part in parts):
+            raise ModelError(self.stopped)
+        self._warn_of_gaps(parts)
         provenance = {"model": server.name, "server": server.kind, "slots": server.slots}
         return Graph(parts, call_log=self.caller.log, settings=provenance | asdict(settings))
+
+    def _warn_of_gaps(self, parts: Sequence[DocumentGraph]) -> None:
+        if looped := {(call.document, call.chunk) for call in self.caller.log if call.outcome == "looped"}:
+            log.warning(
+                f"the model looped on {len(looped)} chunk(s), which may lack records: see graph.calls"
+            )
+        if empty := [part.document.source for part in parts if not (part.entities or part.failed)]:
+            log.warning(f"{self.label} found no entity in {len(empty)} document(s), such as {empty[0]}")
 
     async def _read(
         self, document: Document, chunks: list[Chunk], total: int, tell: Listener
