@@ -1,5 +1,6 @@
 """The real llama.cpp server, with the smallest SmolLM2."""
 
+import json
 import subprocess
 import sys
 
@@ -59,6 +60,12 @@ async def test_the_server_is_held_to_each_grammar(model, settings):
     graph = await rs.build_graph(rs.Document(TEXT), model=model, allow_partial=True, **settings)
     assert all(call.reply.startswith('{"entities":[') and not call.error for call in answered(graph))
     assert set(graph.triples["predicate"]) <= set(settings.get("relations", graph.triples["predicate"]))
+
+
+async def test_the_judge_gives_a_verdict_for_each_pair(model):
+    text = "Anna Holt said no. Peter Holt said yes. Then Holt said more."
+    last = (await rs.build_graph(rs.Document(text), model=model, judge=True)).call_log[-1]
+    assert (last.kind, last.outcome, json.loads(last.reply).keys()) == ("judge", "ok", {"1", "2"})
 
 
 async def test_a_sweep_starts_each_run_cold_and_reads_no_cache(model):
