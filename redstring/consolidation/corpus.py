@@ -10,7 +10,7 @@ from ..text.words import FUNCTION_WORDS, PERSON_TITLES
 from . import vocabulary as v
 from .forms import kind_of, looks_personal, spelling_key
 from .groups import Groups
-from .names import acronym, given_gender, read_person, read_thing
+from .names import acronym, given_gender, read_person, read_thing, usual_name
 from .overrides import NO_OVERRIDES, Overrides
 
 _COMMON = v.COMMON_NOUNS | FUNCTION_WORDS | PERSON_TITLES
@@ -72,8 +72,7 @@ def _key(name: str, kind: str) -> str:
         words = (*person.words, person.number) if person.number else person.words
         full = len(words) > 2 or (len(words) == 2 and min(map(len, person.words)) > 1)
         return spelling_key(name, words, v.PLACE) if full else ""
-    words = read_thing(name)
-    words = tuple(v.SYNONYMS.get(" ".join(words), " ".join(words)).split())
+    words = usual_name(read_thing(name))
     if _COMMON.issuperset(words):
         return ""
     unsure = (kind == UNTYPED and not name.islower()) or given_gender(words[0]) or 0 < len(acronym(name)) < 4

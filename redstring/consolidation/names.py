@@ -169,6 +169,12 @@ def read_thing(name: str) -> Words:
     return tuple(v.SPELLED_OUT.get(word, word) for word in words) or (" ",)
 
 
+def usual_name(words: Words) -> Words:
+    """The same for well-known names of one country, such as "USA" and "United States"."""
+    name = " ".join(words)
+    return tuple(v.SYNONYMS.get(name, name).split())
+
+
 def singular(word: str) -> str:
     """The same for the singular and the plural of a regular noun."""
     if len(word) < 4 or not word.endswith("s") or word.endswith(("ss", "us", "is", "ics")):

@@ -10,7 +10,7 @@ from ..text.words import CALENDAR, COUNTRIES, FUNCTION_WORDS, NATIONALITIES
 from . import vocabulary as v
 from .evidence import Evidence
 from .forms import Form
-from .names import MAX_WORDS, Words, acronym, singular
+from .names import MAX_WORDS, Words, acronym, singular, usual_name
 from .proposal import Blocks, Proposal
 
 _SMALL = {"of", "the", "and", "for", "in", "on", "at", "de", "s"}
@@ -59,7 +59,7 @@ def _stems(words: Words) -> Words:
 
 def _wording(form: Form) -> Words:
     """Equal for "Congress of Vienna" and "Vienna Congress"."""
-    words = tuple(v.SYNONYMS.get(" ".join(form.words), " ".join(form.words)).split())
+    words = usual_name(form.words)
     # The University of Miami and Miami University are two.
     if words[1:2] == ("of",) and words[0] in v.COMMON_NOUNS - {"university", "college"}:
         words = (*words[2:], words[0])

@@ -13,6 +13,7 @@ from more_itertools import constrained_batches
 from ..errors import InputError, StoreError, require_count
 from ..graph import DocumentGraph, Graph, table
 from ..records import DEFAULT_TENANT, Entity, Merge, make_id
+from ..tasks import together
 from . import documents
 from .rows import from_tables, read_entity, to_tables, vector
 from .transaction import Conflict, Transaction
@@ -95,13 +96,7 @@ class Store(GraphWriter):
             for group in groups:
                 await self._write(Graph(group), stored)
 
-        writers = [asyncio.create_task(writer()) for _ in range(self._writers)]
-        try:
-            await asyncio.gather(*writers)
-        finally:
-            for task in writers:
-                task.cancel()
-            await asyncio.wait(writers)
+        await together(writer() for _ in range(self._writers))
         # Only a graph with several documents, or with links, has a say in how documents are linked.
         if graph.links or (len(parts) > 1 and stored):
             await self._write_links(graph)
