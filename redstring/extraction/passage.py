@@ -67,3 +67,9 @@ class Passage:
         for found in self.offered:
             names.setdefault(normalise(found.name), (found.name, found.type))
         return list(names.values())
+
+    def knows(self, name: str) -> bool:
+        """Whether a name could be traced to this passage at all. It errs towards yes, and is quick."""
+        folded = normalise(name)
+        vouched = folded in self.carried_types or folded in self.index.glossary
+        return name in self.text or vouched or folded in self.index.folded or bool(self.locator.find(name))

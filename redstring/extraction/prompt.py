@@ -71,7 +71,7 @@ def make_request(passage: Passage, settings: Settings, server: Server, found: Fi
         max_tokens=min(2048 + len(passage.chunk.text) // 2, 16000),
         grammar=grammar,
         repeat=settings.repeat,
-        looping=is_looping,
+        looping=lambda text: is_looping(text, passage.knows),
         subject=passage,
     )
 

@@ -7,13 +7,16 @@ for its subject: `[1,"born in",2,"died in",2]`.
 """
 
 import json
-from collections.abc import Iterable, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 from ..models.base import BadReply, CallFailed, Reply
 from ..records import UNTYPED
 from ..text.index import Name
+
+REPEATS, RAMBLE, FACTS_A_PAIR = 8, 12, 3
 
 
 @dataclass
@@ -98,12 +101,32 @@ def _end(value: Any, numbered: dict[str, Name | None]) -> Name | None:
     return (value.strip(), "") if isinstance(value, str) and value.strip() else None
 
 
-def is_looping(text: str) -> bool:
-    """Whether the last eight records of an unfinished reply all repeat earlier ones."""
+def is_looping(text: str, is_known: Callable[[str], bool]) -> bool:
+    """Whether an unfinished reply ends in a run of repeats, or in a longer run of records with nothing to keep.
+
+    Those are names that are listed already or not `is_known`, and facts with no end or about a worn-out pair.
+    """
     try:
         found = Reply(text, "cut off").json()
-        facts = [str(fact) for record in found.get("facts", ()) for fact in _single_facts(record)]
-        records = (facts or [str(entity[-2:]) for entity in found["entities"]])[:-1]  # the last is unfinished
+        entities = [entity for entity in found["entities"] if isinstance(entity, list) and len(entity) > 1]
+        facts = [fact for record in found.get("facts", ()) for fact in _single_facts(record)]
     except (CallFailed, KeyError, TypeError):
         return False
-    return len(records) > 8 and len(set(records)) == len(set(records[:-8]))
+    records = [str(record) for record in facts or [entity[-2:] for entity in entities]][
+        :-1
+    ]  # one is unfinished
+    if len(records) > REPEATS and len(set(records)) == len(set(records[:-REPEATS])):
+        return True
+    if len(records) < RAMBLE:
+        return False
+    if not facts:
+        names = [str(entity[-2]) for entity in entities[:-1]]
+        return not any(map(is_known, set(names[-RAMBLE:]) - set(names[:-RAMBLE])))
+    ends = [fact[::2] if isinstance(fact, list) else [] for fact in facts[:-1]]
+    numbers = {str(entity[0] if len(entity) > 2 else at) for at, entity in enumerate(entities, 1)}
+    stated = Counter(map(str, ends))
+    return not any(
+        stated[str(pair)] <= FACTS_A_PAIR
+        and all(str(end) in numbers or (isinstance(end, str) and is_known(end)) for end in pair)
+        for pair in ends[-RAMBLE:]
+    )
