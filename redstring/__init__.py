@@ -15,7 +15,10 @@ if TYPE_CHECKING:
     from .lab import plot
     from .lab.drift import variant_pairs
     from .lab.grading import grade, read_gold
-    from .lab.sweep import Study, sweep
+    from .lab.simulator import Simulator
+    from .lab.study import Study
+    from .lab.sweep import sweep
+    from .lab.tuner import Tuner
     from .limiter import CallLimiter
     from .models.embedding import EmbeddingModel
     from .models.endpoint import Endpoint
@@ -34,7 +37,10 @@ _HOMES = {
     "graph": "Graph",
     "lab.drift": "variant_pairs",
     "lab.grading": "grade read_gold",
-    "lab.sweep": "Study sweep",
+    "lab.simulator": "Simulator",
+    "lab.study": "Study",
+    "lab.sweep": "sweep",
+    "lab.tuner": "Tuner",
     "limiter": "CallLimiter",
     "models.embedding": "EmbeddingModel",
     "models.endpoint": "Endpoint",
@@ -46,8 +52,8 @@ _MODULES = {"plot": "lab.plot", "sample": "sample"}
 __all__ = [
     "BuildError", "CallLimiter", "Document", "EmbeddingModel", "Endpoint", "ExtractionPipeline", "Graph",
     "GraphWriter", "InputError", "LocalModel", "ModelError", "Overrides", "RedstringError", "RuleModel",
-    "StoreError", "Study", "build_graph", "grade", "group_names", "open_store", "plan", "plot", "read_gold",
-    "sample", "sweep", "variant_pairs",
+    "Simulator", "StoreError", "Study", "Tuner", "build_graph", "grade", "group_names", "open_store", "plan",
+    "plot", "read_gold", "sample", "sweep", "variant_pairs",
 ]  # fmt: skip
 
 

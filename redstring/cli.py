@@ -16,22 +16,22 @@ import click
 import redstring as rs
 
 from .errors import BuildError, InputError, RedstringError
-from .export import check_export, to_csv
+from .export import check_export, to_csv, write_whole
 
 Command = Callable[..., Any]
 say = functools.partial(click.echo, err=True)
 
 
-class Numbers(click.ParamType):
-    """Whole numbers or "auto": one, or several with commas between them."""
+class Values(click.ParamType):
+    """Whole numbers or words: one, or several with commas between them."""
 
     def __init__(self, several: bool = False) -> None:
         self.name, self.several = "n,n,..." if several else "n", several
 
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
         words = [word.strip() for word in value.split(",")] if self.several else [value]
-        numbers = [int(word) if word.removeprefix("-").isdecimal() else word for word in words]
-        return numbers if self.several else numbers[0]  # what is not a number is refused with the settings
+        values = [int(word) if word.removeprefix("-").isdecimal() else word for word in words]
+        return values if self.several else values[0]  # a wrong one is refused with the settings
 
 
 def options(*decorators: Callable[[Command], Command]) -> Callable[[Command], Command]:
@@ -52,25 +52,35 @@ model_options = options(
     click.option("--temperature", type=float, help="[default: 0]"),
     click.option("--max-tokens", type=int, help="The cap on a reply."),
 )
-extraction_options = options(
-    click.argument("paths", nargs=-1, required=True, metavar="PATH..."),
-    model_options,
-    click.option("--overlap", type=int, help="Characters that chunks share.  [default: 200]"),
-    click.option("--schedule", metavar="wavefront|rolling", help="[default: wavefront]"),
-    click.option("--lag", type=int, help="How far a rolling chunk may run ahead."),
-    click.option("--carryover", metavar="recent|indexed|none", help="[default: recent]"),
-    click.option("--carryover-size", type=int, help="Names that a chunk is told.  [default: 32]"),
-    click.option("--gleaning", type=int, is_flag=False, flag_value=1, help="Further looks at each chunk."),
-    click.option("--replies", metavar="open|guided", help="[default: guided for local, else open]"),
-    click.option("--entity-types", callback=words, metavar="A,B,...", help="The types of entity."),
-    click.option("--relations", callback=words, metavar="A,B,...", help="The only predicates allowed."),
-    click.option("--terms", callback=words, metavar="A,B,...", help="A glossary of names to look for."),
-    click.option("--instructions", help="Added to the prompt."),
-)
-build_options = options(
-    extraction_options,
-    click.option("--chunk-size", type=Numbers(), help="Characters a chunk.  [default: 3000]"),
-    click.option("--concurrency", type=Numbers(), metavar="K|auto", help="Chunks at once.  [default: 1]"),
+
+
+def extraction_options(several: bool = False) -> Callable[[Command], Command]:
+    """With `several`, each axis of a sweep takes a list."""
+
+    def axis(name: str, metavar: str, help: str, **more: Any) -> Callable[[Command], Command]:
+        return click.option(name, type=Values(several), metavar=metavar + ",..." * several, help=help, **more)
+
+    return options(
+        click.argument("paths", nargs=-1, required=True, metavar="PATH..."),
+        model_options,
+        axis("--chunk-size", "N", f"Characters a chunk.  [default: {'1500,' * several}3000]"),
+        axis("--concurrency", "K|auto", f"Chunks at once.  [default: 1{',8' * several}]"),
+        click.option("--overlap", type=int, help="Characters that chunks share.  [default: 200]"),
+        axis("--schedule", "wavefront|rolling", "[default: wavefront]"),
+        click.option("--lag", type=int, help="How far a rolling chunk may run ahead."),
+        axis("--carryover", "recent|indexed|none", "[default: recent]"),
+        axis("--carryover-size", "N", "Names that a chunk is told.  [default: 32]"),
+        axis("--gleaning", "N", "Further looks at each chunk.", is_flag=False, flag_value="1"),
+        axis("--replies", "open|guided", "[default: guided for local, else open]"),
+        click.option("--entity-types", callback=words, metavar="A,B,...", help="The types of entity."),
+        click.option("--relations", callback=words, metavar="A,B,...", help="The only predicates allowed."),
+        click.option("--terms", callback=words, metavar="A,B,...", help="A glossary of names to look for."),
+        click.option("--instructions", help="Added to the prompt."),
+    )
+
+
+prices_option = click.option(
+    "--prices", nargs=2, type=float, metavar="PROMPT REPLY", help="For a million tokens of each."
 )
 store_option = click.option(
     "--store", default="graph.db", show_default=True, help="A path, or bolt://host:7687."
@@ -153,11 +163,11 @@ async def demo(out: Path, **given: Any) -> None:
     facts = "MATCH (a:Entity)-[r:RELATES]->(b:Entity) RETURN a.name, r.predicate, b.name"
     say(f'\nTry next:\n  {program} query "{facts}" --store {store}')
     say(f"  {program} build YOUR_FILE.txt --export graph.json")
-    say("  the first lesson, notebooks/01-first-graph.ipynb, in JupyterLab")
+    say(f"  {program} lab")
 
 
 @main.command()
-@build_options
+@extraction_options()
 @store_option
 @embedder_options
 @click.option("--export", type=click.Path(), help="Also write a .json, .graphml or .csv file.")
@@ -196,8 +206,8 @@ async def build(
 
 
 @main.command()
-@build_options
-@click.option("--prices", nargs=2, type=float, metavar="PROMPT REPLY", help="For a million tokens of each.")
+@extraction_options()
+@prices_option
 @command
 async def plan(paths: list[str], **given: Any) -> None:
     """Say what a build would take, without spending anything."""
@@ -205,30 +215,54 @@ async def plan(paths: list[str], **given: Any) -> None:
 
 
 @main.command()
-@extraction_options
-@click.option("--chunk-size", type=Numbers(several=True), default="1500,3000", show_default=True)
-@click.option("--concurrency", type=Numbers(several=True), default="1,8", show_default=True)
+@extraction_options(several=True)
 @click.option("--repeats", type=int, help="Runs of each setting.  [default: 1]")
+@click.option("--gold", type=click.Path(), help="Labels to grade each run against.")
+@click.option("--time-cap", type=float, metavar="SECONDS", help="When to stop; 0 only states the cost.")
+@prices_option
 @click.option(
     "--out", default="redstring-sweep", show_default=True, type=click.Path(path_type=Path), help="A folder."
 )
 @command
 async def sweep(paths: list[str], out: Path, **given: Any) -> None:
-    """Build under each combination of settings; write runs.csv and drift.png."""
-    from .lab.demo import save_study
+    """Build under each combination of settings. Run it again to go on where it stopped."""
+    from .lab.demo import draw_drift
 
-    model, study = take_model(given), rs.Study()
-    if (out / "runs.csv").exists():
-        raise InputError(f"{out} already holds a sweep; give another --out, or delete it")
-    out.mkdir(parents=True, exist_ok=True)
+    model, study = take_model(given), rs.Study(out)
+    grid = {"chunk_size": [1500, 3000], "concurrency": [1, 8]} | given
     try:
-        await rs.sweep(paths, model=model, study=study, **given)
+        await rs.sweep(paths, model=model, study=study, **grid)
     finally:
         if study.rows:
-            save_study(study, out)
-            say(f"{len(study.rows)} runs are in {out / 'runs.csv'}, and their plot is {out / 'drift.png'}.")
+            draw_drift(study, out)
+            write_whole(out / "summary.csv", to_csv(study.summary).encode())
+            say(f"{out} holds {len(study.rows)} runs: see runs.csv, summary.csv and drift.png.")
+    for effect in study.effects.query("verdict == 'stands out'").itertuples():
+        say(f"{effect.measure} is highest at {effect.setting} {effect.highest_at} (p = {effect.p:.2g}).")
     if partial := sum(bool(row["failed_chunks"]) for row in study.rows):
-        raise click.ClickException(f"{partial} runs had failed chunks, and are left out of the plot")
+        raise click.ClickException(f"{partial} runs had failed chunks: run it again to repeat just those")
+
+
+@main.command(context_settings={"ignore_unknown_options": True})
+@click.option(
+    "--out", default="redstring-lessons", show_default=True, type=click.Path(path_type=Path), help="A folder."
+)
+@click.option("--copy-only", is_flag=True, help="Do not start JupyterLab.")
+@click.argument("jupyter_options", nargs=-1, type=click.UNPROCESSED)
+def lab(out: Path, copy_only: bool, jupyter_options: list[str]) -> None:
+    """Copy the lessons here, keeping any that you have changed, and open them in JupyterLab."""
+    from .lab.lessons import copy_lessons
+
+    try:
+        first = copy_lessons(out)
+    except RedstringError as error:
+        raise click.ClickException(str(error)) from error
+    say(f"The lessons are in {out}.")
+    if not copy_only:
+        from jupyterlab.labapp import main as start
+
+        opening = f"--LabApp.default_url=/lab/tree/{first.name}"
+        start([f"--ServerApp.root_dir={out.resolve()}", opening, *jupyter_options])
 
 
 @main.command()

@@ -6,6 +6,7 @@ import io
 import json
 import os
 import re
+import threading
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -94,8 +95,13 @@ def check_export(path: str | os.PathLike[str]) -> Path:
 def export(graph: Graph, path: str | os.PathLike[str]) -> Path:
     """Write entities and facts as .json or .graphml, or the facts as .csv. A failure keeps the old file."""
     target = check_export(path)
-    content = FORMATS[target.suffix.lower()](graph)
-    draft = target.with_name(f".{target.name}.{os.getpid()}")
+    write_whole(target, FORMATS[target.suffix.lower()](graph))
+    return target
+
+
+def write_whole(target: Path, content: bytes) -> None:
+    """Write a file all at once or not at all."""
+    draft = target.with_name(f".{target.name}.{os.getpid()}.{threading.get_ident()}")
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
         try:
@@ -104,5 +110,4 @@ def export(graph: Graph, path: str | os.PathLike[str]) -> Path:
         finally:
             draft.unlink(missing_ok=True)
     except OSError as error:
-        raise InputError(f"cannot export to {target}: {error.strerror}") from error
-    return target
+        raise InputError(f"cannot write {target}: {error.strerror}") from error

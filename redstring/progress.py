@@ -33,12 +33,12 @@ def bar(items: Iterable[Any] | None = None, **options: Any) -> Any:
 
 
 @contextmanager
-def listening(progress: bool | Listener, total: int) -> Iterator[Listener]:
+def listening(progress: bool | Listener, total: int, what: str = "Extracting") -> Iterator[Listener]:
     """The listener that a `progress=` argument asks for: the caller's own, a bar, or silence."""
     if callable(progress):
         yield progress
     elif progress:
-        with bar(total=total, desc="Extracting", unit="chunk", smoothing=0) as shown:
+        with bar(total=total, desc=what, unit="chunk", smoothing=0) as shown:
             yield lambda event: shown.update()
     else:
         yield lambda event: None

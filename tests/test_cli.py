@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 from click.testing import CliRunner
 
+import redstring as rs
 from redstring.cli import main
 
 from .scripted import honest, refusal, story
@@ -54,11 +55,19 @@ def test_a_failed_chunk_is_an_error_unless_allowed(server):
     assert "(1 failed)" in run(f"{line} --allow-partial").stderr and len(server.calls) == 4
 
 
-def test_a_sweep_is_written_and_never_overwritten():
+def test_a_sweep_is_saved_and_run_again_adds_only_what_is_new():
     line = "sweep a.txt --model rules --chunk-size 60,120 --concurrency 1,2 --out out"
     assert run(line).exit_code == 0 and Path("out/drift.png").exists()
-    assert "already holds a sweep" in run(line).stderr
-    assert len(Path("out/runs.csv").read_text().splitlines()) == 5
+    assert "4 run(s) to make (4 made already)" in run(f"{line} --carryover recent,none").stderr
+    assert len(Path("out/runs.csv").read_text().splitlines()) == 9
+
+
+def test_the_lessons_are_copied_and_a_changed_one_is_kept():
+    assert run("lab --copy-only").exit_code == 0 and rs.Study.load("redstring-lessons/runs/sample").rows
+    lessons = sorted(Path("redstring-lessons").glob("*.ipynb"))
+    lessons[0].write_text("mine")
+    lessons[1].unlink()
+    assert run("lab --copy-only").exit_code == 0 and lessons[0].read_text() == "mine" and lessons[1].exists()
 
 
 def test_plan_gives_a_cost(server):

@@ -69,6 +69,6 @@ def test_an_empty_graph_exports(tmp_path):
 def test_a_bad_path_is_refused(tmp_path, name):
     (tmp_path / "folder.json").mkdir()
     (tmp_path / "file").touch()
-    with pytest.raises(InputError, match="cannot export to"):
+    with pytest.raises(InputError, match="cannot write"):
         export(Graph(), tmp_path / name)
     assert {path.name for path in tmp_path.rglob("*")} == {"folder.json", "file"}

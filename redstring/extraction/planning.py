@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from ..errors import InputError
 from ..models.base import Model, Server, estimate_tokens
 from ..models.local import LocalModel
-from ..records import Document
+from ..records import Chunk, Document
 from ..text.index import TextIndex
 from ..text.reading import Sources, read_documents
 from .pipeline import ExtractionPipeline, chunks_of
@@ -20,6 +20,7 @@ from .settings import Settings
 
 REPLY_TOKENS_A_NAME = 20  # its own record, and one fact
 REPLY_FRAME_TOKENS = 10
+Tokens = tuple[int, int]  # of a prompt and of its reply
 
 
 @dataclass(frozen=True)
@@ -75,6 +76,20 @@ async def plan(
     return await asyncio.to_thread(_estimate, documents, resolved, server, ceiling, prices)
 
 
+def expected_tokens(
+    chunks: Sequence[Chunk], index: TextIndex, settings: Settings
+) -> Iterator[tuple[Tokens, Tokens]]:
+    """For each chunk of a document, the likely tokens of its first call and of a gleaning call."""
+    blind, told = estimate_tokens(system_prompt(settings)), fixed_tokens(settings)
+    for chunk in chunks:
+        size = estimate_tokens(chunk.text)
+        asked = size + (told if waits_for(chunk.index, settings) else blind)
+        names = {found.name for found in index.spots_in(chunk.start, chunk.end)}
+        # Where the spotter finds few names, as in a script without capitals, a model still finds some.
+        answer = REPLY_FRAME_TOKENS + max(REPLY_TOKENS_A_NAME * len(names), size // 5)
+        yield (asked, answer), (asked + answer, answer // 2)
+
+
 def _estimate(
     documents: Sequence[Document],
     settings: Settings,
@@ -84,19 +99,11 @@ def _estimate(
 ) -> Plan:
     chunks = [chunks_of(document, settings) for document in documents]
     require_room([chunk for group in chunks for chunk in group], settings, server)
-    blind, told = estimate_tokens(system_prompt(settings)), fixed_tokens(settings)
     prompt = reply = 0
     for document, group in zip(documents, chunks, strict=True):
-        index = TextIndex(document.text, settings.glossary)
-        for chunk in group:
-            asked = estimate_tokens(chunk.text) + (told if waits_for(chunk.index, settings) else blind)
-            names = {found.name for found in index.spots_in(chunk.start, chunk.end)}
-            # Where the spotter finds few names, as in a script without capitals, a model still finds some.
-            answer = REPLY_FRAME_TOKENS + max(
-                REPLY_TOKENS_A_NAME * len(names), estimate_tokens(chunk.text) // 5
-            )
-            prompt += asked + settings.gleaning * (asked + answer)
-            reply += answer + settings.gleaning * answer // 2
+        for first, again in expected_tokens(group, TextIndex(document.text, settings.glossary), settings):
+            prompt += first[0] + settings.gleaning * again[0]
+            reply += first[1] + settings.gleaning * again[1]
     if server.kind == "rules":
         prompt = reply = 0
     # The first wave: each document's chunks that wait for none.

@@ -8,11 +8,12 @@ import matplotlib
 
 from .. import sample
 from ..build import build_graph
-from ..export import to_csv
+from ..export import to_csv, write_whole
 from ..extraction.rules import RuleModel
 from ..models.base import Model
 from . import plot
-from .sweep import Study, sweep
+from .study import Study
+from .sweep import sweep
 
 matplotlib.use("agg")  # only the command line comes here, and its pictures go to files
 
@@ -34,13 +35,13 @@ async def demo(model: Model, folder: Path, say: Callable[[str], None]) -> None:
 
     say(f"2/3 Sweeping chunk size against concurrency on {'the whole sample' if rules else 'the same text'}.")
     text, grid = (sample.document(), RULES_GRID) if rules else (opening, MODEL_GRID)
-    save_study(await sweep(text, model=model, **grid), folder)
+    study = await sweep(text, model=model, **grid)
+    write_whole(folder / "runs.csv", to_csv(study.runs).encode())
+    draw_drift(study, folder)
 
     say(f"3/3 Done. In {folder}: graph.png, drift.png, runs.csv, and the stored graph, graph.db.")
 
 
-def save_study(study: Study, folder: Path) -> None:
-    """Write a study's runs and its drift plot."""
-    (folder / "runs.csv").write_text(to_csv(study.runs), encoding="utf-8")
+def draw_drift(study: Study, folder: Path) -> None:
     by_size = study.runs["chunk_size"].nunique() > 1 or study.runs["concurrency"].nunique() == 1
     plot.save(plot.drift(study, "chunk_size" if by_size else "concurrency"), folder / "drift.png")

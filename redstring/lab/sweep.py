@@ -1,125 +1,224 @@
-"""Building one text under several settings, to compare them."""
+"""Building the same documents under several settings, to compare them."""
 
 from __future__ import annotations
 
 import asyncio
+import json
+import logging
+import os
 import random
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+import shutil
+import sys
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, fields, is_dataclass, replace
+from datetime import UTC, datetime
+from importlib.metadata import version
 from itertools import product
 from time import perf_counter
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from ..build import build_graph
 from ..errors import InputError, require_count
-from ..extraction.planning import plan
-from ..graph import Graph
-from ..models.base import Model
+from ..extraction.planning import Plan, plan
+from ..extraction.settings import Settings
+from ..models.base import Model, Server
+from ..models.cache import cache_home
 from ..models.local import LocalModel
-from ..progress import bar
+from ..progress import Listener, listening
+from ..records import Document, make_id
+from ..text.index import TextIndex
 from ..text.reading import Sources, read_documents
-from .drift import variant_pairs
+from .grading import Gold, grade, read_gold
+from .runs import AXES, Run, documents_hash, measure, run_key
+from .study import Study
 
-if TYPE_CHECKING:
-    import pandas as pd
-
-AXES = ("chunk_size", "concurrency", "schedule", "carryover", "carryover_size", "gleaning", "replies")
-BUILD_ONLY = ("consolidate", "judge", "overrides", "tenant", "embedder")
+log = logging.getLogger("redstring")
+BUILD = {"consolidate", "judge", "overrides", "tenant", "embedder"}
 
 
-@dataclass(repr=False)
-class Study:
-    """The runs of a sweep. `graphs[i]` is the graph behind row `i` of `runs`."""
+@dataclass(frozen=True)
+class _Job:
+    """A run to be made. `about` is the start of its row."""
 
-    rows: list[dict[str, Any]] = field(default_factory=list)
-    graphs: list[Graph] = field(default_factory=list)
-
-    @property
-    def runs(self) -> pd.DataFrame:
-        """A row a run: its settings, times, counts and drift. See docs/sweeps.md."""
-        import pandas as pd
-
-        return pd.DataFrame(self.rows)
-
-    def __repr__(self) -> str:
-        return f"<Study: {len(self.rows)} runs>"
+    model: Model
+    settings: dict[str, Any]
+    plan: Plan
+    about: dict[str, Any]
 
 
 async def sweep(
     sources: Sources,
     *,
-    model: Model | None = None,
+    model: Model | Sequence[Model] | None = None,
     repeats: int = 1,
-    progress: bool = True,
-    study: Study | None = None,
+    gold: str | os.PathLike[str] | Mapping[str, Any] | Iterable[Gold] | None = None,
+    study: Study | str | os.PathLike[str] | None = None,
+    time_cap: float | None = None,
+    prices: tuple[float, float] | None = None,
+    on_run: Callable[[Study], object] | None = None,
+    progress: bool | Listener = True,
     **settings: Any,
 ) -> Study:
-    """Build the sources once for every combination of the settings that are given as lists, `repeats` times.
+    """Build the sources `repeats` times under each combination of the models and settings given as lists.
 
-    Runs are timed, so they go one at a time, in shuffled order, and never read the cache. Each is added to
-    `study` as it ends: pass your own `Study()` to keep the finished runs through an interrupt.
+    It states the cost, then makes the runs one at a time, in shuffled order and without the reply cache.
+    Each is added to `study`, a `Study` or a folder, and runs that are there already are not made again.
+    After an interrupt, or at `time_cap` seconds, the same call goes on from the last whole run.
 
     >>> study = await sweep("paper.pdf", model=model, chunk_size=[1500, 3000], concurrency=[1, 8], repeats=3)
     """
     require_count("repeats", repeats)
+    if time_cap is not None and not (isinstance(time_cap, int | float) and time_cap >= 0):
+        raise InputError(f"time_cap must be a number of seconds, not {time_cap!r}")
     for name in {"cache", "repeat", "store", "allow_partial"} & settings.keys():
         raise InputError(f"a sweep sets {name} itself")
-    model, study = model or LocalModel(), study or Study()
     documents = await asyncio.to_thread(read_documents, sources)
-    axes = {name: _values(name, settings.pop(name)) for name in AXES if name in settings}
-    grid = [settings | dict(zip(axes, values, strict=True)) for values in product(*axes.values())]
-    # Planning every setting first refuses a bad one before any time is spent on the others.
-    extraction = ({name: value for name, value in s.items() if name not in BUILD_ONLY} for s in grid)
-    chunks = sum([(await plan(documents, model=model, **setting)).chunks for setting in extraction])
-    shuffler = random.Random(0)
-    with bar(
-        total=chunks * repeats, desc="Sweeping", unit="chunk", smoothing=0, disable=not progress
-    ) as shown:
-        for repeat in range(repeats):
-            for setting in shuffler.sample(grid, len(grid)):
-                cold = await model.clear_prompt_cache()
-                began = perf_counter()
-                graph = await build_graph(
+    golds = await asyncio.to_thread(_labels, gold, documents)
+    jobs = await _jobs(documents, _values("model", model or LocalModel()), settings, repeats, prices)
+    # With no study of the user's, runs wait in the cache until the sweep is whole.
+    unfinished = cache_home() / "sweeps" / make_id(*sorted(run_key(job.about) for job in jobs))
+    if study is None:
+        unfinished.parent.mkdir(mode=0o700, parents=True, exist_ok=True)  # runs quote the user's documents
+    kept = study if isinstance(study, Study) else await asyncio.to_thread(Study, study or unfinished)
+    for job in jobs:
+        kept.makers[job.about["setup"], job.about["other_settings"]] = (
+            job.model,
+            job.settings | {"gold": golds},
+        )
+    done = {run.key for run in kept.records if not run.row["failed_chunks"]}
+    left = [job for job in jobs if run_key(job.about) not in done]
+    if progress is True:
+        print(_cost(left, len(jobs)), file=sys.stderr)
+
+    async def work() -> None:
+        glossary = Settings(terms=settings.get("terms", ())).glossary
+        indexes = [TextIndex(document.text, glossary) for document in documents]
+        total, before = sum(job.plan.chunks for job in left), 0
+        with listening(progress, total, "Sweeping") as tell:
+            while left:
+                run = await _run(
+                    left[0],
                     documents,
-                    model=model,
-                    cache=False,
-                    repeat=repeat,
-                    allow_partial=True,
-                    progress=lambda event: shown.update(),
-                    **setting,
+                    indexes,
+                    golds,
+                    lambda e, before=before: tell(replace(e, done=before + e.done, total=total)),  # type: ignore[misc]
                 )
-                study.rows.append(await asyncio.to_thread(_row, graph, perf_counter() - began, cold))
-                study.graphs.append(graph)
-    return study
+                before += left.pop(0).plan.chunks
+                await asyncio.to_thread(kept.add, run)
+                if on_run:
+                    on_run(kept)
+
+    if left and time_cap != 0:
+        await _until(time_cap, asyncio.create_task(work()))
+    if left and time_cap:
+        log.warning(f"the time cap left {len(left)} of {len(jobs)} runs undone: call sweep again to go on")
+    if study is None and not left:
+        kept.folder = None
+        shutil.rmtree(unfinished, ignore_errors=True)
+    return kept
+
+
+async def _until(seconds: float | None, task: asyncio.Task[None]) -> None:
+    # asyncio.timeout needs a current task, which there is not under nest-asyncio.
+    try:
+        await asyncio.wait([task], timeout=seconds)
+    finally:
+        task.cancel()
+        await asyncio.wait([task])
+    if not task.cancelled():
+        task.result()
+
+
+async def _jobs(
+    documents: list[Document], models: Sequence[Model], settings: dict[str, Any], repeats: int, prices: Any
+) -> list[_Job]:
+    """Every run, in the order in which it is made. A bad setting is refused before any server is started."""
+    axes = {name: _values(name, settings[name]) for name in AXES if name in settings}
+    planned = []
+    for model, *values in product(models, *axes.values()):
+        chosen = settings | dict(zip(axes, values, strict=True))
+        if chosen.get("schedule", "wavefront") != "rolling" and "rolling" in axes.get("schedule", ()):
+            chosen.pop("lag", None)
+        extraction = {name: value for name, value in chosen.items() if name not in BUILD}
+        planned.append((model, chosen, await plan(documents, model=model, prices=prices, **extraction)))
+    servers = {}
+    for model in models:
+        async with model.session() as session:
+            servers[model] = session.server
+    shuffler, jobs = random.Random(0), {}
+    for repeat in range(repeats):
+        for model, chosen, cost in shuffler.sample(planned, len(planned)):
+            about = _about(model, servers[model], chosen, documents) | {"repeat": repeat}
+            jobs[run_key(about)] = _Job(model, chosen, cost, about)
+    return list(jobs.values())
+
+
+def _about(model: Model, server: Server, chosen: dict[str, Any], documents: list[Document]) -> dict[str, Any]:
+    given = Settings.from_keywords({k: v for k, v in chosen.items() if k in Settings.__dataclass_fields__})
+    resolved = given.resolved(server, model.replies)
+    others = {name: getattr(given, name, value) for name, value in chosen.items() if name not in AXES}
+    return {
+        "model": server.name,
+        **{name: getattr(resolved, name) for name in AXES},
+        "other_settings": json.dumps(others, sort_keys=True, ensure_ascii=False, default=_plain),
+        "setup": make_id(server.identity, server.name, server.slots)[:8],
+        "server": server.kind,
+        "slots": server.slots or 0,
+        "context": server.context or 0,
+        "temperature": server.temperature,
+        "documents": documents_hash(documents),
+        "version": version("redstring-lab"),
+        "source": "measured",
+    }
+
+
+def _plain(value: Any) -> Any:
+    """Overrides, a limiter or an embedder, as what tells one from another."""
+    if is_dataclass(value):
+        return {field.name: getattr(value, field.name) for field in fields(value)}
+    return getattr(value, "limit", None) or getattr(value, "name", None) or str(value)
+
+
+async def _run(
+    job: _Job, documents: list[Document], indexes: list[TextIndex], golds: list[Gold], tell: Listener
+) -> Run:
+    cold = await job.model.clear_prompt_cache()
+    about = job.about | {"prompt_cache": "cold" if cold else "warm", "started": datetime.now(UTC).isoformat()}
+    fixed = {"model": job.model, "repeat": about["repeat"], "cache": False, "allow_partial": True}
+    began = perf_counter()
+    graph = await build_graph(documents, progress=tell, **fixed, **job.settings)
+    run = await asyncio.to_thread(measure, about, graph, perf_counter() - began, indexes)
+    return replace(run, row=run.row | await asyncio.to_thread(grade, graph, golds)) if golds else run
 
 
 def _values(name: str, given: Any) -> Sequence[Any]:
-    values = (
-        list(dict.fromkeys(given)) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
-    )
+    several = isinstance(given, Iterable) and not isinstance(given, str)
+    # A NumPy number, as from a row of `runs`, becomes a plain one.
+    values = [value.item() if hasattr(value, "item") else value for value in (given if several else [given])]
     if not values:
         raise InputError(f"{name} needs at least one value")
     return values
 
 
-def _row(graph: Graph, seconds: float, cold: bool) -> dict[str, Any]:
-    calls, extracted = graph.call_log, graph.extracted
-    return {
-        "model": graph.parts[0].model,
-        "slots": graph.settings["slots"],
-        **{name: graph.settings[name] for name in (*AXES, "repeat")},
-        "source": "measured",
-        "prompt_cache": "cold" if cold else "warm",
-        "chunks": sum(len(part.chunks) for part in graph.parts),
-        "failed_chunks": sum(len(part.failed) for part in graph.parts),
-        "wall_seconds": seconds,
-        "overlap": sum(call.end - call.start for call in calls) / seconds,
-        "prompt_tokens": sum(call.prompt_tokens or 0 for call in calls),
-        "reply_tokens": sum(call.reply_tokens or 0 for call in calls),
-        "entities_extracted": len(extracted.joined_entities),
-        "entities": len(graph.joined_entities),
-        "facts": len(graph.joined_triples),
-        "variant_pairs_extracted": variant_pairs(entity.name for entity in extracted.joined_entities),
-        "variant_pairs": variant_pairs(entity.name for entity in graph.joined_entities),
-        "merges": len(graph.heads),
-    }
+def _labels(gold: Any, documents: Sequence[Document]) -> list[Gold]:
+    if gold is None:
+        return []
+    if isinstance(gold, Mapping):
+        gold = [Gold.from_dict({"id": "key", **gold})]
+    golds = read_gold(gold) if isinstance(gold, str | os.PathLike) else list(gold)
+    texts = {document.digest for document in documents}
+    if not all(isinstance(labels, Gold) for labels in golds):
+        raise InputError("gold must be a file of labels, one record of such a file, or what read_gold gives")
+    if golds and not (golds := [labels for labels in golds if labels.document.digest in texts]):
+        raise InputError("gold labels none of these documents: its text must be exactly theirs")
+    return golds
+
+
+def _cost(jobs: Sequence[_Job], total: int) -> str:
+    calls, prompt, reply, cost = (
+        sum(getattr(job.plan, name) or 0 for job in jobs)
+        for name in ("calls", "prompt_tokens", "reply_tokens", "cost")
+    )
+    said = f"{len(jobs)} run(s) to make{f' ({total - len(jobs)} made already)' * (len(jobs) < total)}"
+    tokens = f", with an estimated {prompt:,} prompt tokens and {reply:,} reply tokens" * bool(prompt)
+    return f"{said}: {calls:,} call(s){tokens}{f', costing about {cost:.3g}' * bool(cost)}."

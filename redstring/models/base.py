@@ -110,6 +110,7 @@ class Server:
     slots: int | None = None
     context: int | None = None
     identity: str = ""  # all that decides a reply besides the request; empty if replies are not cached
+    temperature: float = 0.0
 
     @property
     def takes_grammar(self) -> bool:

@@ -17,12 +17,15 @@ from ..errors import InputError
 FORMAT = 1
 
 
+def cache_home() -> Path:
+    return Path(os.environ.get("REDSTRING_CACHE") or user_cache_path("redstring")).expanduser()
+
+
 class ReplyCache:
     """Strings by key, safe across threads, processes and crashes. Nothing is ever evicted."""
 
     def __init__(self, folder: str | os.PathLike[str] | None = None) -> None:
-        home = folder or os.environ.get("REDSTRING_CACHE") or user_cache_path("redstring")
-        self.folder = Path(home).expanduser() / f"replies-v{FORMAT}"
+        self.folder = Path(folder or cache_home()).expanduser() / f"replies-v{FORMAT}"
         self._values: Any = None
         self._thread = ThreadPoolExecutor(1, "redstring-cache")  # so that there is one connection to close
 

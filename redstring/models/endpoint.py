@@ -72,7 +72,7 @@ class Endpoint(Model):
             weights = entry.get("created" if server.kind == "ollama" else "meta"), entry.get("root")
             identity = make_id(self.address, entry["id"], weights, server.context, self.sampling)
             chat = _Chat(self, connections, server, entry["id"])
-            yield Session(replace(server, identity=identity), chat.complete)
+            yield Session(replace(server, identity=identity, temperature=self.temperature), chat.complete)
 
     def __repr__(self) -> str:
         return f"Endpoint({str(self.address)!r}, {self.name!r})"

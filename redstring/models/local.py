@@ -100,7 +100,7 @@ class LocalModel(Model):
             file, context = self._weights.stat(), session.server.context
             identity = make_id(self._weights, file.st_size, file.st_mtime, context, self._endpoint.sampling)
             server = replace(await self.describe(), context=context, identity=identity)
-            yield Session(server, session.complete)
+            yield Session(replace(server, temperature=session.server.temperature), session.complete)
 
     async def clear_prompt_cache(self) -> bool:
         async with Connections((await self.start()).address, 600) as connections:

@@ -1,0 +1,16 @@
+"""Pictures of studies and graphs. See docs/sweeps.md.
+
+Each matplotlib plot takes and returns an `ax`, and leaves the global style alone. `chunk`, `explore` and
+`passages` give a page for a notebook to show.
+"""
+
+from .builds import spellings, spellings_data, timeline, timeline_data
+from .network import graph
+from .pages import chunk, explore, passages
+from .studies import coverage, drift, drift_data, facts, heatmap, measure, tradeoff, tradeoff_data
+from .style import save
+
+__all__ = [
+    "chunk", "coverage", "drift", "drift_data", "explore", "facts", "graph", "heatmap", "measure", "passages",
+    "save", "spellings", "spellings_data", "timeline", "timeline_data", "tradeoff", "tradeoff_data",
+]  # fmt: skip
