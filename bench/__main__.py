@@ -8,7 +8,7 @@ from pathlib import Path
 
 from redstring.errors import RedstringError
 
-NAMES = ("writer", "quality", "extraction", "concurrency", "simulator")
+NAMES = ("writer", "quality", "extraction", "concurrency", "simulator", "arguments")
 DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 
 

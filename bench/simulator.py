@@ -112,7 +112,7 @@ def published(article: rs.Document) -> dict:
 
 
 def redraw(study: rs.Study, article: rs.Document, options: argparse.Namespace) -> dict:
-    """From a slider's change to the finished picture, in Python. Each move is to a setting not seen before."""
+    """From a slider's change to the finished picture, in Python. Each move is to a new setting."""
     book = rs.Document((options.data / "texts" / "darwin_origin_of_species.txt").read_text(encoding="utf-8"))
     tuners = {"redraw": rs.Tuner(study.select(slots=SLOTS), sources=article)}
     if not options.quick:

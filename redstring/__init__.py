@@ -4,12 +4,11 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from . import sample
-    from .build import build_graph
+    from . import sample, theory
+    from .build import build_graph, plan
     from .consolidation import Overrides, group_names
     from .errors import BuildError, InputError, ModelError, RedstringError, StoreError
     from .extraction.pipeline import ExtractionPipeline
-    from .extraction.planning import plan
     from .extraction.rules import RuleModel
     from .graph import Graph
     from .lab import plot
@@ -25,14 +24,14 @@ if TYPE_CHECKING:
     from .models.local import LocalModel
     from .records import Document
     from .store import GraphWriter, open_store
+    from .theory.strengths import argument_strengths
 
 # Each name is imported on first use, which keeps `import redstring` and `redstring --help` quick.
 _HOMES = {
-    "build": "build_graph",
+    "build": "build_graph plan",
     "consolidation": "Overrides group_names",
     "errors": "BuildError InputError ModelError RedstringError StoreError",
     "extraction.pipeline": "ExtractionPipeline",
-    "extraction.planning": "plan",
     "extraction.rules": "RuleModel",
     "graph": "Graph",
     "lab.drift": "variant_pairs",
@@ -47,13 +46,14 @@ _HOMES = {
     "models.local": "LocalModel",
     "records": "Document",
     "store": "GraphWriter open_store",
+    "theory.strengths": "argument_strengths",
 }
-_MODULES = {"plot": "lab.plot", "sample": "sample"}
+_MODULES = {"plot": "lab.plot", "sample": "sample", "theory": "theory"}
 __all__ = [
     "BuildError", "CallLimiter", "Document", "EmbeddingModel", "Endpoint", "ExtractionPipeline", "Graph",
     "GraphWriter", "InputError", "LocalModel", "ModelError", "Overrides", "RedstringError", "RuleModel",
-    "Simulator", "StoreError", "Study", "Tuner", "build_graph", "grade", "group_names", "open_store", "plan",
-    "plot", "read_gold", "sample", "sweep", "variant_pairs",
+    "Simulator", "StoreError", "Study", "Tuner", "argument_strengths", "build_graph", "grade", "group_names",
+    "open_store", "plan", "plot", "read_gold", "sample", "sweep", "theory", "variant_pairs",
 ]  # fmt: skip
 
 

@@ -15,6 +15,7 @@ from .consolidation import Overrides
 from .consolidation.judge import judge_pairs
 from .errors import InputError
 from .extraction.pipeline import ExtractionPipeline, Run
+from .extraction.planning import Plan, plan_extraction
 from .extraction.rules import RuleModel
 from .graph import DocumentGraph, Graph
 from .models.base import Model
@@ -23,6 +24,7 @@ from .progress import Listener
 from .records import Entity, Merge
 from .store import Store, open_store
 from .text.reading import Sources, read_documents
+from .theory.phases import CORPUS_WIDE, PHASES, Phases
 
 if TYPE_CHECKING:
     from .models.embedding import EmbeddingModel
@@ -46,7 +48,8 @@ async def build_graph(
 
     `sources` is a path, a `Document`, or a list of them. `model` defaults to `LocalModel()`.
     `settings` are `ExtractionPipeline`'s: `chunk_size`, `concurrency`, `limiter`, `cache` and the rest of
-    docs/extraction.md. A failed chunk raises `BuildError`, and its document is stored only with
+    docs/extraction.md, and `phases=6` goes on to the theory graph of docs/theory.md.
+    A failed chunk raises `BuildError`, and its document is stored only with
     `allow_partial`. `progress` is a bar, or a function that is given a `Progress` for each chunk.
 
     >>> async with open_store("graph.db") as store:
@@ -60,6 +63,7 @@ async def build_graph(
         raise InputError("the judge needs a language model, and RuleModel is none")
     if not isinstance(store, Store | str | os.PathLike | None):
         raise InputError(f"store must be a path, an address or what open_store gives, not {type(store)}")
+    phases = Phases.take(settings)
     apart = [name for pair in overrides.different for name in pair]
 
     async with AsyncExitStack() as stack:
@@ -96,7 +100,45 @@ async def build_graph(
                     stored = await store.stored_entities(name)
                     links = await asyncio.to_thread(consolidation.link_documents, stored, overrides)
                     await store.replace_links(name, links)
-    return graph.checked(allow_partial)
+        graph = graph.checked(allow_partial)
+        return await _theorise(graph, phases, run, store, progress is True) if phases.phases else graph
+
+
+async def plan(
+    sources: Sources,
+    *,
+    model: Model | None = None,
+    prices: tuple[float, float] | None = None,
+    **settings: Any,
+) -> Plan:
+    """What `build_graph` would do with an empty cache. No model time is spent.
+
+    `prices` are for a million prompt tokens and a million reply tokens.
+
+    >>> print(await plan("paper.pdf", model=model, concurrency=8, prices=(0.15, 0.60)))
+    """
+    phases = Phases.take(settings)
+    found = await plan_extraction(sources, model, prices, settings)
+    return replace(found, phase_calls={name: phases.cap(name, found.chunk_lengths) for name in phases.phases})
+
+
+async def _theorise(graph: Graph, phases: Phases, run: Run, store: Store | None, progress: bool) -> Graph:
+    """The theory phases. With a store, communities and strengths take in all of a tenant's documents."""
+    if not store:
+        return await phases.run(graph, [*PHASES], run, progress)
+    # A document that failed and found nothing was not stored.
+    graph = replace(graph, parts=[part for part in graph.parts if part.entities or not part.failed])
+    graph = await phases.run(graph, [name for name in PHASES if name not in CORPUS_WIDE], run, progress)
+    await store.write_theory(graph)
+    if not set(phases.phases) & set(CORPUS_WIDE):
+        return graph
+    ours, tenants = {part.document.id for part in graph.parts}, {part.document.tenant for part in graph.parts}
+    for tenant in sorted(tenants):
+        whole = await phases.run(await store.read_graph(tenant), CORPUS_WIDE, run, progress)
+        await store.write_theory(whole)
+    if {part.document.id for part in whole.parts} == ours:
+        return replace(graph, theory=whole.theory)
+    return await phases.run(graph, CORPUS_WIDE, run, progress)  # for the returned documents alone
 
 
 class _Storing:

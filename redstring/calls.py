@@ -9,7 +9,7 @@ class Call:
 
     document: str
     chunk: int | None
-    kind: str  # extract, glean, judge or embed
+    kind: str  # extract, glean, judge, embed, or the name of a theory phase
     attempt: int = 1
     queued: float = 0.0
     start: float = 0.0

@@ -79,6 +79,25 @@ def extraction_options(several: bool = False) -> Callable[[Command], Command]:
     )
 
 
+def phases(ctx: click.Context, param: click.Parameter, value: str | None) -> Any:
+    return (
+        int(value) if value and value.isdecimal() else value if value == "all" else words(ctx, param, value)
+    )
+
+
+theory_options = options(
+    click.option(
+        "--phases",
+        callback=phases,
+        metavar="N|all|NAME,...",
+        help="Go on to phase N, up to 6, or run some of relations, descriptions, arguments, communities and "
+        "strengths.  [default: 2]",
+    ),
+    click.option("--max-calls", type=int, help="The cap on each of those phases."),
+    click.option("--seed", type=int, help="For communities.  [default: 0]"),
+    click.option("--semantics", metavar="quadratic|df-quad", help="For strengths.  [default: quadratic]"),
+    click.option("--base", type=float, help="An atom's strength before any link.  [default: 0.5]"),
+)
 prices_option = click.option(
     "--prices", nargs=2, type=float, metavar="PROMPT REPLY", help="For a million tokens of each."
 )
@@ -168,6 +187,7 @@ async def demo(out: Path, **given: Any) -> None:
 
 @main.command()
 @extraction_options()
+@theory_options
 @store_option
 @embedder_options
 @click.option("--export", type=click.Path(), help="Also write a .json, .graphml or .csv file.")
@@ -207,6 +227,7 @@ async def build(
 
 @main.command()
 @extraction_options()
+@theory_options
 @prices_option
 @command
 async def plan(paths: list[str], **given: Any) -> None:
@@ -229,7 +250,7 @@ async def sweep(paths: list[str], out: Path, **given: Any) -> None:
     from .lab.demo import draw_drift
 
     model, study = take_model(given), rs.Study(out)
-    grid = {"chunk_size": [1500, 3000], "concurrency": [1, 8]} | given
+    grid: dict[str, Any] = {"chunk_size": [1500, 3000], "concurrency": [1, 8]} | given
     try:
         await rs.sweep(paths, model=model, study=study, **grid)
     finally:

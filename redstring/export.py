@@ -52,6 +52,9 @@ def _records(frame: pd.DataFrame) -> list[dict[str, Any]]:
 
 def _json(graph: Graph) -> bytes:
     content = {"entities": _records(graph.entities), "triples": _records(graph.triples)}
+    for name in ("atoms", "argument_links", "communities") if graph.theory.phases else ():
+        table = getattr(graph, name)
+        content[name] = table.astype(object).where(table.notna(), None).to_dict("records")
     return (json.dumps(content, ensure_ascii=False, indent=1) + "\n").encode(errors="backslashreplace")
 
 

@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any
 from . import export
 from .calls import Call
 from .errors import BuildError
-from .records import RELATED, Chunk, Document, Entity, Mention, Merge, Triple
+from .records import RELATED, Chunk, Document, Entity, Mention, Merge, Theory, Triple
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -99,6 +99,7 @@ class Graph:
     links: Sequence[Merge] = ()  # between the heads of different documents
     call_log: Sequence[Call] = ()
     settings: Mapping[str, Any] = field(default_factory=dict)  # as the build used them, with its model
+    theory: Theory = field(default_factory=Theory)
 
     @cached_property
     def heads(self) -> dict[str, str]:
@@ -112,7 +113,15 @@ class Graph:
 
     @cached_property
     def joined_triples(self) -> list[Triple]:
-        return join_triples((t for part in self.parts for t in part.triples), self.heads)
+        stated = (t for part in self.parts for t in part.triples)
+        return join_triples((*stated, *self.theory.inferred), self.heads)
+
+    def part(self, document_id: str) -> DocumentGraph:
+        return self._parts[document_id]
+
+    @cached_property
+    def _parts(self) -> dict[str, DocumentGraph]:
+        return {part.document.id: part for part in self.parts}
 
     @cached_property
     def _by_id(self) -> dict[str, Entity]:
@@ -121,20 +130,24 @@ class Graph:
     @property
     def extracted(self) -> Graph:
         """The same graph before consolidation."""
-        return replace(self, parts=[replace(part, merges=()) for part in self.parts], links=())
+        return replace(
+            self, parts=[replace(part, merges=()) for part in self.parts], links=(), theory=Theory()
+        )
 
     @cached_property
     def entities(self) -> pd.DataFrame:
         """A row an entity, the most mentioned first."""
         counts = Counter(self.mentions["entity_id"])
         ranked = sorted(self.joined_entities, key=lambda e: (-counts[e.id], e.name, e.id))
-        rows = ((e.id, e.name, e.type, list(e.aliases), counts[e.id]) for e in ranked)
-        return table(rows, "id name type aliases mentions")
+        about = {self.heads.get(id, id): text for id, text in sorted(self.theory.descriptions.items())}
+        rows = ((e.id, e.name, e.type, list(e.aliases), counts[e.id], about.get(e.id, "")) for e in ranked)
+        return table(rows, "id name type aliases mentions description")
 
     @cached_property
     def triples(self) -> pd.DataFrame:
         """A row a fact, with entity ids as `source` and `target`, and the sentence that it came from."""
         sources = {chunk.id: part.document.source for part in self.parts for chunk in part.chunks}
+        texts = {chunk.id: part.document.text for part in self.parts for chunk in part.chunks}
         named = self._by_id
         rows = (
             (
@@ -145,10 +158,47 @@ class Graph:
                 sources.get(t.chunk_id),
                 t.start,
                 t.end,
+                bool(t.passages),
+                [texts[t.chunk_id][start:end] for start, end in t.passages],
             )
             for t in self.joined_triples
         )
-        return table(rows, "source predicate target source_name target_name sentence document start end")
+        columns = (
+            "source predicate target source_name target_name sentence document start end inferred passages"
+        )
+        return table(rows, columns)
+
+    @cached_property
+    def atoms(self) -> pd.DataFrame:
+        """A row for each hypothesis or piece of evidence. `claim` is the id of its first statement."""
+        supporters, attackers = (Counter(b for _, b in self.theory.pairs(t)) for t in ("SUPPORTS", "ATTACKS"))
+        rows = (
+            (
+                *(a.id, a.role, a.text, self.part(a.document_id).document.source, a.start, a.end),
+                sorted({self._by_id[self.heads.get(id, id)].name for id in a.entities}),
+                claim := self.theory.restated.get(a.id, a.id),
+                *(supporters[claim], attackers[claim], a.strength),
+            )
+            for a in self.theory.atoms
+        )
+        columns = "id role text document start end entities claim supporters attackers strength"
+        return table(rows, columns).astype({"strength": float})
+
+    @cached_property
+    def argument_links(self) -> pd.DataFrame:
+        """A row for each atom that SUPPORTS or ATTACKS another."""
+        text = {atom.id: atom.text for atom in self.theory.atoms}
+        rows = ((*link.key, text[link.source], text[link.target]) for link in self.theory.links)
+        return table(rows, "source type target source_text target_text")
+
+    @cached_property
+    def communities(self) -> pd.DataFrame:
+        """A row a community. Level 0 is the coarsest, and `members` are entity ids."""
+        rows = (
+            (c.id, c.level, c.label, len(c.members), [*c.members], c.parent, c.stale)
+            for c in self.theory.communities
+        )
+        return table(rows, "id level label size members parent stale")
 
     @cached_property
     def mentions(self) -> pd.DataFrame:
@@ -221,8 +271,12 @@ class Graph:
     def summary(self) -> str:
         models = ", ".join(sorted({part.model for part in self.parts}))
         chunks, failed = (sum(len(getattr(p, name)) for p in self.parts) for name in ("chunks", "failed"))
+        theory = self.theory
+        counts = {"inferred facts": theory.inferred, "atoms": theory.atoms, "communities": theory.communities}
+        more = ", ".join(f"{len(found)} {what}" for what, found in counts.items() if found)
         return (
-            f"{len(self.joined_entities)} entities and {len(self.joined_triples)} facts "
+            f"{len(self.joined_entities)} entities and {len(self.joined_triples)} facts"
+            f"{f' ({more})' * bool(more)} "
             f"from {chunks} chunks{f' ({failed} failed)' if failed else ''}, read by {models or 'nothing'}"
         )
 

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import hashlib
 import unicodedata
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
+from typing import Any
 
 from .errors import InputError
 
@@ -84,6 +85,7 @@ class Entity:
     type: str
     aliases: tuple[str, ...] = ()
     embedding: Sequence[float] | None = field(default=None, repr=False, compare=False)
+    description: str = ""
 
 
 @dataclass(frozen=True, slots=True)
@@ -98,7 +100,10 @@ class Mention:
 
 @dataclass(frozen=True, slots=True)
 class Triple:
-    """A fact between two entity ids, with the sentence `[start, end)` that it was read from."""
+    """A fact between two entity ids, with the sentence `[start, end)` that it was read from.
+
+    A fact that was inferred from several `passages` has their spans, and the first as its sentence.
+    """
 
     source: str
     predicate: str
@@ -107,6 +112,7 @@ class Triple:
     start: int = 0
     end: int = 0
     sentence: str = ""
+    passages: tuple[tuple[int, int], ...] = ()
 
     @property
     def key(self) -> tuple[str, str, str]:
@@ -125,7 +131,7 @@ class Merge:
 
 @dataclass(frozen=True, slots=True)
 class TheoryAtom:
-    """A quoted span of a document whose `role` is "hypothesis" or "evidence"."""
+    """A quoted span of a document whose `role` is "hypothesis" or "evidence", and the entities in it."""
 
     id: str
     document_id: str
@@ -134,16 +140,21 @@ class TheoryAtom:
     start: int
     end: int
     strength: float | None = None
+    chunk_id: str = ""
+    entities: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
 class Community:
-    """A cluster of a tenant's entities. Its members point to it with IN_COMMUNITY relations."""
+    """A cluster of a tenant's entities. It is `stale` once the stored documents have changed."""
 
     id: str
     level: int
     label: str = ""
     tenant: str = DEFAULT_TENANT
+    members: tuple[str, ...] = ()
+    parent: str = ""
+    stale: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -162,3 +173,39 @@ class Relation:
     start: int = 0
     end: int = 0
     reason: str = ""
+
+    @property
+    def key(self) -> tuple[str, str, str]:
+        return self.source, self.type, self.target
+
+
+@dataclass(frozen=True)
+class Theory:
+    """What the `phases` that have run added to a graph. Entities are named by their ids within a document.
+
+    `links` are SUPPORTS and ATTACKS between atoms. `restated` maps a claim to the first statement of it.
+    """
+
+    phases: tuple[str, ...] = ()
+    inferred: Sequence[Triple] = field(default_factory=list)
+    descriptions: Mapping[str, str] = field(default_factory=dict)
+    atoms: Sequence[TheoryAtom] = field(default_factory=list)
+    links: Sequence[Relation] = field(default_factory=list)
+    restated: Mapping[str, str] = field(default_factory=dict)
+    communities: Sequence[Community] = field(default_factory=list)
+    converged: bool = True
+
+    def pairs(self, type: str) -> list[tuple[str, str]]:
+        """The distinct links of one type, with each restated claim taken as its first statement."""
+        head = self.restated.get
+        pairs = ((head(r.source, r.source), head(r.target, r.target)) for r in self.links if r.type == type)
+        return [(a, b) for a, b in dict.fromkeys(pairs) if a != b]
+
+    def after(self, phase: str, found: Mapping[str, Any]) -> Theory:
+        """This with a phase's results, and without what rested on that phase's earlier ones."""
+        theory = replace(self, phases=tuple(dict.fromkeys((*self.phases, phase))), **found)
+        if theory.inferred != self.inferred:
+            theory = replace(theory, communities=[replace(c, stale=True) for c in theory.communities])
+        if phase != "strengths" and theory.restated != self.restated:
+            theory = replace(theory, atoms=[replace(atom, strength=None) for atom in theory.atoms])
+        return theory

@@ -36,7 +36,13 @@ def test_networkx_keeps_parallel_facts():
     part = Corpus("t").part("Ann met Bob. Ann left Bob.")
     network = to_networkx(Graph([part]))
     ann, bob = (part.document.entity(name, "thing").id for name in ("Ann", "Bob"))
-    assert network.nodes[ann] == {"name": "Ann", "type": "thing", "aliases": [], "mentions": 2}
+    assert network.nodes[ann] == {
+        "name": "Ann",
+        "type": "thing",
+        "aliases": [],
+        "mentions": 2,
+        "description": "",
+    }
     assert {key: edge["start"] for key, edge in network[ann][bob].items()} == {"met": 0, "left": 13}
 
 
@@ -69,6 +75,6 @@ def test_an_empty_graph_exports(tmp_path):
 def test_a_bad_path_is_refused(tmp_path, name):
     (tmp_path / "folder.json").mkdir()
     (tmp_path / "file").touch()
-    with pytest.raises(InputError, match="cannot write"):
+    with pytest.raises(InputError, match=r"cannot (export to|write)"):
         export(Graph(), tmp_path / name)
     assert {path.name for path in tmp_path.rglob("*")} == {"folder.json", "file"}

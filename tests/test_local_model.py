@@ -68,6 +68,18 @@ async def test_the_judge_gives_a_verdict_for_each_pair(model):
     assert (last.kind, last.outcome, json.loads(last.reply).keys()) == ("judge", "ok", {"1", "2"})
 
 
+async def test_the_server_is_held_to_the_grammar_of_each_theory_phase(model):
+    text = """Anna Holt lives in Porto, where the lake is greener than it was.
+
+Peter Vane was born in Porto. He thinks that nitrate killed the "trout" in the lake.
+
+However, many trout were found in the lake by Anna Holt."""
+    graph = await rs.build_graph(rs.Document(text), model=model, phases=6, chunk_size=90, overlap=0)
+    assert {call.kind for call in answered(graph)} == {"extract", "relations", "descriptions", "arguments"}
+    assert {call.outcome for call in answered(graph)} == {"ok"} and graph.atoms["strength"].notna().any()
+    assert all(e.description.startswith(e.name) for e in graph.entities.query("mentions > 1").itertuples())
+
+
 async def test_a_sweep_starts_each_run_cold_and_reads_no_cache(model):
     await rs.build_graph(rs.Document(TEXT), model=model)
     study = await rs.sweep(rs.Document(TEXT), model=model, repeats=2)

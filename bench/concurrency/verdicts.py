@@ -77,7 +77,8 @@ def eight_slots(grid: rs.Study) -> tuple[str, str]:
     if SLOTS not in times or 1 not in times:
         return "left open", "runs failed"
     gains, overlap = times[1] / times[SLOTS], grid.runs.query("concurrency > 1")["overlap"].max()
-    said = f"{gains.mean():.2f}x ({gains.min():.2f} to {gains.max():.2f}); overlap at most {overlap:.1f} of {SLOTS}"
+    said = f"{gains.mean():.2f}x ({gains.min():.2f} to {gains.max():.2f})"
+    said += f"; overlap at most {overlap:.1f} of {SLOTS}"
     return "confirmed" if abs(gains.mean() / 2 - 1) <= 2 * NOISE else "contradicted on this server", said
 
 
@@ -99,7 +100,8 @@ def large_chunks(large: rs.Study, grid: rs.Study) -> tuple[str, str]:
     entities, facts = (
         large.runs[name].mean() / usual[name].mean() for name in ("entities_extracted", "facts")
     )
-    said = f"{large.rows[0]['chunk_size']} characters keep {entities:.0%} of the entities and {facts:.0%} of the facts"
+    said = f"{large.rows[0]['chunk_size']} characters keep {entities:.0%} of the entities"
+    said += f" and {facts:.0%} of the facts"
     # A difference that repeats of one setting also show says nothing.
     noise = (usual["facts"].max() - usual["facts"].min()) / usual["facts"].mean()
     verdict = "confirmed" if facts < entities else "contradicted"

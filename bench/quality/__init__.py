@@ -1,11 +1,11 @@
-"""Quality against human labels: merging, extraction and carryover. See docs/benchmarks/quality.md."""
+"""Quality against human labels: merging, extraction, carryover, phase 3. See docs/benchmarks/quality.md."""
 
 import argparse
 import json
 
-from . import carryover, extraction, merging
+from . import carryover, extraction, inference, merging
 
-PARTS = {"merging": merging, "extraction": extraction, "carryover": carryover}
+PARTS = {"merging": merging, "extraction": extraction, "carryover": carryover, "inference": inference}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -9,8 +9,9 @@ from more_itertools import chunked
 
 from ..calls import Call
 from ..graph import DocumentGraph
-from ..models.base import BadReply, Reply, Request, Session
+from ..models.base import Session
 from ..models.caller import Caller
+from ..models.questions import Question, ask_numbered
 from ..records import Entity
 from ..tasks import together
 from .document import unclear_pairs
@@ -22,8 +23,7 @@ CONTEXT = 120  # characters on each side of a name
 VERDICTS = ["same", "different", "unsure"]
 INSTRUCTIONS = (
     "Each numbered item shows two names from one document, each in a passage. Say whether they name the same "
-    'real thing. Answer "same" only if the passages show it. Reply with a JSON object that maps each number '
-    'to "same", "different" or "unsure".'
+    'real thing. Answer "same" only if the passages show it, and otherwise "different" or "unsure".'
 )
 
 
@@ -40,23 +40,9 @@ async def judge_pairs(
         return f'"{entity.name}" ({entity.type}): ...{" ".join(passage.split())}...'
 
     async def ask(batch: Sequence[tuple[Entity, Entity]]) -> list[tuple[str, str]]:
-        numbered = {str(number): pair for number, pair in enumerate(batch, 1)}
-        prompt = "\n\n".join(f"{number}.\n{show(a)}\n{show(b)}" for number, (a, b) in numbered.items())
-        properties = {number: {"type": "string", "enum": VERDICTS} for number in numbered}
-        schema = {
-            "type": "object",
-            "properties": properties,
-            "required": [*numbered],
-            "additionalProperties": False,
-        }
-
-        def read(reply: Reply, call: Call) -> list[tuple[str, str]]:
-            verdicts = reply.json()
-            if not all(verdicts.get(number) in VERDICTS for number in numbered):
-                raise BadReply("the judge's reply lacks a verdict for some pair")
-            return [(a.id, b.id) for number, (a, b) in numbered.items() if verdicts[number] == "same"]
-
-        request = Request(INSTRUCTIONS, prompt, schema, max_tokens=2000, repeat=repeat)
-        return await caller.ask(session, request, Call(part.document.source, None, "judge"), read)
+        questions = [Question(f"{show(a)}\n{show(b)}", VERDICTS) for a, b in batch]
+        about = Call(part.document.source, None, "judge")
+        verdicts = await ask_numbered(caller, session, about, INSTRUCTIONS, questions, repeat)
+        return [(a.id, b.id) for (a, b), verdict in zip(batch, verdicts, strict=True) if verdict == "same"]
 
     return [pair for same in await together(map(ask, chunked(pairs, BATCH))) for pair in same]

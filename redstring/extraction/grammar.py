@@ -7,7 +7,8 @@ from .reply import dump
 Choice = Sequence[str | int]  # the values that one field of a record may take
 
 _TEXT = r'text ::= "\"" ([^"\\\x00-\x1f] | "\\" ["\\]){1,100} "\""'
-_PHRASE = r'phrase ::= "\"" [a-z]{1,16} (" " [a-z]{1,16}){0,3} "\""'
+PHRASE = '[a-z]{1,16} (" " [a-z]{1,16}){0,3}'
+_PHRASE = rf'phrase ::= "\"" {PHRASE} "\""'
 
 
 def _one_of(values: Iterable[str | int]) -> str:

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import asyncio
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
 from ..errors import InputError
@@ -25,7 +25,7 @@ Tokens = tuple[int, int]  # of a prompt and of its reply
 
 @dataclass(frozen=True)
 class Plan:
-    """Documents, chunks and calls are exact if nothing is retried. Tokens and cost are estimates."""
+    """Chunks and calls are exact if nothing is retried. Tokens and cost are estimates for extraction."""
 
     model: str
     documents: int
@@ -36,6 +36,8 @@ class Plan:
     prompt_tokens: int
     reply_tokens: int
     cost: float | None
+    chunk_lengths: Sequence[int] = field(repr=False, default=())
+    phase_calls: Mapping[str, int] = field(default_factory=dict)  # the most that each theory phase will make
 
     def __str__(self) -> str:
         cost = "" if self.cost is None else f", costing about {self.cost:.3g}"
@@ -43,22 +45,15 @@ class Plan:
             f"{self.documents} document(s) in {self.chunks} chunk(s): {self.calls} call(s) to {self.model}, "
             f"{self.effective_concurrency} at a time. An estimated {self.prompt_tokens:,} prompt tokens "
             f"and {self.reply_tokens:,} reply tokens{cost}."
+            + "".join(
+                f"\nThen {phase}: at most {calls} call(s)." for phase, calls in self.phase_calls.items()
+            )
         )
 
 
-async def plan(
-    sources: Sources,
-    *,
-    model: Model | None = None,
-    prices: tuple[float, float] | None = None,
-    **settings: Any,
+async def plan_extraction(
+    sources: Sources, model: Model | None, prices: tuple[float, float] | None, settings: dict[str, Any]
 ) -> Plan:
-    """The extraction that `build_graph` would do with an empty cache. No model time is spent.
-
-    `prices` are for a million prompt tokens and a million reply tokens.
-
-    >>> print(await plan("paper.pdf", model=model, concurrency=8, prices=(0.15, 0.60)))
-    """
     match prices:
         case None:
             pass
@@ -113,7 +108,17 @@ def _estimate(
     effective = min(sum(starts[: settings.concurrency]), ceiling, server.slots or ceiling)
     count = sum(map(len, chunks))
     cost = (prompt * prices[0] + reply * prices[1]) / 1e6 if prices else None
+    lengths = [len(chunk.text) for group in chunks for chunk in group]
     calls = count * (1 + settings.gleaning)
     return Plan(
-        server.name, len(documents), count, calls, settings.concurrency, effective, prompt, reply, cost
+        server.name,
+        len(documents),
+        count,
+        calls,
+        settings.concurrency,
+        effective,
+        prompt,
+        reply,
+        cost,
+        lengths,
     )

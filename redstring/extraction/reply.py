@@ -13,6 +13,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ..models.base import BadReply, CallFailed, Reply
+from ..models.questions import object_schema
 from ..records import UNTYPED
 from ..text.index import Name
 
@@ -44,7 +45,7 @@ def reply_schema(types: Sequence[str], tuples: bool) -> dict[str, Any]:
         }
         for name, of in fields.items()
     }
-    return {"type": "object", "properties": properties, "required": [*fields], "additionalProperties": False}
+    return object_schema(properties)
 
 
 def write_reply(entities: Sequence[Name], facts: Iterable[Sequence[str]]) -> str:
@@ -102,7 +103,7 @@ def _end(value: Any, numbered: dict[str, Name | None]) -> Name | None:
 
 
 def is_looping(text: str, is_known: Callable[[str], bool]) -> bool:
-    """Whether an unfinished reply ends in a run of repeats, or in a longer run of records with nothing to keep.
+    """Whether an unfinished reply ends in a run of repeats, or in a longer run of useless records.
 
     Those are names that are listed already or not `is_known`, and facts with no end or about a worn-out pair.
     """

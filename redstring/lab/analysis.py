@@ -76,7 +76,7 @@ def _stability(repeats: Sequence[Run]) -> float:
 
 
 def effects(runs: Sequence[Run]) -> pd.DataFrame:
-    """Each varied axis is tested on the runs that differ in it alone, against the scatter of their repeats."""
+    """Each varied axis is tested on the runs that differ in it alone, against the scatter of repeats."""
     rows = []
     for alike in _grouped(runs, "setup", "documents").values():
         for axis in AXES:
@@ -160,7 +160,8 @@ def recommend(
     if within.empty:
         raise InputError(
             f"no setting that finds enough is within the budget: the least drift among them is "
-            f"{eligible['drift_extracted'].min():.3g}, and the least time {eligible['wall_seconds'].min():.3g} s"
+            f"{eligible['drift_extracted'].min():.3g}, "
+            f"and the least time {eligible['wall_seconds'].min():.3g} s"
         )
     by_drift = max_drift is None and max_seconds is not None
     order = ["drift_extracted", "wall_seconds"][:: 1 if by_drift else -1]

@@ -7,7 +7,7 @@ import math
 import os
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -135,6 +135,9 @@ def grade(graph: Graph, golds: Iterable[Gold]) -> dict[str, float]:
     parts = defaultdict(list)
     for part in graph.parts:
         parts[part.document.digest].append(part)
+    inferred, owner = defaultdict(list), {e.id: e.document_id for part in graph.parts for e in part.entities}
+    for triple in graph.theory.inferred:
+        inferred[owner[triple.source]].append(triple)
     counts: Counter[str] = Counter()
     for gold in golds:
         if not (same := parts.get(gold.document.digest)):
@@ -142,7 +145,7 @@ def grade(graph: Graph, golds: Iterable[Gold]) -> dict[str, float]:
                 f"the graph has no document with the text of {gold.id!r}: build it from gold.document"
             )
         part = next((p for p in same if p.document.source == gold.id), same[0])
-        counts.update(_count_found(part, gold))
+        counts.update(_count_found(replace(part, triples=[*part.triples, *inferred[part.document.id]]), gold))
         owners = _sole_owners(gold, _key)
         named = (e for e in part.entities if _key(e.name) in owners)
         counts.update(_count_groups([(owners[_key(e.name)].id, part.heads.get(e.id, e.id)) for e in named]))

@@ -9,7 +9,7 @@ from collections import deque
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
-from itertools import cycle
+from itertools import cycle, pairwise
 from statistics import fmean, stdev
 from typing import Any
 
@@ -109,15 +109,16 @@ class Simulator:
             costs, misfit = nnls(sizes / alone[:, None], np.ones(len(alone)))
             return misfit, slowdown, costs, alone
 
-        crowds = [fmean(company, company.values()) for _, company in pairs]  # type: ignore[arg-type]
+        crowds = [fmean(company, company.values()) for _, company in pairs]
         measured = max(crowds) - min(crowds) > 0.5
         candidates = np.linspace(0, 1.2, 61) if measured else [USUAL_SLOWDOWN]
         _, slowdown, costs, alone = min(map(fitted, candidates), key=lambda fit: fit[0])
         planned = np.array([(1, call.expected_prompt, call.expected_reply) for call, _ in pairs], dtype=float)
         costs = costs * sizes.sum(axis=0) / planned.sum(axis=0)
         scatter = alone / (planned @ costs)
-        numbers = (*map(float, costs), float(slowdown), slots, tuple((scatter / scatter.mean()).tolist()))
-        return cls(*numbers, slowdown_measured=measured or slots == 1)  # type: ignore[call-overload, misc]
+        each, prompt, reply = costs.tolist()
+        luck = tuple((scatter / scatter.mean()).tolist())
+        return cls(each, prompt, reply, float(slowdown), slots, luck, measured)
 
     def predict(self, sources: Sources, *, slots: int | None = None, **settings: Any) -> Prediction:
         """The time to extract the sources with these settings, on the fitted server or with other `slots`."""
@@ -152,7 +153,7 @@ class Simulator:
     def _doubt(self, count: int, served: int) -> float:
         """The standard error of a prediction's logarithm: from the fit, the run's own luck, and the model."""
         spread = stdev(self.scatter) if len(self.scatter) > 1 else 0.0
-        unknown = served > 1 and (not self.slowdown_measured or self.slots == 1)
+        unknown = served > 1 and not self.slowdown_measured
         return math.hypot(
             spread * math.sqrt(1 / max(1, len(self.scatter)) + 1 / count), 0.5 if unknown else 0.1
         )
@@ -176,7 +177,7 @@ def _company(calls: Sequence[Timing], slots: int | None) -> list[dict[int, float
     company: list[dict[int, float]] = [{} for _ in calls]
     edges = sorted((time, n) for n, call in enumerate(calls) for time in (call.start, call.end))
     open_calls: set[int] = set()
-    for (now, n), (then, _) in zip(edges, edges[1:], strict=False):
+    for (now, n), (then, _) in pairwise(edges):
         open_calls ^= {n}
         # With more calls than slots, those that end first are taken to be the ones in the slots.
         served = sorted(open_calls, key=lambda n: calls[n].end)[:slots]

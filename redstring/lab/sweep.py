@@ -17,14 +17,14 @@ from itertools import product
 from time import perf_counter
 from typing import Any
 
-from ..build import build_graph
+from ..build import build_graph, plan
 from ..errors import InputError, require_count
-from ..extraction.planning import Plan, plan
+from ..extraction.planning import Plan
 from ..extraction.settings import Settings
 from ..models.base import Model, Server
 from ..models.cache import cache_home
 from ..models.local import LocalModel
-from ..progress import Listener, listening
+from ..progress import Listener, Progress, listening
 from ..records import Document, make_id
 from ..text.index import TextIndex
 from ..text.reading import Sources, read_documents
@@ -94,15 +94,13 @@ async def sweep(
         glossary = Settings(terms=settings.get("terms", ())).glossary
         indexes = [TextIndex(document.text, glossary) for document in documents]
         total, before = sum(job.plan.chunks for job in left), 0
+
+        def advance(event: Progress) -> None:
+            tell(replace(event, done=before + event.done, total=total))
+
         with listening(progress, total, "Sweeping") as tell:
             while left:
-                run = await _run(
-                    left[0],
-                    documents,
-                    indexes,
-                    golds,
-                    lambda e, before=before: tell(replace(e, done=before + e.done, total=total)),  # type: ignore[misc]
-                )
+                run = await _run(left[0], documents, indexes, golds, advance)
                 before += left.pop(0).plan.chunks
                 await asyncio.to_thread(kept.add, run)
                 if on_run:
@@ -184,7 +182,12 @@ async def _run(
 ) -> Run:
     cold = await job.model.clear_prompt_cache()
     about = job.about | {"prompt_cache": "cold" if cold else "warm", "started": datetime.now(UTC).isoformat()}
-    fixed = {"model": job.model, "repeat": about["repeat"], "cache": False, "allow_partial": True}
+    fixed: dict[str, Any] = {
+        "model": job.model,
+        "repeat": about["repeat"],
+        "cache": False,
+        "allow_partial": True,
+    }
     began = perf_counter()
     graph = await build_graph(documents, progress=tell, **fixed, **job.settings)
     run = await asyncio.to_thread(measure, about, graph, perf_counter() - began, indexes)

@@ -16,7 +16,7 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from PIL import Image
 
-from ..errors import InputError, RedstringError
+from ..errors import InputError, ModelError, RedstringError
 from ..extraction.settings import CHOICES, Settings
 from ..models.base import Model
 from ..progress import Progress
@@ -46,11 +46,11 @@ class Tuner(widgets.VBox):
         if not isinstance(study, Study) or not study.records:
             raise InputError("the Tuner needs a Study with at least one run: call sweep first")
         graph = next(filter(None, reversed(study.graphs)), None)
-        if sources is None and not graph:
-            raise InputError("this study was saved without its text: give the Tuner its sources")
-        self.documents = read_documents(
-            [p.document for p in graph.parts] if graph and not sources else sources
-        )  # type: ignore[arg-type]
+        if sources is None:
+            if not graph:
+                raise InputError("this study was saved without its text: give the Tuner its sources")
+            sources = [part.document for part in graph.parts]
+        self.documents = read_documents(sources)
         self.study, self.model = study, model
         self.job: Future[None] | None = None
         if not (runs := self._runs()):
@@ -196,14 +196,20 @@ class Tuner(widgets.VBox):
 
         before = len(self.study.records)
         for repeats in range(1, before + 2):  # up to the first repeat that the study lacks
-            options = {"model": model, "study": self.study, "repeats": repeats, "progress": advance}
             latest = self.study.records[-1]
-            await sweep(self.documents, **options, **settings | self.settings)
+            await sweep(
+                self.documents,
+                model=model,
+                study=self.study,
+                repeats=repeats,
+                progress=advance,
+                **settings | self.settings,
+            )
             if self.study.records[-1] is not latest:
                 break
         row = self.study.rows[-1]
-        if row["failed_chunks"]:
-            raise InputError(self.study.graphs[-1].failures)  # type: ignore[union-attr]
+        if (graph := self.study.graphs[-1]) and graph.failures:
+            raise ModelError(graph.failures)
         self._simulators.clear()
         self._list_setups()
         self.redraw()

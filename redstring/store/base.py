@@ -6,6 +6,7 @@ import asyncio
 import os
 from abc import abstractmethod
 from collections.abc import Generator, Iterable, Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Protocol, Self
 
 from more_itertools import constrained_batches
@@ -14,7 +15,7 @@ from ..errors import InputError, StoreError, require_count
 from ..graph import DocumentGraph, Graph, table
 from ..records import DEFAULT_TENANT, Entity, Merge, make_id
 from ..tasks import together
-from . import documents
+from . import documents, theory
 from .rows import from_tables, read_entity, to_tables, vector
 from .transaction import Conflict, Transaction
 from .writer import GraphWriter
@@ -74,7 +75,7 @@ class Store(GraphWriter):
         await self.write_graph(Graph([part]))
 
     async def write_graph(self, graph: Graph, *, joined: bool = False) -> None:
-        """Store each document as `write_document` does, then the links between them.
+        """Store each document as `write_document` does, then the links between them and their theory.
 
         With `joined`, entities that are linked across documents become one node. Such a copy is written,
         replaced and removed as a whole.
@@ -88,7 +89,8 @@ class Store(GraphWriter):
 
         stored = await self._transact(find, write=False)
         if joined:
-            return await self._write(Graph(parts, graph.links), stored, joined=True)
+            await self._write(Graph(parts, graph.links), stored, joined=True)
+            return await self.write_theory(graph)
         size = BATCHES_PER_COMMIT * self.batch_size
         groups = iter(list(constrained_batches(parts, size, get_len=_rows, strict=False)))
 
@@ -100,6 +102,12 @@ class Store(GraphWriter):
         # Only a graph with several documents, or with links, has a say in how documents are linked.
         if graph.links or (len(parts) > 1 and stored):
             await self._write_links(graph)
+        await self.write_theory(graph)
+
+    async def write_theory(self, graph: Graph) -> None:
+        """Store what the theory phases added to documents that are stored, all at once or not at all."""
+        if graph.theory.phases:
+            await self._transact(lambda tx: theory.write(tx, graph))
 
     async def _write(self, graph: Graph, stored: dict[str, list[str]], *, joined: bool = False) -> None:
         tables = await asyncio.to_thread(to_tables, graph, joined=joined)
@@ -151,9 +159,11 @@ class Store(GraphWriter):
         """A tenant's documents, in order of source, as the Graph that was written, less its calls."""
 
         async def work(tx: Transaction) -> Any:
-            return await documents.read(tx, tenant), await documents.read_links(tx, tenant)
+            tables = await documents.read(tx, tenant)
+            return tables, await documents.read_links(tx, tenant), await theory.read(tx, tenant, tables)
 
-        return await asyncio.to_thread(from_tables, *await self._transact(work, write=False))
+        tables, links, added = await self._transact(work, write=False)
+        return replace(await asyncio.to_thread(from_tables, tables, links), theory=added)
 
     async def query(self, cypher: str, /, **parameters: Any) -> pd.DataFrame:
         """Run Cypher. A node or an edge comes back as a dict of its properties and its `_label`.

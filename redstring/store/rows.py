@@ -19,8 +19,9 @@ from .schema import Row
 
 Tables = dict[str, list[Row]]  # by label or edge type
 RECORDS = {"entities": Entity, "mentions": Mention, "triples": Triple, "merges": Merge, "links": Merge}
+APART = ("embedding", "description", "passages")  # never in `extracted`
 VALUES = {
-    name: attrgetter(*(field.name for field in fields(record) if field.name != "embedding"))
+    name: attrgetter(*(field.name for field in fields(record) if field.name not in APART))
     for name, record in RECORDS.items()
 }
 
@@ -36,11 +37,18 @@ def chunk_row(c: Chunk) -> Row:
 
 
 def entity_row(e: Entity) -> Row:
-    return e.id, e.document_id, e.name, e.type, list(e.aliases), vector(e.embedding)
+    return e.id, e.document_id, e.name, e.type, list(e.aliases), e.description or None, vector(e.embedding)
 
 
 def triple_row(t: Triple) -> Row:
-    return t.source, t.target, t.predicate, t.chunk_id, t.start, t.end, t.sentence
+    cited = (True, json.dumps(t.passages)) if t.passages else (False, None)
+    return t.source, t.target, t.predicate, t.chunk_id, t.start, t.end, t.sentence, *cited
+
+
+def read_triple(source: str, target: str, predicate: str, *rest: Any) -> Triple:
+    chunk_id, start, end, sentence, inferred, passages = rest
+    cited = tuple((a, b) for a, b in json.loads(passages)) if inferred else ()
+    return Triple(source, predicate, target, chunk_id, start, end, sentence, cited)
 
 
 def read_entity(
@@ -117,9 +125,9 @@ def from_tables(tables: Tables, links: Sequence[Merge]) -> Graph:
 
     owner = {row[0]: row[1] for label in ("Chunk", "Entity") for row in tables[label]}
     stored: dict[str, list[tuple[str, Any]]] = {
-        "entities": [(row[0], read_entity(*row)) for row in tables["Entity"]],
+        "entities": [(row[0], read_entity(*row[:5] + row[-1:])) for row in tables["Entity"]],
         "mentions": [(chunk, Mention(entity, chunk, *span)) for chunk, entity, *span in tables["MENTIONS"]],
-        "triples": [(a, Triple(a, predicate, b, *rest)) for a, b, predicate, *rest in tables["RELATES"]],
+        "triples": [(row[0], read_triple(*row)) for row in tables["RELATES"] if not row[-2]],
     }
     for name, key in keys.items():
         restored = {key(record) for d in found.values() for record in d[name]}

@@ -11,7 +11,7 @@ Pair = tuple[str, str]
 NODES = {
     "Document": "id tenant source path digest model embedder complete failed joined extracted text",
     "Chunk": "id document_id position start_char end_char text embedding",
-    "Entity": "id document_id name type aliases embedding",
+    "Entity": "id document_id name type aliases description embedding",
     "TheoryAtom": "id document_id role text start_char end_char strength",
     "Community": "id tenant level label stale",
     "Redstring": "id version",
@@ -21,7 +21,7 @@ OWNED = ("Chunk", "Entity", "TheoryAtom")  # the nodes that belong to one docume
 # Every other property is a STRING.
 TYPES = {
     **dict.fromkeys(("position", "start_char", "end_char", "level", "version"), "INT64"),
-    **dict.fromkeys(("complete", "joined", "stale"), "BOOL"),
+    **dict.fromkeys(("complete", "joined", "stale", "inferred"), "BOOL"),
     "strength": "DOUBLE",
     "aliases": "STRING[]",
     "embedding": "FLOAT[]",
@@ -41,7 +41,9 @@ EDGES = {
     "CONTAINS": Edge([("Document", "Chunk"), ("Chunk", "TheoryAtom")]),
     "NEXT": Edge([("Chunk", "Chunk")]),
     "MENTIONS": Edge([("Chunk", "Entity"), ("TheoryAtom", "Entity")], SPAN),
-    "RELATES": Edge([("Entity", "Entity")], ("predicate",), ("chunk_id", *SPAN, "sentence")),
+    "RELATES": Edge(
+        [("Entity", "Entity")], ("predicate",), ("chunk_id", *SPAN, "sentence", "inferred", "passages")
+    ),
     "SAME_AS": Edge([("Entity", "Entity"), ("TheoryAtom", "TheoryAtom")], (), ("reason",)),
     "SUPPORTS": Edge([("TheoryAtom", "TheoryAtom")]),
     "ATTACKS": Edge([("TheoryAtom", "TheoryAtom")]),

@@ -48,7 +48,7 @@ class GraphWriter(ABC):
 
     async def upsert_communities(self, communities: Iterable[Community]) -> None:
         await self._upsert_nodes(
-            "Community", ((c.id, c.tenant, c.level, c.label, False) for c in communities)
+            "Community", ((c.id, c.tenant, c.level, c.label, c.stale) for c in communities)
         )
 
     async def upsert_triples(self, triples: Iterable[Triple]) -> None:
@@ -93,3 +93,13 @@ def _ends(relation: Relation) -> Pair:
     if relation.ends not in (None, *allowed):
         raise InputError(f"the ends of {relation.type} are one of {allowed}, not {relation.ends!r}")
     return relation.ends or allowed[0]
+
+
+class Within(GraphWriter):
+    """The plural methods as steps of one open transaction."""
+
+    def __init__(self, tx: Transaction) -> None:
+        self.tx, self.batch_size = tx, tx.batch_size
+
+    async def _transact(self, work: Callable[[Transaction], Awaitable[T]], *, write: bool = True) -> T:
+        return await work(self.tx)

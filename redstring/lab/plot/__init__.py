@@ -4,6 +4,7 @@ Each matplotlib plot takes and returns an `ax`, and leaves the global style alon
 `passages` give a page for a notebook to show.
 """
 
+from .argument_map import arguments, arguments_data
 from .builds import spellings, spellings_data, timeline, timeline_data
 from .network import graph
 from .pages import chunk, explore, passages
@@ -11,6 +12,7 @@ from .studies import coverage, drift, drift_data, facts, heatmap, measure, trade
 from .style import save
 
 __all__ = [
-    "chunk", "coverage", "drift", "drift_data", "explore", "facts", "graph", "heatmap", "measure", "passages",
-    "save", "spellings", "spellings_data", "timeline", "timeline_data", "tradeoff", "tradeoff_data",
+    "arguments", "arguments_data", "chunk", "coverage", "drift", "drift_data", "explore", "facts", "graph",
+    "heatmap", "measure", "passages", "save", "spellings", "spellings_data", "timeline", "timeline_data",
+    "tradeoff", "tradeoff_data",
 ]  # fmt: skip

@@ -113,8 +113,8 @@ def spellings(graph: Graph, limit: int = 6, document: str | None = None, ax: Axe
     ax, entities = axes(ax, (9, 1.7 + 0.26 * len(rows))), list(dict.fromkeys(data["entity"]))
     heights = [n + 0.5 * entities.index(entity) for n, ((entity, _), _) in enumerate(rows)]
     for height, ((entity, spelling), starts) in zip(heights, rows, strict=True):
-        look = {"color": COLOURS[spelling != entity], "marker": "ox"[spelling != entity]}
-        ax.scatter(starts, [height] * len(starts), s=24, zorder=3, **look)  # type: ignore[arg-type]
+        joined = spelling != entity
+        ax.scatter(starts, [height] * len(starts), s=24, zorder=3, color=COLOURS[joined], marker="ox"[joined])
     ax.set_yticks(heights, [plain(spelling, 36) for (_, spelling), _ in rows])
     for part in [part for part in graph.parts if document in (None, part.document.source)][:1]:
         starts = [chunk.start for chunk in part.chunks]

@@ -9,7 +9,7 @@ import networkx as nx
 from matplotlib.patheffects import withStroke
 
 from ...errors import require_count
-from .style import axes, plain, read_by, type_styles
+from .style import axes, colouring, plain, read_by
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -17,8 +17,13 @@ if TYPE_CHECKING:
     from ...graph import Graph
 
 
-def graph(graph: Graph, limit: int = 25, ax: Axes | None = None) -> Axes:
-    """The `limit` best-connected entities and the facts between them, one predicate to a pair."""
+def graph(
+    graph: Graph, limit: int = 25, ax: Axes | None = None, *, colour: str = "type", level: int = 0
+) -> Axes:
+    """The `limit` best-connected entities and the facts between them, one predicate to a pair.
+
+    They are coloured by "type", or by their "community" at a `level`.
+    """
     require_count("limit", limit)
     whole, ax = graph.to_networkx(), axes(ax, (13, 9))
     ranked = sorted(whole, key=lambda id: -whole.degree(id))[:limit]
@@ -32,10 +37,11 @@ def graph(graph: Graph, limit: int = 25, ax: Axes | None = None) -> Axes:
     labels = nx.get_edge_attributes(shown, "label")
     box = {"fc": "white", "ec": "none", "pad": 0.5}
     nx.draw_networkx_edge_labels(shown, at, labels, ax=ax, font_size=7.5, font_color="#444444", bbox=box)
-    for type, (colour, marker) in type_styles(node["type"] for node in shown.nodes.values()).items():
-        if points := [at[id] for id in shown if shown.nodes[id]["type"] == type]:
+    groups, looks = colouring(graph, list(shown), colour, level)
+    for group, (shade, marker) in looks.items():
+        if points := [at[id] for id in shown if groups[id] == group]:
             xs, ys = zip(*points, strict=True)
-            ax.scatter(xs, ys, s=160, color=colour, marker=marker, label=plain(type), zorder=3)
+            ax.scatter(xs, ys, s=160, color=shade, marker=marker, label=fill(plain(group, 60), 24), zorder=3)
     halo = withStroke(linewidth=2.5, foreground="white")
     style: dict[str, Any] = {"ha": "center", "fontsize": 9, "weight": "bold", "path_effects": [halo]}
     for id, node in shown.nodes.items():

@@ -14,7 +14,7 @@ from ...errors import InputError, require_count
 from ...export import write_whole
 from ...graph import DocumentGraph, Graph
 from ...records import normalise
-from .style import type_styles
+from .style import colouring, type_styles
 
 BOX = "white-space:pre-wrap;overflow-wrap:anywhere;max-height:26em;overflow:auto;line-height:1.5"
 # JupyterLab typesets what is between dollar signs, unless it is in an element of these classes.
@@ -103,14 +103,14 @@ def passages(graph: Graph, *names: str, limit: int = 3) -> Page:
     require_count("limit", limit)
     columns = []
     for name in names:
-        found, heads = [], {}
+        found, heads = [], set()
         for part in graph.parts:
             ids = {entity.id for entity in part.entities if normalise(entity.name) == normalise(name)}
             chunks = {chunk.id: chunk.index for chunk in part.chunks}
             found += [
                 (part.document.text, m, chunks[m.chunk_id]) for m in part.mentions if m.entity_id in ids
             ]
-            heads |= {graph.heads[id]: None for id in ids if id in graph.heads}
+            heads |= {graph.heads[id] for id in ids if id in graph.heads}
         if not found:
             raise InputError(f"no entity was extracted as {name!r}")
         quotes = [
@@ -124,18 +124,19 @@ def passages(graph: Graph, *names: str, limit: int = 3) -> Page:
     return Page(f"passages of {' and '.join(names)}", _columns(*columns))
 
 
-def explore(graph: Graph, limit: int = 80) -> Page:
-    """The `limit` best-connected entities, to drag, zoom, search, and click for their facts. It works offline."""
+def explore(graph: Graph, limit: int = 80, *, colour: str = "type", level: int = 0) -> Page:
+    """The `limit` best-connected entities, to drag, zoom, search, and click for their facts."""
     require_count("limit", limit)
     whole = graph.to_networkx()
     number = {id: n for n, id in enumerate(sorted(whole, key=lambda id: -whole.degree(id))[:limit])}
-    nodes = [{key: whole.nodes[id][key] for key in ("name", "type", "aliases")} for id in number]
-    looks = type_styles(node["type"] for node in nodes)
+    groups, looks = colouring(graph, list(number), colour, level)
+    shown = ("name", "type", "aliases", "description")
+    nodes = [{key: whole.nodes[id][key] for key in shown} | {"group": groups[id]} for id in number]
     title = f"{len(nodes)} of {len(whole)} entities"
     data = {
         "title": f"{title}, read by {' and '.join(sorted({part.model for part in graph.parts}))}",
         "nodes": nodes,
-        "colours": {node["type"]: looks[node["type"]][0] for node in nodes},
+        "colours": {groups[id]: looks[groups[id]][0] for id in number},
         "edges": [
             [number[a], number[b], fact["predicate"], fact["sentence"]]
             for a, b, fact in whole.edges(number, data=True)

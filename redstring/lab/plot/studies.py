@@ -99,7 +99,7 @@ def _lines(ax: Axes, data: pd.DataFrame, x: str, dashes: dict[str, str]) -> list
         (colour, marker), aside = looks[series], [*looks].index(series) - (len(looks) - 1) / 2
         xs = line[x].map(at) + step * aside * bool(data["margin"].any())
         main = dashes[name] == "-"
-        look = {"color": colour, "alpha": 1 if main else 0.75}
+        look: dict[str, Any] = {"color": colour, "alpha": 1 if main else 0.75}
         ax.plot(xs, line["mean"], dashes[name], marker=marker, mfc=colour if main else "none", **look)
         if main:
             ax.vlines(xs, line["mean"] - line["margin"], line["mean"] + line["margin"], lw=1.2, **look)
@@ -154,7 +154,7 @@ def heatmap(
         image = ax.imshow(grid, cmap="cividis", aspect="auto", origin="lower")
         ax.figure.colorbar(image, ax=ax, label=_unit(value))
         for (row, column), cell in pd.DataFrame(grid.to_numpy()).stack().dropna().items():
-            colour = "white" if image.norm(cell) < 0.5 else "black"
+            colour = "white" if 2 * cell < sum(image.get_clim()) or data[value].nunique() == 1 else "black"
             ax.text(column, row, f"{float(f'{cell:.3g}'):g}", ha="center", va="center", color=colour)
     several = data["series"].nunique() > 1
     ax.set_xticks(range(grid.shape[1]), map(plain, grid.columns))
@@ -192,8 +192,12 @@ def tradeoff(study: Study, floor: float = 0.8, ax: Axes | None = None) -> Axes:
         if chosen.any()
     ]
     for n, row in enumerate(data.sort_values("drift_extracted").itertuples()):
-        place = {"xytext": (0, 9 if n % 2 else -15), "textcoords": "offset points", "ha": "center"}
-        ax.annotate(plain(row.series, 50), (row.wall_seconds, row.drift_extracted), fontsize=7.5, **place)  # type: ignore[arg-type]
+        place: dict[str, Any] = {
+            "xytext": (0, 9 if n % 2 else -15),
+            "textcoords": "offset points",
+            "ha": "center",
+        }
+        ax.annotate(plain(row.series, 50), (row.wall_seconds, row.drift_extracted), fontsize=7.5, **place)
     legend(ax, keys, labelspacing=1.2)
     ax.margins(0.18)
     ax.set(xlabel=_unit("wall_seconds"), ylabel=_unit("drift_extracted"))

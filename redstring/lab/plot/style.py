@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import os
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from itertools import cycle
 from typing import TYPE_CHECKING, Any
 
+from ...errors import InputError
 from ...extraction.settings import Settings
 
 if TYPE_CHECKING:
@@ -34,6 +36,21 @@ def type_styles(types: Iterable[str]) -> dict[str, tuple[str, str]]:
     return styles([*Settings().types, *sorted(types)])
 
 
+def colouring(
+    graph: Graph, ids: Sequence[str], colour: str, level: int
+) -> tuple[dict[str, str], dict[str, tuple[str, str]]]:
+    """The group of each entity, which is its type or its community's label, and the style of each group."""
+    if colour == "type":
+        types = {entity.id: entity.type for entity in graph.joined_entities}
+        return types, type_styles(types[id] for id in ids)
+    if colour != "community" or "communities" not in graph.theory.phases:
+        raise InputError('colour is "type", or "community" for a graph that has been through theory.fuse')
+    # A community that is not split any further keeps its members at the deeper levels.
+    labels = {id: c.label for c in graph.theory.communities if c.level <= level for id in c.members}
+    groups = {id: labels.get(id, "no community") for id in ids}
+    return groups, styles(group for group, _ in Counter(groups.values()).most_common())
+
+
 def axes(ax: Axes | None, size: tuple[float, float]) -> Axes:
     if ax is None:
         import matplotlib.pyplot as plt
@@ -44,8 +61,14 @@ def axes(ax: Axes | None, size: tuple[float, float]) -> Axes:
 
 def legend(ax: Axes, keys: Sequence[Any], **options: Any) -> None:
     if keys:
-        place = {"loc": "upper left", "bbox_to_anchor": (1.01, 1), "frameon": False, "fontsize": "small"}
-        ax.legend(handles=keys, **place | options)  # type: ignore[call-overload]
+        ax.legend(
+            handles=keys,
+            loc="upper left",
+            bbox_to_anchor=(1.01, 1),
+            frameon=False,
+            fontsize="small",
+            **options,
+        )
 
 
 def read_by(graph: Graph) -> str:

@@ -1,0 +1,81 @@
+"""Several short questions in one call, each answered by its number."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from ..calls import Call
+from .base import BadReply, Reply, Request, Session
+from .caller import Caller
+
+
+@dataclass(frozen=True)
+class Question:
+    """The answer is one of `choices`, if there are any. `by_rule` is what `RuleModel` answers.
+
+    Where a server takes grammars, a free answer must match `pattern`, and every answer is made to begin
+    with `lead`, which reminds a small model which item it is at.
+    """
+
+    text: str
+    choices: Sequence[str] = ()
+    pattern: str = r'[^"\\\x00-\x1f]{1,400}'
+    lead: str = ""
+    by_rule: str = ""
+
+
+def literal(text: str) -> str:
+    """The grammar for this text within a JSON string."""
+    return json.dumps(json.dumps(text, ensure_ascii=False)[1:-1], ensure_ascii=False)
+
+
+def object_schema(properties: dict[str, Any]) -> dict[str, Any]:
+    return {
+        "type": "object",
+        "properties": properties,
+        "required": [*properties],
+        "additionalProperties": False,
+    }
+
+
+async def ask_numbered(
+    caller: Caller,
+    session: Session,
+    about: Call,
+    instructions: str,
+    questions: Sequence[Question],
+    repeat: int,
+) -> list[str]:
+    """The answers, in order. A reply that lacks one, or gives one that is no choice, is a bad reply."""
+    numbered = {str(number): question for number, question in enumerate(questions, 1)}
+    kinds = {
+        n: {"type": "string"} | ({"enum": [*q.choices]} if q.choices else {}) for n, q in numbered.items()
+    }
+    members = (
+        rf'"\"{n}\":\"" {literal(q.lead)} ({" | ".join(map(literal, q.choices)) or q.pattern}) "\""'
+        for n, q in numbered.items()
+    )
+
+    def read(reply: Reply, call: Call) -> list[str]:
+        found, answers = reply.json(), []
+        for number, question in numbered.items():
+            answer = found.get(number)
+            answer = answer.removeprefix(question.lead).strip() if isinstance(answer, str) else None
+            if answer is None or (question.choices and answer not in question.choices):
+                raise BadReply(f"the reply has no usable answer to item {number}")
+            answers.append(answer.encode(errors="replace").decode())
+        return answers
+
+    request = Request(
+        f"{instructions} Reply with a JSON object that maps each item's number to its answer.",
+        "\n\n".join(f"{number}.\n{question.text}" for number, question in numbered.items()),
+        object_schema(kinds),
+        max_tokens=2000,
+        grammar='root ::= "{" ' + ' "," '.join(members) + ' "}"',
+        repeat=repeat,
+        subject={number: question.by_rule for number, question in numbered.items()},
+    )
+    return await caller.ask(session, request, about, read)

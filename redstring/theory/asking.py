@@ -1,0 +1,83 @@
+"""One phase's calls to its model, under a cap."""
+
+from __future__ import annotations
+
+import logging
+from collections.abc import Callable, Coroutine, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any, TypeVar
+
+from more_itertools import chunked
+
+from ..calls import Call
+from ..extraction.pipeline import Run
+from ..models.base import CallFailed, Transient, Unreachable
+from ..models.questions import Question, ask_numbered
+from ..progress import bar
+from ..tasks import together
+
+T = TypeVar("T")
+BATCH = 8  # questions in a call
+
+
+@dataclass
+class Asker:
+    """`left` is how many more calls the phase may make. `failures` are the reasons why some had no answer."""
+
+    run: Run
+    phase: str
+    left: int
+    progress: bool = False
+    failures: list[str] = field(default_factory=list)
+    skipped: int = 0
+
+    @property
+    def guided(self) -> bool:
+        return self.run.settings.replies == "guided" or self.run.session.server.kind == "rules"
+
+    async def each(self, calls: Sequence[Callable[[], Coroutine[Any, Any, T]]]) -> list[T | None]:
+        """Make as many of these calls as the cap allows. One that fails or is not made gives None."""
+        made = calls[: self.left]
+        self.left, self.skipped = self.left - len(made), self.skipped + len(calls) - len(made)
+
+        async def one(call: Callable[[], Coroutine[Any, Any, T]]) -> T | None:
+            try:
+                return await call()
+            except (CallFailed, Transient) as error:
+                if isinstance(error, Unreachable):
+                    raise
+                self.failures.append(str(error))
+                return None
+            finally:
+                shown.update()
+
+        with bar(
+            total=len(made), desc=self.phase.title(), unit="call", disable=not (self.progress and made)
+        ) as shown:
+            return [*await together(map(one, made)), *[None] * (len(calls) - len(made))]
+
+    async def answers(self, instructions: str, questions: Sequence[Question]) -> list[str | None]:
+        """An answer to each question, asked in batches and in order until the cap is reached."""
+        return [
+            a for batch in await self.batches(instructions, list(chunked(questions, BATCH))) for a in batch
+        ]
+
+    async def batches(self, instructions: str, batches: Sequence[Sequence[Question]]) -> list[list[Any]]:
+        run, about = self.run, Call("", None, self.phase)
+        ask = partial(ask_numbered, run.caller, run.session, about, instructions, repeat=run.settings.repeat)
+        found = await self.each([partial(ask, batch) for batch in batches])
+        return [answers or [None] * len(batch) for answers, batch in zip(found, batches, strict=True)]
+
+    def warn_if_capped(self) -> None:
+        if self.skipped:
+            said = (
+                f"the {self.phase} phase reached its cap with {self.skipped} call(s) unmade: raise max_calls"
+            )
+            logging.getLogger("redstring").warning(said)
+
+
+def clipped(text: str, limit: int = 400) -> str:
+    """A passage on one line, short enough that a batch of them fits a small context."""
+    line = " ".join(text.split())
+    return line if len(line) <= limit else f"{line[: limit // 2]} … {line[-limit // 2 :]}"

@@ -1,0 +1,166 @@
+"""The theory phases as functions from graph to graph."""
+
+from __future__ import annotations
+
+import asyncio
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import AsyncExitStack
+from dataclasses import dataclass, replace
+from typing import Any, Protocol
+
+from ..errors import BuildError, InputError, require_count
+from ..extraction.pipeline import ExtractionPipeline, Run
+from ..graph import Graph
+from ..models.base import Model
+from ..models.local import LocalModel
+from . import arguments, descriptions, fusion, relations, weighing
+from .asking import Asker
+from .strengths import argument_strengths
+
+PHASES = {"relations": 3, "descriptions": 4, "arguments": 4, "communities": 5, "strengths": 6}
+ASKING = {"relations": relations.infer, "descriptions": descriptions.describe, "arguments": arguments.mine}
+CORPUS_WIDE = ("communities", "strengths")
+# The default cap, in calls for each chunk or 3,000 characters: what a phase costs grows with the text alone.
+CALLS_A_CHUNK = {"relations": 1, "descriptions": 1, "arguments": 4, "communities": 1, "strengths": 0}
+
+
+class TheoryStore(Protocol):
+    def __await__(self) -> Any: ...
+
+    async def write_theory(self, graph: Graph) -> None: ...
+
+
+@dataclass(frozen=True)
+class Phases:
+    """Which phases run, and how. See docs/theory.md."""
+
+    phases: Any = 2  # the number of the last, "all", or names
+    max_calls: int | None = None  # for each phase
+    seed: int = 0
+    semantics: str = "quadratic"
+    base: float | Mapping[str, float] = weighing.BASE
+
+    @classmethod
+    def take(cls, settings: dict[str, Any]) -> Phases:
+        """The phases that these keywords ask for. They are taken out of `settings`."""
+        return cls(**{name: settings.pop(name) for name in cls.__dataclass_fields__ if name in settings})
+
+    def __post_init__(self) -> None:
+        chosen = 6 if self.phases == "all" else self.phases
+        if isinstance(chosen, int) and 2 <= chosen <= 6:
+            chosen = [name for name, number in PHASES.items() if number <= chosen]
+        chosen = list(chosen) if isinstance(chosen, Iterable) and not isinstance(chosen, str) else [chosen]
+        if wrong := [name for name in chosen if not isinstance(name, str) or name not in PHASES]:
+            raise InputError(
+                f'phases must be 2 to 6, "all", or some of {", ".join(PHASES)}, not {wrong[0]!r}'
+            )
+        object.__setattr__(self, "phases", tuple(name for name in PHASES if name in chosen))
+        require_count("max_calls", 0 if self.max_calls is None else self.max_calls, 0)
+        require_count("seed", self.seed, 0)
+        bases = self.base if isinstance(self.base, Mapping) else {"every atom": self.base}
+        argument_strengths(bases, (), (), self.semantics)  # refuses bad ones before any time is spent
+
+    def cap(self, phase: str, chunk_lengths: Iterable[int]) -> int:
+        if self.max_calls is not None and CALLS_A_CHUNK[phase]:
+            return self.max_calls
+        return CALLS_A_CHUNK[phase] * sum(-(-length // 3000) for length in chunk_lengths)
+
+    async def run(self, graph: Graph, names: Sequence[str], run: Run | None, progress: bool) -> Graph:
+        """Those of `names` that were chosen, in order. A failed call is raised when its phase ends."""
+        for phase in (name for name in self.phases if name in names):
+            cap = self.cap(phase, (len(chunk.text) for part in graph.parts for chunk in part.chunks))
+            asker = Asker(run, phase, cap, progress) if run else None
+            if phase == "strengths":
+                found = await asyncio.to_thread(weighing.weigh, graph, self.semantics, self.base)
+            elif phase == "communities":
+                found = await fusion.fuse(graph, asker, self.seed)
+            else:
+                assert asker
+                found = await ASKING[phase](graph, asker)
+            graph = replace(graph, theory=graph.theory.after(phase, found))
+            if asker and asker.failures:
+                raise BuildError(
+                    f"{len(asker.failures)} call(s) of the {phase} phase failed: {asker.failures[0]}", graph
+                )
+            if asker:
+                asker.warn_if_capped()
+        return graph
+
+
+async def _alone(
+    phase: str, graph: Graph, model: Model | None, store: TheoryStore | None, options: Any
+) -> Graph:
+    if not isinstance(graph, Graph):
+        raise InputError(
+            f"a phase takes the Graph that build_graph or store.read_graph gives, not {type(graph)}"
+        )
+    if store is not None and not hasattr(store, "write_theory"):
+        raise InputError(f"store must be what open_store gives, not {type(store)}")
+    progress, chosen = options.pop("progress", True), Phases.take(options | {"phases": [phase]})
+    settings = {name: graph.settings[name] for name in ("concurrency", "relations") if name in graph.settings}
+    settings |= {name: value for name, value in options.items() if name not in Phases.__dataclass_fields__}
+    async with AsyncExitStack() as stack:
+        if store is not None:
+            await store
+        if not model and phase not in CORPUS_WIDE:
+            model = stack.enter_context(LocalModel())
+        run = (
+            await stack.enter_async_context(ExtractionPipeline(model, **settings).start()) if model else None
+        )
+        graph = await chosen.run(graph, [phase], run, progress)
+    graph = replace(graph, call_log=[*graph.call_log, *run.caller.log]) if run else graph
+    if store is not None:
+        await store.write_theory(graph)
+    return graph
+
+
+async def infer_relations(
+    graph: Graph, *, model: Model | None = None, store: TheoryStore | None = None, **options: Any
+) -> Graph:
+    """Phase 3. The graph with the `candidates` that the model verifies, as facts that are marked inferred.
+
+    `options` are `max_calls`, `concurrency`, `limiter`, `cache`, `replies`, `relations` and `progress`.
+
+    >>> graph = await infer_relations(graph, model=model, store=store, max_calls=10)
+    """
+    return await _alone("relations", graph, model, store, options)
+
+
+async def describe_entities(
+    graph: Graph, *, model: Model | None = None, store: TheoryStore | None = None, **options: Any
+) -> Graph:
+    """Phase 4. The graph with a description of each entity that recurs. Options are `infer_relations`'s."""
+    return await _alone("descriptions", graph, model, store, options)
+
+
+async def mine_arguments(
+    graph: Graph, *, model: Model | None = None, store: TheoryStore | None = None, **options: Any
+) -> Graph:
+    """Phase 4. The graph with its `atoms` and `argument_links`. Options are `infer_relations`'s."""
+    return await _alone("arguments", graph, model, store, options)
+
+
+async def fuse(
+    graph: Graph,
+    *,
+    model: Model | None = None,
+    store: TheoryStore | None = None,
+    seed: int = 0,
+    **options: Any,
+) -> Graph:
+    """Phase 5. The graph with `communities`, and restated claims grouped. A model can add paraphrases."""
+    return await _alone("communities", graph, model, store, options | {"seed": seed})
+
+
+async def weigh(
+    graph: Graph,
+    *,
+    store: TheoryStore | None = None,
+    semantics: str = "quadratic",
+    base: float | Mapping[str, float] = weighing.BASE,
+) -> Graph:
+    """Phase 6. The graph with a strength for each atom. `base` is one number, or numbers for some atoms' ids.
+
+    >>> doubted = await weigh(graph, base={atom_id: 0.1})
+    """
+    return await _alone("strengths", graph, None, store, {"semantics": semantics, "base": base})

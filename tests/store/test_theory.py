@@ -1,0 +1,76 @@
+"""The theory graph in both stores."""
+
+from dataclasses import replace
+
+import pytest
+
+import redstring as rs
+from redstring.records import Relation
+from redstring.store import GraphWriter
+
+from ..theory.test_phases import SMALL, TRIAL, numbered, sensible
+
+RULES = {"model": rs.RuleModel(), "progress": False}
+
+
+def inferring(item):
+    return "Ada Orr disputes Ben Pym" if "Entities:" in item else sensible(item)
+
+
+@pytest.fixture
+def trial(server, build, corpus):
+    server.answer = numbered(inferring)
+    return lambda text=TRIAL, source="trial", **more: build(
+        rs.Document(text, source, corpus.tenant), **SMALL | more
+    )
+
+
+async def test_all_six_phases_read_back_as_they_were_built(store, trial, corpus, monkeypatch):
+    used = set()
+    for name in ("triples", "entities", "argument_components", "relations", "communities"):
+        upsert = getattr(GraphWriter, f"upsert_{name}")
+        monkeypatch.setattr(GraphWriter, f"upsert_{name}", lambda *given, f=upsert: used.add(f) or f(*given))
+    expected = await trial(phases=6)
+    theory = expected.theory
+    assert theory.inferred and theory.descriptions and theory.links and theory.communities
+    for cache in (False, False):
+        assert (await trial(phases=6, store=store, cache=cache)).theory == theory
+        stored = await store.read_graph(corpus.tenant)
+        assert stored.theory == theory and stored.triples.equals(expected.triples)
+    assert len(used) == 5
+
+
+async def test_phases_run_alone_replace_their_own_results_and_a_copy_has_them(store, corpus, tmp_path):
+    text = replace(rs.sample.document(), tenant=corpus.tenant)
+    graph = await rs.build_graph(text, store=store, **RULES)
+    graph = await rs.theory.fuse(await rs.theory.mine_arguments(graph, **RULES), store=store)
+    graph = await rs.theory.weigh(await rs.theory.fuse(graph, seed=5), store=store, base=0.3)
+    stored = await store.read_graph(corpus.tenant)
+    assert stored.theory == graph.theory and len(stored.atoms) > 20
+    async with rs.open_store(tmp_path / "copy.db") as copy:
+        await copy.write_graph(stored)
+        assert (await copy.read_graph(corpus.tenant)).theory == graph.theory
+
+
+async def test_a_failed_write_keeps_the_old_theory_and_another_version_is_refused(store, trial, corpus):
+    graph = await trial(phases=6, store=store)
+    broken = replace(
+        graph.theory, atoms=graph.theory.atoms[:1], links=[Relation("nobody", "ATTACKS", "nothing")]
+    )
+    with pytest.raises(rs.StoreError, match="nobody"):
+        await store.write_theory(replace(graph, theory=broken))
+    with pytest.raises(rs.StoreError, match="this version"):
+        await rs.theory.weigh(await trial(TRIAL + " More.", phases=4), store=store)
+    assert (await store.read_graph(corpus.tenant)).theory == graph.theory
+
+
+async def test_corpus_wide_results_take_in_earlier_builds_and_go_stale(store, trial, corpus):
+    first = await trial(phases=6, store=store)
+    second = await trial(TRIAL.split("\n\n")[0], "echo", phases=6, store=store)
+    stored = await store.read_graph(corpus.tenant)
+    assert (
+        len(second.atoms) == 1 and len(stored.theory.restated) == 1 and not stored.communities["stale"].any()
+    )
+    await trial("Cy Roe went off to Porto.", "echo", store=store)
+    stored = await store.read_graph(corpus.tenant)
+    assert stored.atoms["id"].equals(first.atoms["id"]) and stored.communities["stale"].all()
