@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from . import sample, theory
-    from .build import build_graph, plan
+    from .build import build_corpus, build_graph, plan
     from .consolidation import Overrides, group_names
     from .errors import BuildError, InputError, ModelError, RedstringError, StoreError
     from .extraction.pipeline import ExtractionPipeline
@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 
 # Each name is imported on first use, which keeps `import redstring` and `redstring --help` quick.
 _HOMES = {
-    "build": "build_graph plan",
+    "build": "build_corpus build_graph plan",
     "consolidation": "Overrides group_names",
     "errors": "BuildError InputError ModelError RedstringError StoreError",
     "extraction.pipeline": "ExtractionPipeline",
@@ -52,8 +52,8 @@ _MODULES = {"plot": "lab.plot", "sample": "sample", "theory": "theory"}
 __all__ = [
     "BuildError", "CallLimiter", "Document", "EmbeddingModel", "Endpoint", "ExtractionPipeline", "Graph",
     "GraphWriter", "InputError", "LocalModel", "ModelError", "Overrides", "RedstringError", "RuleModel",
-    "Simulator", "StoreError", "Study", "Tuner", "argument_strengths", "build_graph", "grade", "group_names",
-    "open_store", "plan", "plot", "read_gold", "sample", "sweep", "theory", "variant_pairs",
+    "Simulator", "StoreError", "Study", "Tuner", "argument_strengths", "build_corpus", "build_graph", "grade",
+    "group_names", "open_store", "plan", "plot", "read_gold", "sample", "sweep", "theory", "variant_pairs",
 ]  # fmt: skip
 
 

@@ -202,27 +202,18 @@ async def demo(out: Path, **given: Any) -> None:
 async def build(
     paths: list[str], store: str, same: Any, different: Any, export: str = "", **given: Any
 ) -> None:
-    """Build a graph from text, Markdown and PDF files or folders, and store it."""
+    """Build a graph from files, folders or globs, and store it. Unchanged documents are skipped."""
     from time import perf_counter
 
     if export:
         check_export(export)
-    model, embedder, began = take_model(given), take_embedder(given), perf_counter()
-    overrides = rs.Overrides(same, different)
-    graph = await rs.build_graph(
-        paths, model=model, store=store, embedder=embedder, overrides=overrides, **given
-    )
-    calls, seconds = graph.call_log, perf_counter() - began
-    counts = {
-        "calls": len(calls),
-        "from the cache": sum(call.cached for call in calls),
-        "records dropped": sum(len(call.dropped) for call in calls),
-        "names joined": len(graph.heads),
-    }
-    say(f"{graph.summary}, at concurrency {graph.settings['concurrency']}, in {seconds:.1f} s.")
-    say(", ".join(f"{count} {what}" for what, count in counts.items() if count) + ".")
-    if export:
-        say(f"Exported to {graph.export(export)}.")
+    given |= {"model": take_model(given), "embedder": take_embedder(given), "store": store}
+    given["overrides"], began = rs.Overrides(same, different), perf_counter()
+    # An export needs the whole graph in memory. Without one, documents stream.
+    built = await (rs.build_graph if export else rs.build_corpus)(paths, **given)
+    say(f"{getattr(built, 'summary', built)}, in {perf_counter() - began:.1f} s.")
+    if isinstance(built, rs.Graph):
+        say(f"Exported to {built.export(export)}.")
 
 
 @main.command()

@@ -42,19 +42,20 @@ def to_csv(frame: pd.DataFrame) -> str:
         return f"'{value}" if isinstance(value, str) and FORMULA.match(value) else value
 
     # With both characters in the terminator, a cell that holds either is quoted.
-    text = frame.map(cell).rename(columns=cell).to_csv(index=False, lineterminator="\r\n")
+    text = frame.astype(object).map(cell).rename(columns=cell).to_csv(index=False, lineterminator="\r\n")
     return re.sub(r'("[^"]*")|\r\n', lambda match: match[1] or "\n", text)
 
 
 def _records(frame: pd.DataFrame) -> list[dict[str, Any]]:
-    return frame.astype(object).fillna("").to_dict("records")
+    """Rows of plain values. A missing value is left out, since GraphML has none."""
+    rows = frame.astype(object).where(frame.notna(), None).to_dict("records")
+    return [{name: value for name, value in row.items() if value is not None} for row in rows]
 
 
 def _json(graph: Graph) -> bytes:
     content = {"entities": _records(graph.entities), "triples": _records(graph.triples)}
     for name in ("atoms", "argument_links", "communities") if graph.theory.phases else ():
-        table = getattr(graph, name)
-        content[name] = table.astype(object).where(table.notna(), None).to_dict("records")
+        content[name] = _records(getattr(graph, name))
     return (json.dumps(content, ensure_ascii=False, indent=1) + "\n").encode(errors="backslashreplace")
 
 

@@ -73,6 +73,7 @@ class DocumentGraph:
     model: str = ""
     failed: Mapping[int, str] = field(default_factory=dict)
     embedder: str = ""
+    recipe: str = ""  # a hash of the model and settings that made it
 
     @cached_property
     def heads(self) -> dict[str, str]:
@@ -100,6 +101,7 @@ class Graph:
     call_log: Sequence[Call] = ()
     settings: Mapping[str, Any] = field(default_factory=dict)  # as the build used them, with its model
     theory: Theory = field(default_factory=Theory)
+    skipped: Sequence[str] = ()  # why each unreadable file or record among the sources was left out
 
     @cached_property
     def heads(self) -> dict[str, str]:
@@ -166,7 +168,7 @@ class Graph:
         columns = (
             "source predicate target source_name target_name sentence document start end inferred passages"
         )
-        return table(rows, columns)
+        return self._paged(table(rows, columns))
 
     @cached_property
     def atoms(self) -> pd.DataFrame:
@@ -182,7 +184,7 @@ class Graph:
             for a in self.theory.atoms
         )
         columns = "id role text document start end entities claim supporters attackers strength"
-        return table(rows, columns).astype({"strength": float})
+        return self._paged(table(rows, columns).astype({"strength": float}))
 
     @cached_property
     def argument_links(self) -> pd.DataFrame:
@@ -211,7 +213,14 @@ class Graph:
                 text = document.text[m.start : m.end]
                 row = (id, self._by_id[id].name, text, document.source, index[m.chunk_id], m.start, m.end)
                 rows.setdefault((document.id, m.start, m.end, id), row)
-        return table((rows[key] for key in sorted(rows)), "entity_id name text document chunk start end")
+        return self._paged(table(map(rows.get, sorted(rows)), "entity_id name text document chunk start end"))  # type: ignore[arg-type]
+
+    def _paged(self, spans: pd.DataFrame) -> pd.DataFrame:
+        """With the `page` on which each span starts, which only a PDF has."""
+        paged = {part.document.source: part.document for part in self.parts if part.document.pages}
+        places = zip(spans["document"], spans["start"], strict=True) if paged else ()
+        pages = [paged[source].page_at(start) if source in paged else None for source, start in places]
+        return spans.assign(page=pages or None).astype({"page": "Int64"})
 
     @cached_property
     def merges(self) -> pd.DataFrame:

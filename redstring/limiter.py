@@ -25,13 +25,13 @@ class CallLimiter:
         require_count("a CallLimiter's limit", limit)
         self.limit = self.allowed = limit
         self.in_flight = self.peak = 0
-        self._waiting: deque[asyncio.Future[None]] = deque()
+        self._waiting: deque[tuple[asyncio.Future[None], int]] = deque()
         self._cuts = self._successes = 0
 
     @asynccontextmanager
-    async def slot(self) -> AsyncIterator[None]:
-        """Hold a slot for one attempt."""
-        await self._acquire()
+    async def slot(self, count: int = 1) -> AsyncIterator[None]:
+        """Hold a slot for one attempt, or several for a worker that makes that many calls at once."""
+        await self._acquire(count)
         cuts = self._cuts
         try:
             yield
@@ -44,29 +44,31 @@ class CallLimiter:
             if self._successes >= self.allowed:
                 self.allowed, self._successes = min(self.limit, self.allowed + 1), 0
         finally:
-            self._release()
+            self._release(count)
 
-    async def _acquire(self) -> None:
+    async def _acquire(self, count: int) -> None:
         turn = asyncio.get_running_loop().create_future()
-        self._waiting.append(turn)
+        self._waiting.append((turn, count))
         self._admit()
         try:
             await turn
         except asyncio.CancelledError:
-            if not turn.cancelled():  # admitted and cancelled in the same moment
-                self._release()
+            self._release(0 if turn.cancelled() else count)  # it may have been admitted in the same moment
             raise
 
-    def _release(self) -> None:
-        self.in_flight -= 1
+    def _release(self, count: int) -> None:
+        self.in_flight -= count
         self._admit()
 
     def _admit(self) -> None:
-        while self._waiting and self.in_flight < self.allowed:
-            turn = self._waiting.popleft()
+        while self._waiting:
+            turn, count = self._waiting[0]
+            if not turn.cancelled() and self.in_flight and self.in_flight + count > self.allowed:
+                return
+            self._waiting.popleft()
             if not turn.cancelled():
                 turn.set_result(None)
-                self.in_flight += 1
+                self.in_flight += count
                 self.peak = max(self.peak, self.in_flight)
 
     def __repr__(self) -> str:

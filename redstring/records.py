@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import unicodedata
+from bisect import bisect_right
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
@@ -42,6 +43,7 @@ class Document:
     source: str = ""
     tenant: str = DEFAULT_TENANT
     path: str = ""
+    pages: tuple[int, ...] = field(default=(), repr=False)  # the offset at which each page of a PDF begins
 
     def __post_init__(self) -> None:
         if not isinstance(self.text, str):
@@ -56,6 +58,10 @@ class Document:
     @cached_property
     def id(self) -> str:
         return make_id(self.tenant, self.source)
+
+    def page_at(self, offset: int) -> int | None:
+        """The page, counting from 1, that a character is on."""
+        return bisect_right(self.pages, offset) if self.pages else None
 
     def entity(self, name: str, type: str) -> Entity:
         """The entity that this name and type stand for in this document."""
@@ -161,7 +167,7 @@ class Community:
 class Relation:
     """An edge other than a fact. `ends` are the labels of its two nodes, if not the usual ones for its type.
 
-    MENTIONS keeps the span `[start, end)`, and SAME_AS the `reason`.
+    MENTIONS keeps the span `[start, end)` and its `page`, and SAME_AS the `reason`.
 
     >>> Relation(atom.id, "MENTIONS", entity.id, ends=("TheoryAtom", "Entity"))
     """
@@ -173,6 +179,7 @@ class Relation:
     start: int = 0
     end: int = 0
     reason: str = ""
+    page: int | None = None
 
     @property
     def key(self) -> tuple[str, str, str]:

@@ -14,7 +14,9 @@ async def together(jobs: Iterable[Coroutine[Any, Any, T]]) -> list[T]:
     # A TaskGroup would wrap the error in a group, and finds no parent task under nest-asyncio.
     tasks = [asyncio.create_task(job) for job in jobs]
     try:
-        return await asyncio.gather(*tasks)
+        # Awaiting `gather` would pass a cancellation on, and ours would then interrupt the jobs' tidying up.
+        done = (await asyncio.wait(tasks, return_when=asyncio.FIRST_EXCEPTION))[0] if tasks else set()
+        return [task.result() for task in tasks if task in done]
     finally:
         for task in tasks:
             task.cancel()

@@ -18,7 +18,7 @@ from .scripted import story
 RULES = {"model": rs.RuleModel(), "progress": False}
 HOLTS = "Anna Holt said no. Peter Holt said yes. Then Holt said more."
 LAYERS = """errors records calls export graph progress tasks limiter sample
-    text models extraction consolidation theory store build lab cli"""
+    text models extraction consolidation theory store builder cluster build lab cli"""
 
 
 async def test_building_twice_stores_one_graph_that_reads_back_the_same(tmp_path):

@@ -99,6 +99,20 @@ async def test_a_loop_is_stopped_early_and_its_repeats_dropped(server, build, op
     assert len(dropped(graph)) < 40 and list(graph.entities["name"]).count("Lisbon") == 1
 
 
+@pytest.mark.parametrize(
+    ("opening", "record"),
+    [
+        ('{"entities":[[1,"Lisbon","place"]', ',[2,"Invention %d","work"]'),
+        ('{"entities":[[1,"Lisbon","place"]],"facts":[[1', ',"is near",%d'),
+        ('{"entities":[[1,"Lisbon","place"],[2,"Carvalho","person"]],"facts":[[1', ',"verb %d",2'),
+    ],
+)
+async def test_a_reply_that_rambles_without_repeating_is_stopped_too(server, build, opening, record):
+    server.answer = lambda call: Stream(chain([opening], (record % n for n in count(1))))
+    graph = await build(TEXT)
+    assert list(graph.calls["outcome"]) == ["looped"] and len(graph.call_log[0].reply) < 800
+
+
 async def test_bad_records_are_dropped_and_counted_and_the_rest_stay(server, build):
     entities = [INES, LISBON, [3, None, "place"], [4, " ", "place"], [5, "Ada Lovelace", "person"]]
     stated = [[1, "lives in", 2], [1, "knows", 3], [1, "knows", 5], [1, "is", 1], [1, "Place", 2], [1, "", 2]]

@@ -103,7 +103,7 @@ class Run:
         self, documents: Sequence[Document], progress: bool | Listener, finish: Finish | None = None
     ) -> Graph:
         """Extract the documents, and hand each to `finish` while the next ones are being read."""
-        settings, server = self.settings, self.session.server
+        settings, server, self.done = self.settings, self.session.server, 0
         chunks = await asyncio.to_thread(lambda: [chunks_of(document, settings) for document in documents])
         require_room([chunk for group in chunks for chunk in group], settings, server)
         if settings.concurrency > (total := sum(map(len, chunks))):
@@ -123,9 +123,13 @@ class Run:
             parts = await together(map(one, documents, chunks))
         if self.stopped and not any(part.entities for part in parts):
             raise ModelError(self.stopped)
+        return self.graph(parts)
+
+    def graph(self, parts: Sequence[DocumentGraph]) -> Graph:
         self._warn_of_gaps(parts)
+        server = self.session.server
         provenance = {"model": server.name, "server": server.kind, "slots": server.slots}
-        return Graph(parts, call_log=self.caller.log, settings=provenance | asdict(settings))
+        return Graph(parts, call_log=self.caller.log, settings=provenance | asdict(self.settings))
 
     def _warn_of_gaps(self, parts: Sequence[DocumentGraph]) -> None:
         if looped := {(call.document, call.chunk) for call in self.caller.log if call.outcome == "looped"}:

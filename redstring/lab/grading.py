@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import math
 import os
 from collections import Counter, defaultdict
@@ -13,7 +12,9 @@ from typing import Any
 
 from ..errors import InputError
 from ..graph import DocumentGraph, Graph
-from ..records import UNTYPED, Document, normalise
+from ..records import UNTYPED, Document, make_id, normalise
+from ..text.tables import json_lines
+from ..text.tidying import tidy
 
 Grouping = Callable[[list[tuple[str, str]], str], Iterable[Iterable[tuple[str, str]]]]
 
@@ -66,6 +67,11 @@ class Gold:
     def text(self) -> str:
         return self.document.text
 
+    @property
+    def digests(self) -> tuple[str, str]:
+        """The hash of its text as it is, and as it would be read from a file."""
+        return self.document.digest, make_id(tidy(self.text))
+
 
 def _field(record: Any, key: str, kind: Any, owner: str = "the document", default: Any = None) -> Any:
     if not isinstance(record, Mapping):
@@ -98,28 +104,19 @@ def read_gold(path: str | os.PathLike[str]) -> list[Gold]:
     >>> golds = read_gold("labels.jsonl")
     >>> graph = await build_graph([gold.document for gold in golds], model=RuleModel())
     """
+    golds: dict[str, Gold] = {}
     try:
-        data = Path(path).expanduser().read_bytes()
-        lines = (
-            data.decode(json.detect_encoding(data)).encode().splitlines()
-        )  # str would also split at U+2028
+        for number, record in json_lines(Path(path).expanduser()):
+            try:
+                if isinstance(record, InputError):
+                    raise record
+                gold = Gold.from_dict(record)
+                if golds.setdefault(gold.id, gold) is not gold:
+                    raise InputError(f"an earlier document has the id {gold.id!r}")
+            except InputError as error:
+                raise InputError(f"{path}, line {number}: {error}") from error
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}") from error
-    except UnicodeError as error:
-        raise InputError(f"{path} is not Unicode text: save it as UTF-8") from error
-    golds: dict[str, Gold] = {}
-    for number, line in enumerate(lines, 1):
-        if not line.strip():
-            continue
-        try:
-            gold = Gold.from_dict(json.loads(line))
-            if golds.setdefault(gold.id, gold) is not gold:
-                raise InputError(f"an earlier document has the id {gold.id!r}")
-        except json.JSONDecodeError as error:
-            cause = f"{error.msg} at column {error.colno}; each line must be one whole JSON object"
-            raise InputError(f"{path}, line {number}: {cause}") from error
-        except InputError as error:
-            raise InputError(f"{path}, line {number}: {error}") from error
     if not golds:
         raise InputError(f"{path} has no labelled documents")
     return list(golds.values())
@@ -140,7 +137,7 @@ def grade(graph: Graph, golds: Iterable[Gold]) -> dict[str, float]:
         inferred[owner[triple.source]].append(triple)
     counts: Counter[str] = Counter()
     for gold in golds:
-        if not (same := parts.get(gold.document.digest)):
+        if not (same := next(filter(None, map(parts.get, gold.digests)), None)):
             raise InputError(
                 f"the graph has no document with the text of {gold.id!r}: build it from gold.document"
             )

@@ -21,7 +21,8 @@ from ..text.index import TextIndex
 from .drift import variant_pairs
 
 AXES = ("chunk_size", "concurrency", "schedule", "carryover", "carryover_size", "gleaning", "replies")
-SETTING = ("setup", "documents", "other_settings", *AXES)  # runs are repeats if they agree in all of these
+CIRCUMSTANCES = ("other_settings", "documents", "version", "setup")
+SETTING = (*CIRCUMSTANCES, *AXES)  # runs are repeats if they agree in all of these
 
 
 @dataclass(frozen=True, slots=True)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import asyncio
 import heapq
 import math
 import random
@@ -21,6 +22,7 @@ from ..extraction.settings import Settings
 from ..graph import Graph
 from ..models.base import Model, Server
 from ..records import Document
+from ..text.chunking import cut
 from ..text.index import TextIndex
 from ..text.reading import Sources, read_documents
 from .runs import Timing, timings
@@ -67,16 +69,19 @@ class Simulator:
 
     @classmethod
     async def calibrate(cls, sources: Sources, *, model: Model | None = None, **settings: Any) -> Simulator:
-        """Time ten calls on passages from across the sources: two alone, then eight at once."""
-        documents, size = read_documents(sources), settings.pop("chunk_size", 2000)
-        chunks = [c for d in documents for c in chunks_of(d, Settings(chunk_size=size, overlap=0))]
-        picked = [Document(chunks[n * len(chunks) // 10].text, source=f"passage {n}") for n in range(10)]
-        study = Study()
-        for passages, concurrency in (
-            (picked[2::5], 1),
-            ([p for n, p in enumerate(picked) if n % 5 != 2], 8),
-        ):
-            fixed = {"chunk_size": size, "concurrency": concurrency, "gleaning": 0, "progress": False}
+        """Time ten calls on long and short passages of the sources: two alone, then eight at once."""
+        documents = await asyncio.to_thread(read_documents, sources)
+        size = Settings(chunk_size=settings.pop("chunk_size", 2000)).chunk_size
+        texts = [[d.text[a:b] for d in documents for a, b in cut(d.text, n, 0)] for n in (size, size // 2)]
+        picked = [Document(texts[n % 2][n * len(texts[n % 2]) // 10], f"passage {n}") for n in range(10)]
+        alone, study = picked[2::5], Study()
+        for passages, concurrency in ((alone, 1), ([p for p in picked if p not in alone], 8)):
+            fixed: dict[str, Any] = {
+                "chunk_size": size,
+                "concurrency": concurrency,
+                "gleaning": 0,
+                "progress": False,
+            }
             await sweep(passages, model=model, study=study, **settings | fixed)
         return cls.fit(study)
 

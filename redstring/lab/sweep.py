@@ -33,7 +33,7 @@ from .runs import AXES, Run, documents_hash, measure, run_key
 from .study import Study
 
 log = logging.getLogger("redstring")
-BUILD = {"consolidate", "judge", "overrides", "tenant", "embedder"}
+BUILD = {"consolidate", "judge", "overrides", "tenant", "embedder", "cluster"}
 
 
 @dataclass(frozen=True)
@@ -75,8 +75,9 @@ async def sweep(
     documents = await asyncio.to_thread(read_documents, sources)
     golds = await asyncio.to_thread(_labels, gold, documents)
     jobs = await _jobs(documents, _values("model", model or LocalModel()), settings, repeats, prices)
+    wanted = {run_key(job.about) for job in jobs}
     # With no study of the user's, runs wait in the cache until the sweep is whole.
-    unfinished = cache_home() / "sweeps" / make_id(*sorted(run_key(job.about) for job in jobs))
+    unfinished = cache_home() / "sweeps" / make_id(*sorted(wanted))
     if study is None:
         unfinished.parent.mkdir(mode=0o700, parents=True, exist_ok=True)  # runs quote the user's documents
     kept = study if isinstance(study, Study) else await asyncio.to_thread(Study, study or unfinished)
@@ -85,6 +86,8 @@ async def sweep(
             job.model,
             job.settings | {"gold": golds},
         )
+    if golds and (earlier := [run for run in kept.records if run.key in wanted and run.graph]):
+        await asyncio.to_thread(lambda: kept.add(*(_graded(run, golds) for run in earlier)))
     done = {run.key for run in kept.records if not run.row["failed_chunks"]}
     left = [job for job in jobs if run_key(job.about) not in done]
     if progress is True:
@@ -171,9 +174,11 @@ def _about(model: Model, server: Server, chosen: dict[str, Any], documents: list
 
 
 def _plain(value: Any) -> Any:
-    """Overrides, a limiter or an embedder, as what tells one from another."""
+    """Overrides, a limiter, an embedder or a cluster, as what tells one from another."""
     if is_dataclass(value):
         return {field.name: getattr(value, field.name) for field in fields(value)}
+    if hasattr(value, "nthreads"):
+        return f"{len(value.nthreads())} Dask worker(s)"
     return getattr(value, "limit", None) or getattr(value, "name", None) or str(value)
 
 
@@ -191,7 +196,11 @@ async def _run(
     began = perf_counter()
     graph = await build_graph(documents, progress=tell, **fixed, **job.settings)
     run = await asyncio.to_thread(measure, about, graph, perf_counter() - began, indexes)
-    return replace(run, row=run.row | await asyncio.to_thread(grade, graph, golds)) if golds else run
+    return await asyncio.to_thread(_graded, run, golds)
+
+
+def _graded(run: Run, golds: list[Gold]) -> Run:
+    return replace(run, row=run.row | grade(run.graph, golds)) if golds and run.graph else run
 
 
 def _values(name: str, given: Any) -> Sequence[Any]:
@@ -212,7 +221,7 @@ def _labels(gold: Any, documents: Sequence[Document]) -> list[Gold]:
     texts = {document.digest for document in documents}
     if not all(isinstance(labels, Gold) for labels in golds):
         raise InputError("gold must be a file of labels, one record of such a file, or what read_gold gives")
-    if golds and not (golds := [labels for labels in golds if labels.document.digest in texts]):
+    if golds and not (golds := [labels for labels in golds if texts.intersection(labels.digests)]):
         raise InputError("gold labels none of these documents: its text must be exactly theirs")
     return golds
 

@@ -23,13 +23,13 @@ from ..progress import Progress
 from ..text.reading import Sources, read_documents
 from .drift import list_variant_pairs
 from .plot import pages, timeline
-from .runs import AXES, Run, documents_hash
+from .runs import AXES, SETTING, Run, documents_hash
 from .simulator import Simulator
 from .study import Study
 from .sweep import sweep
 
 SLIDERS = ("chunk_size", "concurrency", "schedule")
-FIXED = ("setup", "documents", "other_settings", *(name for name in AXES if name not in SLIDERS))
+FIXED = [name for name in SETTING if name not in SLIDERS]
 MOST_PAIRS = 300
 
 

@@ -1,5 +1,7 @@
 """A sentence encoder run with ONNX Runtime."""
 
+from __future__ import annotations
+
 import threading
 from collections.abc import Sequence
 from typing import Any
@@ -18,6 +20,9 @@ class Encoder:
     def __init__(self, repository: str) -> None:
         self._repository, self._busy = repository, threading.Lock()
         self._model: Any = None
+
+    def __reduce__(self) -> tuple[type[Encoder], tuple[str]]:
+        return Encoder, (self._repository,)  # another process loads its own
 
     def load(self) -> None:
         import onnxruntime

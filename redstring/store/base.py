@@ -5,7 +5,7 @@ from __future__ import annotations
 import asyncio
 import os
 from abc import abstractmethod
-from collections.abc import Generator, Iterable, Sequence
+from collections.abc import Collection, Generator, Iterable, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Protocol, Self
 
@@ -13,7 +13,7 @@ from more_itertools import constrained_batches
 
 from ..errors import InputError, StoreError, require_count
 from ..graph import DocumentGraph, Graph, table
-from ..records import DEFAULT_TENANT, Entity, Merge, make_id
+from ..records import DEFAULT_TENANT, Document, Entity, Merge, make_id
 from ..tasks import together
 from . import documents, theory
 from .rows import from_tables, read_entity, to_tables, vector
@@ -159,11 +159,25 @@ class Store(GraphWriter):
         """A tenant's documents, in order of source, as the Graph that was written, less its calls."""
 
         async def work(tx: Transaction) -> Any:
-            tables = await documents.read(tx, tenant)
+            ids = await tx.run("MATCH (d:Document {tenant: $tenant}) RETURN d.id", tenant=tenant)
+            tables = await documents.read(tx, [id for (id,) in ids])
             return tables, await documents.read_links(tx, tenant), await theory.read(tx, tenant, tables)
 
         tables, links, added = await self._transact(work, write=False)
         return replace(await asyncio.to_thread(from_tables, tables, links), theory=added)
+
+    async def read_parts(self, ids: Collection[str]) -> Sequence[DocumentGraph]:
+        """The stored documents with these ids, without their theory."""
+        tables = await self._transact(lambda tx: documents.read(tx, ids), write=False)
+        return (await asyncio.to_thread(from_tables, tables, ())).parts
+
+    async def unchanged(self, given: Sequence[Document], recipe: str) -> set[str]:
+        """The ids of those documents that are stored whole, with the same text and by the same recipe."""
+        cypher = "MATCH (d:Document {id: row.id}) WHERE d.complete AND NOT d.joined "
+        cypher += "RETURN d.id, d.digest, d.path, d.pages, d.recipe"
+        rows = await self._transact(lambda tx: tx.each_id(cypher, [d.id for d in given]), write=False)
+        stored = {id: rest for id, *rest in rows}
+        return {d.id for d in given if stored.get(d.id) == [d.digest, d.path, [*d.pages], recipe]}
 
     async def query(self, cypher: str, /, **parameters: Any) -> pd.DataFrame:
         """Run Cypher. A node or an edge comes back as a dict of its properties and its `_label`.

@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterable, Sequence
 from ..errors import StoreError
 from ..records import Document, Merge
 from .rows import Tables
-from .schema import EDGES, NODES, OWNED, Row
+from .schema import EDGES, NODES, OWNED
 from .transaction import Transaction
 
 ENTITIES = ("Entity", "Entity")
@@ -26,7 +26,7 @@ async def superseded(tx: Transaction, documents: Sequence[Document]) -> dict[str
     """For each of these documents that is stored, its stored ids: its own, and any from before it moved."""
     ids = {document.id for document in documents}
     stored = {id: [id] for id in await tx.existing("Document", ids)}
-    by_text = {(document.tenant, document.digest): document.id for document in documents}
+    by_text = {(document.tenant, document.digest): document.id for document in documents if document.path}
     same_text = await tx.each_id(
         "MATCH (d:Document {digest: row.id}) WHERE d.source = d.path RETURN d.id, d.tenant, d.digest, d.path",
         {digest for _, digest in by_text},
@@ -131,18 +131,14 @@ def _to_heads(links: dict[str, Merge]) -> set[Merge]:
     return set(links.values())
 
 
-async def read(tx: Transaction, tenant: str) -> Tables:
-    """The rows of all of a tenant's documents."""
-
-    async def rows(match: str, returned: str) -> list[Row]:
-        return await tx.run(f"{match} RETURN {returned}", tenant=tenant)
-
+async def read(tx: Transaction, ids: Collection[str]) -> Tables:
+    """The rows of these documents."""
     tables = {}
     for label in ("Document", "Chunk", "Entity"):
-        match = of_tenant(label) if label in OWNED else "MATCH (n:Document {tenant: $tenant})"
-        tables[label] = await rows(match, fields("n", NODES[label].split()))
+        match = f"MATCH (n:{label} {{{'document_id' if label in OWNED else 'id'}: row.id}})"
+        tables[label] = await tx.each_id(f"{match} RETURN {fields('n', NODES[label].split())}", ids)
     for type in ("MENTIONS", "RELATES"):
         ((a, b), *_), key, rest = EDGES[type]
-        match = f"{of_tenant(a)} MATCH (n)-[r:{type}]->(b:{b})"
-        tables[type] = await rows(match, f"n.id, b.id, {fields('r', key + rest)}")
+        match = f"MATCH (n:{a} {{document_id: row.id}}) MATCH (n)-[r:{type}]->(b:{b})"
+        tables[type] = await tx.each_id(f"{match} RETURN n.id, b.id, {fields('r', key + rest)}", ids)
     return tables

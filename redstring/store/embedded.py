@@ -31,6 +31,7 @@ ARROW = {
     "INT64": pa.int64(),
     "BOOL": pa.bool_(),
     "DOUBLE": pa.float64(),
+    "INT64[]": pa.list_(pa.int64()),
     "STRING[]": pa.list_(pa.string()),
     "FLOAT[]": pa.list_(pa.float32()),
 }

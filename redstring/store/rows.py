@@ -91,7 +91,7 @@ def to_tables(graph: Graph, *, joined: bool = False) -> Tables:
         extracted = {name: list(map(VALUES[name], records)) for name, records in kept.items() if records}
         d = part.document
         return (
-            *(d.id, d.tenant, d.source, d.path, d.digest, part.model, part.embedder),
+            *(d.id, d.tenant, d.source, d.path, d.digest, [*d.pages], part.model, part.embedder, part.recipe),
             *(not part.failed, json.dumps(dict(part.failed)), joined, json.dumps(extracted), d.text),
         )
 
@@ -105,7 +105,11 @@ def to_tables(graph: Graph, *, joined: bool = False) -> Tables:
         "Entity": list(map(entity_row, graph.joined_entities)),
         "CONTAINS": [(chunk.document_id, chunk.id) for part in graph.parts for chunk in part.chunks],
         "NEXT": [(a.id, b.id) for part in graph.parts for a, b in pairwise(part.chunks)],
-        "MENTIONS": list(dict.fromkeys(map(keys["mentions"], mentions))),
+        "MENTIONS": [
+            (*key, part.document.page_at(key[2]))
+            for part in graph.parts
+            for key in dict.fromkeys(map(keys["mentions"], part.mentions))
+        ],
         "RELATES": list(map(triple_row, graph.joined_triples)),
     }
 
@@ -126,7 +130,9 @@ def from_tables(tables: Tables, links: Sequence[Merge]) -> Graph:
     owner = {row[0]: row[1] for label in ("Chunk", "Entity") for row in tables[label]}
     stored: dict[str, list[tuple[str, Any]]] = {
         "entities": [(row[0], read_entity(*row[:5] + row[-1:])) for row in tables["Entity"]],
-        "mentions": [(chunk, Mention(entity, chunk, *span)) for chunk, entity, *span in tables["MENTIONS"]],
+        "mentions": [
+            (chunk, Mention(entity, chunk, *span)) for chunk, entity, *span, _ in tables["MENTIONS"]
+        ],
         "triples": [(row[0], read_triple(*row)) for row in tables["RELATES"] if not row[-2]],
     }
     for name, key in keys.items():
@@ -142,9 +148,9 @@ def from_tables(tables: Tables, links: Sequence[Merge]) -> Graph:
 
 
 def _part(row: Row, records: Mapping[str, list[Any]]) -> DocumentGraph:
-    _, tenant, source, path, _, model, embedder, _, failed, _, _, text = row
+    _, tenant, source, path, _, pages, model, embedder, recipe, _, failed, _, _, text = row
     return DocumentGraph(
-        Document(text, source, tenant, path),
+        Document(text, source, tenant, path, tuple(pages or ())),
         chunks=sorted(records["chunks"], key=attrgetter("index")),
         entities=sorted(records["entities"], key=attrgetter("id")),
         mentions=sorted(records["mentions"], key=attrgetter("start", "end", "entity_id", "chunk_id")),
@@ -153,4 +159,5 @@ def _part(row: Row, records: Mapping[str, list[Any]]) -> DocumentGraph:
         model=model,
         failed={int(index): reason for index, reason in json.loads(failed).items()},
         embedder=embedder,
+        recipe=recipe,
     )

@@ -9,7 +9,8 @@ Row = tuple[Any, ...]
 Pair = tuple[str, str]
 
 NODES = {
-    "Document": "id tenant source path digest model embedder complete failed joined extracted text",
+    "Document": "id tenant source path digest pages model embedder recipe complete "
+    "failed joined extracted text",
     "Chunk": "id document_id position start_char end_char text embedding",
     "Entity": "id document_id name type aliases description embedding",
     "TheoryAtom": "id document_id role text start_char end_char strength",
@@ -20,9 +21,10 @@ OWNED = ("Chunk", "Entity", "TheoryAtom")  # the nodes that belong to one docume
 
 # Every other property is a STRING.
 TYPES = {
-    **dict.fromkeys(("position", "start_char", "end_char", "level", "version"), "INT64"),
+    **dict.fromkeys(("position", "start_char", "end_char", "level", "page", "version"), "INT64"),
     **dict.fromkeys(("complete", "joined", "stale", "inferred"), "BOOL"),
     "strength": "DOUBLE",
+    "pages": "INT64[]",
     "aliases": "STRING[]",
     "embedding": "FLOAT[]",
 }
@@ -40,7 +42,7 @@ SPAN = ("start_char", "end_char")
 EDGES = {
     "CONTAINS": Edge([("Document", "Chunk"), ("Chunk", "TheoryAtom")]),
     "NEXT": Edge([("Chunk", "Chunk")]),
-    "MENTIONS": Edge([("Chunk", "Entity"), ("TheoryAtom", "Entity")], SPAN),
+    "MENTIONS": Edge([("Chunk", "Entity"), ("TheoryAtom", "Entity")], SPAN, ("page",)),
     "RELATES": Edge(
         [("Entity", "Entity")], ("predicate",), ("chunk_id", *SPAN, "sentence", "inferred", "passages")
     ),

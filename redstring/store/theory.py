@@ -51,7 +51,7 @@ async def write(tx: Transaction, graph: Graph) -> None:
         ]
         await _clear(tx, "TheoryAtom", old, {atom.id for atom in theory.atoms}, edges)
         await writer.persist(writer.upsert_argument_components, theory.atoms)
-        await writer.persist(writer.upsert_relations, _of_atoms(theory, heads))
+        await writer.persist(writer.upsert_relations, _of_atoms(graph, heads))
     tenants = sorted({part.document.tenant for part in graph.parts})
     if "communities" in theory.phases:
         old = await tx.each_id("MATCH (n:Community {tenant: row.id}) RETURN n.id", tenants)
@@ -75,13 +75,17 @@ async def _clear(tx: Transaction, label: str, old: list, keep: Collection[str], 
         )
 
 
-def _of_atoms(theory: Theory, heads: Mapping[str, str]) -> Iterator[Relation]:
+def _of_atoms(graph: Graph, heads: Mapping[str, str]) -> Iterator[Relation]:
+    theory = graph.theory
     yield from (
         Relation(a.chunk_id, "CONTAINS", a.id, ("Chunk", "TheoryAtom")) for a in theory.atoms if a.chunk_id
     )
     for a in theory.atoms:
+        page = graph.part(a.document_id).document.page_at(a.start)
         for id in a.entities:
-            yield Relation(a.id, "MENTIONS", heads.get(id, id), ("TheoryAtom", "Entity"), a.start, a.end)
+            yield Relation(
+                a.id, "MENTIONS", heads.get(id, id), ("TheoryAtom", "Entity"), a.start, a.end, page=page
+            )
     yield from theory.links
     yield from (
         Relation(id, "SAME_AS", head, ATOMS, reason="restated") for id, head in theory.restated.items()

@@ -59,7 +59,7 @@ class GraphWriter(ABC):
         """Write edges of any other type."""
         groups = defaultdict(list)
         for r in relations:
-            extra = {"MENTIONS": (r.start, r.end), "SAME_AS": (r.reason,)}.get(r.type, ())
+            extra = {"MENTIONS": (r.start, r.end, r.page), "SAME_AS": (r.reason,)}.get(r.type, ())
             groups[r.type, _ends(r)].append((r.source, r.target, *extra))
         await self._upsert_edges(groups)
 

@@ -1,103 +1,142 @@
-"""Turning files into documents."""
+"""Finding the documents that a user's sources stand for."""
 
+from __future__ import annotations
+
+import glob
+import logging
 import os
 import re
-import unicodedata
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from ..errors import InputError
 from ..records import Document
+from .formats import READ, REFUSED, read_file, require_size
+from .tables import from_record, json_lines
 
 Source = str | os.PathLike[str] | Document
-Sources = Source | Iterable[Source]
-
-MAX_BYTES = 50_000_000
-ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
-FOLDER_SUFFIXES = (".txt", ".md", ".pdf")
-MARKUP_SUFFIXES = (".html", ".htm", ".rtf", ".docx", ".doc", ".odt", ".epub")
-_BINARY = re.compile("[\x00-\x08]")
+Sources = Source | Iterable[Any]  # a DataFrame too
+Skip = Callable[[str], None]  # is told why a file or a record was not read
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
-def read_documents(sources: Sources, tenant: str | None = None) -> list[Document]:
-    """The documents that paths, folders and `Document`s stand for, in order, each once."""
-    several = isinstance(sources, Iterable) and not isinstance(sources, str | bytes)
-    documents: dict[str, Document] = {}
+def read_documents(
+    sources: Sources, tenant: str | None = None, skipped: list[str] | None = None
+) -> list[Document]:
+    return list(stream_documents(sources, tenant, skipped))
+
+
+def stream_documents(
+    sources: Sources, tenant: str | None = None, skipped: list[str] | None = None
+) -> Iterator[Document]:
+    """The documents of files, folders, globs, DataFrames and `Document`s, in order, each once.
+
+    A source that cannot be read is an error. One unreadable file or record among others is added to
+    `skipped`, with a warning.
+    """
+    skipped, digests = [] if skipped is None else skipped, dict[str, str]()
+
+    def skip(reason: str) -> None:
+        skipped.append(reason)
+        logging.getLogger("redstring").warning(f"Skipped: {reason}")
+
+    several = (
+        isinstance(sources, Iterable)
+        and not isinstance(sources, str | bytes | dict)
+        and not _is_table(sources)
+    )
     for source in sources if several else [sources]:  # type: ignore[union-attr]
-        for document in _expand(source):
+        for document in _expand(source, skip):
             document = replace(document, tenant=tenant) if tenant else document
-            _check(document)
-            if documents.setdefault(document.id, document).text != document.text:
+            if document.id not in digests:
+                digests[document.id] = document.digest
+                yield document
+            elif digests[document.id] != document.digest:
                 raise InputError(f"two different documents have the source {document.source!r}")
-    if not documents:
-        raise InputError("there is nothing to read: give a file, a folder or a Document")
-    return list(documents.values())
+    if not digests:
+        raise InputError(
+            f"there is nothing to read: {skipped[0] if skipped else 'give a file, a folder or a Document'}"
+        )
 
 
-def _expand(source: object) -> list[Document]:
+def _is_table(source: object) -> bool:
+    return hasattr(source, "columns") and hasattr(source, "itertuples")
+
+
+def _expand(source: Any, skip: Skip) -> Iterator[Document]:
     if isinstance(source, Document):
-        return [source]
-    if not isinstance(source, str | os.PathLike):
-        raise InputError(f"expected a path or a Document, not {type(source).__name__}")
-    path = os.path.expanduser(source)
-    if os.path.isfile(path):
-        return [read_file(Path(path))]
-    if not os.path.isdir(path):
-        hint = "; to build from a string, pass Document(text)" if " " in path else ""
-        raise InputError(f"there is no file {path[:120]!r}{hint}")
-    files = [
-        file
-        for file in sorted(Path(path).rglob("*"))
-        if file.suffix.lower() in FOLDER_SUFFIXES and file.is_file()
-        if not any(part.startswith(".") for part in file.relative_to(path).parts)
-    ]
-    if not files:
-        raise InputError(f"{path} holds no {', '.join(FOLDER_SUFFIXES)} file")
-    return [read_file(file) for file in files]
+        yield _checked(source)
+    elif _is_table(source):
+        if "text" not in (str(name).strip().lower() for name in source.columns):
+            raise InputError(f'a DataFrame needs a "text" column, and this has {[*source.columns]!r:.100}')
+        rows = source.reset_index() if source.index.name == "id" and "id" not in source else source
+        for label, *values in rows.itertuples(name=None):
+            yield from _record(dict(zip(rows.columns, values, strict=True)), f"row {label}", skip)
+    elif not isinstance(source, str | os.PathLike):
+        raise InputError(f"expected a path, a Document or a DataFrame, not {type(source).__name__}")
+    elif os.path.isfile(path := os.path.expanduser(source)):
+        yield from _file(Path(path), skip)
+    else:
+        for file in _files(path, skip):
+            try:
+                yield from _file(file, skip)
+            except InputError as error:
+                skip(str(error))
 
 
-def read_file(path: Path) -> Document:
-    """A text, Markdown or PDF file, with its line ends and accents in one form."""
-    suffix = path.suffix.lower()
-    if suffix in MARKUP_SUFFIXES:
-        raise InputError(f"{path}: {suffix} files are not read; save it as text or PDF")
+def _files(path: str, skip: Skip) -> list[Path]:
+    """What a folder or a glob holds that looks like a document. Hidden files and Word's lock files do not."""
+    is_glob = not os.path.isdir(path) and glob.has_magic(path) and "\x00" not in path and len(path) < 1000
+    found = []
+    for match in glob.glob(path, recursive=True) if is_glob else [path]:
+        found += [Path(match)] * (is_glob and not os.path.isdir(match))
+        for folder, folders, names in os.walk(
+            match, onerror=lambda e: skip(str(e)) if os.path.isdir(e.filename) else None
+        ):
+            folders[:] = [name for name in folders if not name.startswith((".", "__MACOSX"))]
+            found += [Path(folder, name) for name in names if not name.startswith(".")]
+    # A glob that ends in a suffix asks for those files, whatever they are.
+    suffixes = {*READ, *REFUSED, Path(path).suffix.lower() if is_glob else ".txt"} - {""}
+    if files := sorted({f for f in found if f.suffix.lower() in suffixes and not f.name.startswith("~$")}):
+        return files
+    if os.path.isdir(path):
+        raise InputError(f"{path} holds no {', '.join(READ)} file")
+    hint = "; to build from a string, pass Document(text)" if " " in path else ""
+    raise InputError(f"there is no file {'that matches ' * is_glob}{path[:120]!r}{hint}")
+
+
+def _file(path: Path, skip: Skip) -> Iterator[Document]:
     try:
-        if path.stat().st_size > MAX_BYTES:
-            raise InputError(f"{path} is larger than {MAX_BYTES // 10**6} MB; split it")
-        text = _pdf_text(path) if suffix == ".pdf" else _plain_text(path)
+        if path.exists() and not path.is_file():
+            raise InputError(f"{path} is not an ordinary file")
+        if path.suffix.lower() not in (".jsonl", ".ndjson"):
+            yield _checked(read_file(path))
+            return
+        file, number = str(path.resolve()), 0
+        for number, record in json_lines(path):
+            yield from _record(record, f"{path}, line {number}", skip, file, number)
+        if not number:
+            raise InputError(f"{path} is empty")
     except OSError as error:
         raise InputError(f"{path} cannot be read: {error.strerror}") from error
-    text = unicodedata.normalize("NFC", re.sub(r"\r\n?", "\n", text.removeprefix("\ufeff")))
-    return Document(text, path=str(path.resolve()))
 
 
-def _plain_text(path: Path) -> str:
-    from charset_normalizer import from_bytes
-
-    match = from_bytes(path.read_bytes(), cp_isolation=ENCODINGS, explain=False).best()
-    if match is None or _BINARY.search(str(match)):
-        raise InputError(f"{path} is binary, or text in an unusual encoding; save it as UTF-8")
-    return str(match)
-
-
-def _pdf_text(path: Path) -> str:
-    import pypdfium2
-
+def _record(record: Any, place: str, skip: Skip, file: str = "", line: int = 0) -> Iterator[Document]:
     try:
-        with pypdfium2.PdfDocument(path) as pdf:
-            text = "\n".join(page.get_textpage().get_text_range() for page in pdf)
-    except pypdfium2.PdfiumError as error:
-        raise InputError(f"{path} cannot be opened as a PDF: {error}") from error
-    if not text.strip():
-        raise InputError(f"{path} has no text layer, as with a scan; run OCR on it first")
-    return re.sub("[\x00-\x08\ufffe]", "", text)  # PDFium's marks for a hyphen at a line end
+        yield _checked(from_record(record, file, line))
+    except InputError as error:
+        skip(f"{place}: {error}")
 
 
-def _check(document: Document) -> None:
+def _checked(document: Document) -> Document:
     name = document.path or f"the document {document.source!r}"
+    require_size(name, len(document.text))
     if not document.text.strip():
         raise InputError(f"{name} is empty")
     if broken := _SURROGATE.search(document.text):
         raise InputError(f"{name} has half a surrogate pair at character {broken.start()}")
+    if _SURROGATE.search(document.source + document.path):
+        raise InputError(f"{name!a} has a name that is not Unicode: rename it")
+    return document

@@ -23,7 +23,7 @@ def sentence_spans(text: str) -> list[tuple[int, int]]:
     """
     stops = (stop.end() for stop in _STOP.finditer(text) if _ends_sentence(text, stop))
     spans = []
-    for start, end in pairwise(sorted({0, *stops, *_line_breaks(text), len(text)})):
+    for start, end in pairwise(sorted({0, *stops, *line_breaks(text), len(text)})):
         if sentence := text[start:end].lstrip():
             spans.append((end - len(sentence), end - len(sentence) + len(sentence.rstrip())))
     return spans
@@ -49,7 +49,7 @@ def _ends_sentence(text: str, stop: re.Match[str]) -> bool:
     return not (following.isdigit() and word.lower() in SHORT_MONTHS)
 
 
-def _line_breaks(text: str) -> Iterator[int]:
+def line_breaks(text: str) -> Iterator[int]:
     """The ends of the lines that were not merely wrapped."""
     end = 0
     for line, following in pairwise(text.splitlines(keepends=True)):
@@ -59,6 +59,7 @@ def _line_breaks(text: str) -> Iterator[int]:
             yield end
         elif line and not following[0].islower():
             unfinished = line[-1] == "," or line.rsplit(None, 1)[-1].rstrip(".").lower() in ABBREVIATIONS
-            full = max(30, 0.6 * len(following)) <= len(line) <= 130
+            reach = len(line) + len(following.split(None, 1)[0]) // 2  # a long word leaves a short line
+            full = max(30, 0.6 * len(following)) <= reach and len(line) <= 130
             if not (full or unfinished or line.rsplit(None, 1)[-1] in FUNCTION_WORDS):
                 yield end

@@ -19,7 +19,7 @@ from .strengths import argument_strengths
 
 PHASES = {"relations": 3, "descriptions": 4, "arguments": 4, "communities": 5, "strengths": 6}
 ASKING = {"relations": relations.infer, "descriptions": descriptions.describe, "arguments": arguments.mine}
-CORPUS_WIDE = ("communities", "strengths")
+PER_DOCUMENT, CORPUS_WIDE = [*PHASES][:3], [*PHASES][3:]
 # The default cap, in calls for each chunk or 3,000 characters: what a phase costs grows with the text alone.
 CALLS_A_CHUNK = {"relations": 1, "descriptions": 1, "arguments": 4, "communities": 1, "strengths": 0}
 

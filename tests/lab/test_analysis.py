@@ -19,7 +19,14 @@ ROW = {
         "other_settings": "{}",
     },
     **{"chunk_size": 3000, "concurrency": 1, "schedule": "wavefront", "carryover": "recent"},
-    **{"carryover_size": 32, "gleaning": 0, "replies": "open", "repeat": 0, "failed_chunks": 0},
+    **{
+        "carryover_size": 32,
+        "gleaning": 0,
+        "replies": "open",
+        "version": "1",
+        "repeat": 0,
+        "failed_chunks": 0,
+    },
     **{"wall_seconds": 10, "drift_extracted": 0.3, "entities": 50, "facts": 100, "coverage": 0.9},
 }
 

@@ -89,7 +89,7 @@ def test_predictions_follow_the_settings_and_say_that_they_are_simulated():
 
 async def test_calibration_takes_ten_calls(server):
     simulator = await rs.Simulator.calibrate(
-        rs.Document(story(30)), model=rs.Endpoint(server.url), chunk_size=60
+        rs.Document(story(30)), model=rs.Endpoint(server.url), chunk_size=120
     )
     assert len({call.text for call in server.calls}) == len(server.calls) == len(simulator.scatter) == 10
 

@@ -9,7 +9,7 @@ from matplotlib.lines import Line2D
 
 from ...errors import InputError
 from ..analysis import finds_enough
-from ..runs import AXES
+from ..runs import AXES, CIRCUMSTANCES
 from .style import axes, legend, plain, styles
 
 if TYPE_CHECKING:
@@ -52,7 +52,7 @@ def _labelled(study: Study, *shown: str, y: str = "drift") -> pd.DataFrame:
         measures = [name.removesuffix("_margin") for name in data if name.endswith("_margin")]
         raise InputError(f"the measure must be one of {', '.join(measures)} or stability, not {y!r}")
     varied = [name for name in ("model", "slots", *AXES) if name not in shown and data[name].nunique() > 1]
-    for name in ("other_settings", "documents", "setup"):
+    for name in CIRCUMSTANCES:
         varied += [name] * bool(data.groupby([*varied, *shown, "source"])[name].nunique().max() > 1)
     data = data.sort_values([*varied, *shown])
     data["series"] = [
