@@ -1,7 +1,8 @@
 """The simulator's error on recorded and on published runs, and the Tuner's redraw. See docs/tuning.md."""
 
 import argparse
-from itertools import product
+import asyncio
+from collections.abc import Iterator
 from statistics import median
 from time import perf_counter
 
@@ -26,53 +27,49 @@ def run(options: argparse.Namespace) -> dict:
     return {**local(study, article), **published(article), **redraw(study, article, options)}
 
 
-def ten_calls(study: rs.Study, size: int, repeat: int) -> list:
-    """The first two calls at K=1 and the first batch at K=8."""
-    serial, batched = (
-        study.select(chunk_size=size, concurrency=k, repeat=repeat, slots=SLOTS).records[0]
-        for k in (1, SLOTS)
-    )
-    return [serial.calls[:2], batched.calls[:SLOTS]]
+def tens(study: rs.Study) -> Iterator[tuple[str, list, float]]:
+    """Each full batch at K=8, with two calls from the same part of the text at K=1 and the next chunk size.
 
-
-def errors(study: rs.Study, text: rs.Document, groups: list) -> pd.DataFrame:
-    simulator, runs = rs.Simulator.from_calls(groups, SLOTS), study.runs
-    # The baseline gets the same ten calls: the time that they took, over the characters that they read.
-    seconds = sum(max(call.end for call in group) - group[0].start for group in groups)
-    rate = seconds / sum(map(len, groups))
-    predictions = [
-        simulator.predict(text, **{name: row[name] for name in ("chunk_size", "concurrency", "slots")})
-        for row in study.rows
-    ]
-    table = runs[["chunk_size", "concurrency", "slots", "repeat", "wall_seconds"]].assign(
-        predicted=[p.seconds for p in predictions],
-        low=[p.low for p in predictions],
-        high=[p.high for p in predictions],
-    )
-    return table.assign(error=abs(table["predicted"] / table["wall_seconds"] - 1), seconds_a_call=rate)
+    Each comes with the baseline that those ten calls give: their time over their characters.
+    """
+    for run in study.select(chunk_size=SIZES, concurrency=SLOTS, slots=SLOTS).records:
+        size, repeat = run.row["chunk_size"], run.row["repeat"]
+        other = SIZES[(SIZES.index(size) + 1) % len(SIZES)]
+        for serial in study.select(chunk_size=other, concurrency=1, repeat=repeat).records:
+            for first in range(0, run.row["chunks"] - SLOTS + 1, SLOTS):
+                batch = [call for call in run.calls if first <= call.chunk < first + SLOTS and call.reply]
+                groups = [batch, [c for c in serial.calls if c.reply][first * size // other :][:2]]
+                seconds = sum(max(call.end for call in group) - group[0].start for group in groups)
+                if len(batch) == SLOTS:  # none was asked twice
+                    name = f"{size}, seed {repeat}, batch {first // SLOTS + 1}"
+                    yield name, groups, seconds / (SLOTS * size + 2 * other)
 
 
 def local(study: rs.Study, article: rs.Document) -> dict:
-    """Every choice of the ten calls is tried, so that none is picked for its luck."""
-    fits = []
-    for size, repeat in product(SIZES, sorted(set(study.runs["repeat"]))):
-        table = errors(study, article, ten_calls(study, size, repeat))
-        constant = table["seconds_a_call"] / size * len(article.text)
-        baseline = abs(constant / table["wall_seconds"] - 1)
-        fits.append(table.assign(fitted_at=size, fitted_repeat=repeat, baseline=baseline))
-    table = pd.concat(fits)
-    table["in_band"] = table["wall_seconds"].between(table["low"], table["high"])
-    by_run = table.groupby(["slots", "chunk_size", "concurrency", "repeat"], as_index=False)
-    show("Recorded runs: the median over the fits", by_run[["wall_seconds", "predicted", "error"]].median())
-    by_fit = table.groupby(["fitted_at", "fitted_repeat"], as_index=False)
-    show("Fits to ten calls: the median over the runs", by_fit[["error", "baseline"]].median())
-    walls = study.runs["wall_seconds"]
+    """Every such choice of ten calls is tried on every run, so that none is picked for its luck."""
+    rows = []
+    for name, groups, rate in tens(study):
+        simulator = rs.Simulator.from_calls(groups, SLOTS)
+        for row in study.rows:
+            settings = {key: row[key] for key in ("slots", "chunk_size", "concurrency")}
+            found, wall = simulator.predict(article, **settings), row["wall_seconds"]
+            errors = {
+                "error": abs(found.seconds / wall - 1),
+                "baseline": abs(rate * len(article.text) / wall - 1),
+            }
+            about = {"fit": name, "seed": row["repeat"], "wall": wall, "predicted": found.seconds}
+            rows.append(settings | about | errors | {"in_band": found.low <= wall <= found.high})
+    table, walls = pd.DataFrame(rows), study.runs["wall_seconds"]
+    by_run = table.groupby(["slots", "chunk_size", "concurrency", "seed"], as_index=False)
+    show("Recorded runs: the median over the fits", by_run[["wall", "predicted", "error"]].median())
+    show(
+        "Fits: the median over the runs", table.groupby("fit", as_index=False)[["error", "baseline"]].median()
+    )
+    constants = np.linspace(walls.min(), walls.max(), 500)
     figures = {
         "median_error": table["error"].median(),
         "baseline_error": table["baseline"].median(),
-        "hindsight_constant_error": min(
-            abs(constant / walls - 1).median() for constant in np.linspace(*walls.quantile([0, 1]), 500)
-        ),
+        "best_constant_error": min(abs(constant / walls - 1).median() for constant in constants),
         "in_band": table["in_band"].mean(),
     }
     show("Pooled", pd.DataFrame([figures]))
@@ -116,8 +113,6 @@ def redraw(study: rs.Study, article: rs.Document, options: argparse.Namespace) -
     book = rs.Document((options.data / "texts" / "darwin_origin_of_species.txt").read_text(encoding="utf-8"))
     tuners = {"redraw": rs.Tuner(study.select(slots=SLOTS), sources=article)}
     if not options.quick:
-        import asyncio
-
         tuners["book_redraw"] = rs.Tuner(asyncio.run(rs.sweep(book, model=rs.RuleModel(), progress=False)))
     figures = {}
     for name, tuner in tuners.items():

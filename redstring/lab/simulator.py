@@ -120,6 +120,8 @@ class Simulator:
         _, slowdown, costs, alone = min(map(fitted, candidates), key=lambda fit: fit[0])
         planned = np.array([(1, call.expected_prompt, call.expected_reply) for call, _ in pairs], dtype=float)
         costs = costs * sizes.sum(axis=0) / planned.sum(axis=0)
+        fixed = (1 - _proportional_share(planned[:, 2], sizes[:, 2])) * costs[2]
+        costs += fixed * planned[:, 2].mean(), 0, -fixed
         scatter = alone / (planned @ costs)
         each, prompt, reply = costs.tolist()
         luck = tuple((scatter / scatter.mean()).tolist())
@@ -167,6 +169,16 @@ class Simulator:
 @lru_cache(maxsize=64)  # a slider asks about the same text again and again
 def _index(text: str, glossary: tuple[tuple[str, str], ...]) -> TextIndex:
     return TextIndex(text, dict(glossary))
+
+
+def _proportional_share(expected: Any, replies: Any) -> float:
+    """How much of a reply's length follows its chunk's names. Some models write as much about any chunk.
+
+    Few or noisy calls leave it near a half, which is about what the published runs show.
+    """
+    x, y = expected / expected.mean() - 1, replies / replies.mean() - 1
+    noise = max(1e-6, ((y - x * (x @ y) / max(x @ x, 1e-9)) ** 2).sum() / max(1, len(x) - 2))
+    return float(((x @ y / noise + 0.5 / 0.3**2) / (x @ x / noise + 1 / 0.3**2)).clip(0, 1))
 
 
 def _wall(calls: Sequence[Timing]) -> float:

@@ -86,8 +86,9 @@ async def sweep(
             job.model,
             job.settings | {"gold": golds},
         )
-    if golds and (earlier := [run for run in kept.records if run.key in wanted and run.graph]):
-        await asyncio.to_thread(lambda: kept.add(*(_graded(run, golds) for run in earlier)))
+    ungraded = [run for run in kept.records if run.key in wanted and run.graph and "entity_f1" not in run.row]
+    if golds and ungraded:
+        await asyncio.to_thread(lambda: kept.add(*(_graded(run, golds) for run in ungraded)))
     done = {run.key for run in kept.records if not run.row["failed_chunks"]}
     left = [job for job in jobs if run_key(job.about) not in done]
     if progress is True:
@@ -158,6 +159,7 @@ def _about(model: Model, server: Server, chosen: dict[str, Any], documents: list
     given = Settings.from_keywords({k: v for k, v in chosen.items() if k in Settings.__dataclass_fields__})
     resolved = given.resolved(server, model.replies)
     others = {name: getattr(given, name, value) for name, value in chosen.items() if name not in AXES}
+    others = {name: value for name, value in others.items() if value is not None}
     return {
         "model": server.name,
         **{name: getattr(resolved, name) for name in AXES},

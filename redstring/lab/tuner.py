@@ -9,6 +9,7 @@ import math
 import threading
 from concurrent.futures import Future
 from html import escape
+from itertools import count
 from typing import Any
 
 import ipywidgets as widgets
@@ -146,22 +147,19 @@ class Tuner(widgets.VBox):
             except InputError as error:
                 predicted = escape(str(error))
             self.readout.value = f"Predicted: {predicted}<br>Nearest measured: {_measured(repeats)}"
-            self._canvas.draw()  # savefig would draw twice
-            picture = io.BytesIO()
-            Image.frombytes("RGBA", self._canvas.get_width_height(), bytes(self._canvas.buffer_rgba())).save(
-                picture, "png", compress_level=1
-            )
-            self.picture.value = picture.getvalue()
+            self.picture.value = _png(self._canvas)
             if nearest is not self._shown:
                 self._shown = nearest
-                names = (
+                self._list_pairs(
                     [e.name for part in nearest.graph.parts for e in part.entities] if nearest.graph else []
                 )
-                spelled = {name.lower(): name for name in names}
-                pairs = [(spelled[a], spelled[b]) for a, b in list_variant_pairs(names)]
-                listed = [(f"{a}  /  {b}", (a, b)) for a, b in pairs[:MOST_PAIRS]]
-                self.pair.options = [(f"{len(pairs)} in the nearest measured run: pick one", ()), *listed]
-                self.pair.index = 0
+
+    def _list_pairs(self, names: list[str]) -> None:
+        spelled = {name.lower(): name for name in names}
+        pairs = [(spelled[a], spelled[b]) for a, b in list_variant_pairs(names)]
+        listed = [(f"{a}  /  {b}", (a, b)) for a, b in pairs[:MOST_PAIRS]]
+        self.pair.options = [(f"{len(pairs)} in the nearest measured run: pick one", ()), *listed]
+        self.pair.index = 0
 
     def _show_pair(self, change: object) -> None:
         graph = self._shown and self._shown.graph
@@ -194,18 +192,11 @@ class Tuner(widgets.VBox):
             self.bar.max, self.bar.value = event.total, event.done
             self.status.value = f"Running: {event.done} of {event.total} chunks"
 
-        before = len(self.study.records)
-        for repeats in range(1, before + 2):  # up to the first repeat that the study lacks
-            latest = self.study.records[-1]
-            await sweep(
-                self.documents,
-                model=model,
-                study=self.study,
-                repeats=repeats,
-                progress=advance,
-                **settings | self.settings,
-            )
-            if self.study.records[-1] is not latest:
+        before = {row["started"] for row in self.study.rows}
+        settings = settings | self.settings | {"model": model, "study": self.study, "progress": advance}
+        for repeats in count(1):  # up to the first repeat that the study lacks
+            await sweep(self.documents, repeats=repeats, **settings)
+            if self.study.rows[-1]["started"] not in before:
                 break
         row = self.study.rows[-1]
         if (graph := self.study.graphs[-1]) and graph.failures:
@@ -226,6 +217,13 @@ class Tuner(widgets.VBox):
 
     def __repr__(self) -> str:
         return "<Tuner: run this cell in JupyterLab to use it>"
+
+
+def _png(canvas: FigureCanvasAgg) -> bytes:
+    canvas.draw()  # savefig would draw twice, and compress slowly
+    image = Image.frombytes("RGBA", canvas.get_width_height(), bytes(canvas.buffer_rgba()))
+    image.save(picture := io.BytesIO(), "png", compress_level=1)
+    return picture.getvalue()
 
 
 def _running_loop() -> asyncio.AbstractEventLoop | None:

@@ -17,7 +17,7 @@ from .atoms import STANCES, find_atoms
 from .statements import EVIDENCE, HYPOTHESIS, NEITHER, opposes, stems
 
 NEAR = 1500  # characters; evidence usually stands about this close to its claim
-NEARNESS = 0.3  # what standing side by side adds to the cosine of two atoms
+NEARNESS, PARAGRAPH = 0.2, 0.1  # what standing side by side, and in one paragraph, add to two atoms' cosine
 LIKELY = {EVIDENCE: 0.25, HYPOTHESIS: 0.45}  # the score from which an atom is put to a hypothesis
 COMMON = 100  # a word in more hypotheses than this does not lead to candidates
 INSTRUCTIONS = (
@@ -29,7 +29,9 @@ INSTRUCTIONS = (
 async def mine(graph: Graph, asker: Asker) -> dict[str, Any]:
     by_document, links = await find_atoms(graph, asker)
     # A model that read a chunk openly has already said all that it saw within it.
-    pairs = await asyncio.to_thread(lambda: [p for atoms in by_document for p in _pairs(atoms, asker.guided)])
+    documents = zip(graph.parts, by_document, strict=True)
+    found = (pair for part, atoms in documents for pair in _pairs(part.document.text, atoms, asker.guided))
+    pairs = await asyncio.to_thread(list, found)
     pairs.sort(key=lambda pair: -pair[0])
     settled, asked = {}, {}
     for _, source, target in pairs:
@@ -46,7 +48,9 @@ async def mine(graph: Graph, asker: Asker) -> dict[str, Any]:
     return {"atoms": atoms, "links": sorted(set(links), key=lambda link: link.key), "restated": {}}
 
 
-def _pairs(atoms: Sequence[TheoryAtom], guided: bool) -> Iterator[tuple[float, TheoryAtom, TheoryAtom]]:
+def _pairs(
+    text: str, atoms: Sequence[TheoryAtom], guided: bool
+) -> Iterator[tuple[float, TheoryAtom, TheoryAtom]]:
     """Each atom with the hypotheses that it is most likely to bear on: those near it, or in its words."""
     vectors = _tf_idf([[*stems(atom.text), *atom.entities] for atom in atoms])
     holders, hypotheses = defaultdict(list), [n for n, atom in enumerate(atoms) if atom.role == HYPOTHESIS]
@@ -61,11 +65,14 @@ def _pairs(atoms: Sequence[TheoryAtom], guided: bool) -> Iterator[tuple[float, T
         for other in range(max(0, n - 15), min(len(atoms), n + 15)):
             if atoms[other].role == HYPOTHESIS:
                 scores[other] += NEARNESS * max(0, 1 - abs(atoms[other].start - source.start) / 2 / NEAR)
-        # Of two hypotheses, only the later is put to the earlier, so that no pair props itself up.
+                first, second = sorted((source.start, atoms[other].start))
+                scores[other] += PARAGRAPH * (text.find("\n\n", first, second) < 0)
+        # A hypothesis leads on to later ones or objects to earlier ones, so that no pair props itself up.
+        objects = opposes(source.text, "")
         allowed = (
             other
             for other, score in scores.items()
-            if (source.role == EVIDENCE or other < n)
+            if (source.role == EVIDENCE or (other < n if objects else other > n))
             and score >= LIKELY[source.role]
             and (guided or atoms[other].chunk_id != source.chunk_id)
         )

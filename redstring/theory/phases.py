@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import asyncio
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import AsyncExitStack
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, Protocol
 
 from ..errors import BuildError, InputError, require_count
@@ -60,9 +62,14 @@ class Phases:
         bases = self.base if isinstance(self.base, Mapping) else {"every atom": self.base}
         argument_strengths(bases, (), (), self.semantics)  # refuses bad ones before any time is spent
 
+    @cached_property
+    def spent(self) -> Counter[str]:
+        """The calls of each phase so far: `max_calls` holds across all the batches of a build."""
+        return Counter()
+
     def cap(self, phase: str, chunk_lengths: Iterable[int]) -> int:
         if self.max_calls is not None and CALLS_A_CHUNK[phase]:
-            return self.max_calls
+            return self.max_calls - self.spent[phase]
         return CALLS_A_CHUNK[phase] * sum(-(-length // 3000) for length in chunk_lengths)
 
     async def run(self, graph: Graph, names: Sequence[str], run: Run | None, progress: bool) -> Graph:
@@ -77,6 +84,7 @@ class Phases:
             else:
                 assert asker
                 found = await ASKING[phase](graph, asker)
+            self.spent[phase] += cap - asker.left if asker else 0
             graph = replace(graph, theory=graph.theory.after(phase, found))
             if asker and asker.failures:
                 raise BuildError(

@@ -158,3 +158,11 @@ def test_a_missing_foreign_newer_or_damaged_study_is_named(rules_study, tmp_path
 async def test_gold_for_another_text_is_refused(sweep):
     with pytest.raises(rs.InputError, match="none of these documents"):
         await sweep(gold=rs.sample.key())
+
+
+async def test_gold_that_comes_later_grades_the_runs_that_are_there(tmp_path):
+    settings = {"model": rs.RuleModel(), "study": tmp_path / "study"}
+    started = (await rs.sweep(rs.sample.document(), **settings)).rows[0]["started"]
+    await rs.sweep(rs.sample.document(), gold=rs.sample.key(), **settings)
+    (row,) = rs.Study.load(tmp_path / "study").rows
+    assert row["started"] == started and row["entity_f1"] > 0.7

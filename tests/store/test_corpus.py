@@ -9,6 +9,7 @@ from redstring import build
 
 from ..conftest import same_graph
 from ..scripted import honest, refusal, story
+from ..theory.test_phases import numbered, sensible
 
 
 @pytest.fixture
@@ -69,3 +70,9 @@ async def test_theory_can_be_added_later_and_outlives_a_cell_that_is_run_again(s
     await rs.build_graph(rs.sample.document(4000), **settings)
     stored = await store.read_graph(corpus.tenant)
     assert report.counts["atoms"] == len(stored.atoms) > 0 and not stored.communities["stale"].any()
+
+
+async def test_a_cap_on_calls_holds_across_batches(library, settings, server):
+    server.answer = numbered(sensible)
+    report = await rs.build_corpus(library, phases=["arguments"], max_calls=4, **settings)
+    assert report.counts["calls"] == 14 + 4
