@@ -64,6 +64,7 @@ SAVED = {
     "narrow.txt": wrapped(40).encode(),
     "decomposed.txt": unicodedata.normalize("NFD", CLEAN).encode(),
     "ligatures.txt": CLEAN.replace("fi", "ﬁ").replace("fl", "ﬂ").replace("Dr. ", "Dr.\xa0").encode(),
+    "coloured.txt": f"\x1b[32m{CLEAN}\x1b[0m".encode(),
     "soft.txt": CLEAN.replace("Renwick", "Ren\xadwick").encode(),
     "hyphenated.txt": hyphenated().encode(),
     "page.html": HTML.encode(),

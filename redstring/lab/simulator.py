@@ -239,4 +239,4 @@ def simulate(
             state[1] += 1
         if state[1] == len(work[document]):
             del reading[document]
-    return sorted(calls, key=lambda call: call.start)
+    return sorted(calls, key=lambda call: (call.start, call.chunk))

@@ -13,6 +13,7 @@ _GLYPHS |= dict.fromkeys(map(ord, "\u00ad\u200b\u2060\ufeff"), "") | dict.fromke
     map(ord, "\r\v\f\x85"), "\n"
 )
 _ODD = re.compile(f"[{''.join(map(chr, _GLYPHS))}]")
+_INVISIBLE = re.compile("\u00ad[ \t]*\n[ \t]*|\x1b\\[[0-9;]*m|\x00")  # soft breaks, terminal colours, padding
 _PAGE = "\x00"  # follows the first character of each page while the text is tidied
 _BROKEN = re.compile(r"(?<=[^\W\d_])([-‐])[ \t]*\n[ \t]*(?=\w)")
 _WORD, _LAST_WORD = re.compile(r"[\w\x00]+"), re.compile(r"[\w\x00]+$")
@@ -35,7 +36,7 @@ def tidy_pages(pages: Sequence[str]) -> tuple[str, tuple[int, ...]]:
 
 
 def _plain(text: str) -> str:
-    text = re.sub("\u00ad[ \t]*\n[ \t]*", "", text.replace("\r\n", "\n"))
+    text = _INVISIBLE.sub("", text.replace("\r\n", "\n"))
     return unicodedata.normalize("NFC", _ODD.sub(lambda odd: _GLYPHS[ord(odd[0])], text))
 
 

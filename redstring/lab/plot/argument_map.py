@@ -82,13 +82,14 @@ def arguments(graph: Graph, limit: int = 14, ax: Axes | None = None) -> Axes:
                     "shrinkA": 4,
                     "shrinkB": 5,
                 }
+                bend = level * (-0.3 if at[source][1] < at[target][1] else 0.3)
                 ax.annotate(
                     "",
                     (int(leftwards or level), 0.5),
                     (int(not leftwards), 0.5),
                     xycoords=boxes[target],
                     textcoords=boxes[source],
-                    arrowprops=arrow | {"connectionstyle": f"arc3,rad={0.25 * level}"},
+                    arrowprops=arrow | {"connectionstyle": f"arc3,rad={bend}"},
                 )
     keys = [
         Line2D([], [], color=colour, ls=style, label=type.lower())

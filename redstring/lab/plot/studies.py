@@ -105,7 +105,7 @@ def _lines(ax: Axes, data: pd.DataFrame, x: str, dashes: dict[str, str]) -> list
             ax.vlines(xs, line["mean"] - line["margin"], line["mean"] + line["margin"], lw=1.2, **look)
     ax.set_xticks(list(at.values()), map(plain, ticks))
     ax.set_xlabel(_unit(x))
-    ax.set_ylim(bottom=0)
+    ax.set_ylim(0, 1.05 * ax.get_ylim()[1])
     ax.spines[["top", "right"]].set_visible(False)
     return [Line2D([], [], color=c, marker=m, label=plain(name, 60)) for name, (c, m) in looks.items()]
 
