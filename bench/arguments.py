@@ -112,7 +112,8 @@ async def chapter(options: argparse.Namespace, model) -> dict:
         with Neo4jServer() if name == "neo4j" else tempfile.TemporaryDirectory() as home:
             login = {"user": home.user, "password": home.password} if name == "neo4j" else {}
             async with rs.open_store(home.uri if login else Path(home, "graph.db"), **login) as store:
-                graph = await rs.build_graph(document, model=model, store=store, concurrency=4, phases=6)
+                settings = {"embedder": rs.EmbeddingModel(), "concurrency": 4, "phases": 6}
+                graph = await rs.build_graph(document, model=model, store=store, **settings)
                 stored.append(await store.read_graph())
         print(name, graph, graph.calls.groupby(["kind", "cached"]).size().to_dict())
     tables = ("entities", "triples", "mentions", "atoms", "argument_links", "communities")

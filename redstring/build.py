@@ -57,7 +57,7 @@ async def build_graph(
     >>> async with open_store("graph.db") as store:
     ...     graph = await build_graph("paper.pdf", model=model, store=store, chunk_size=2000, concurrency=8)
     """
-    phases, skipped = Phases.take(settings), list[str]()
+    phases, skipped = replace(Phases.take(settings), allow_partial=allow_partial), list[str]()
     recipe = Recipe(model, embedder, consolidate, judge, overrides or Overrides(), allow_partial, settings)
     if cluster is not None:
         check_cluster(cluster, recipe)
@@ -122,7 +122,7 @@ async def build_corpus(
     if not store:
         raise InputError("build_corpus needs a store: a path, an address or what open_store gives")
     phases, report, tenants = Phases.take(settings), Report(), set[str]()
-    recipe = Recipe.from_keywords(settings)
+    recipe = Recipe.from_keywords(settings | {"allow_partial": phases.allow_partial})
     if cluster is not None:
         check_cluster(cluster, recipe)
     documents = stream_documents(sources, tenant, report.skipped)

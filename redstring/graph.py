@@ -49,7 +49,8 @@ def join_triples(triples: Iterable[Triple], heads: Mapping[str, str]) -> list[Tr
             t = replace(t, source=heads.get(t.source, t.source), target=heads.get(t.target, t.target))
         if t.source != t.target:
             joined.setdefault(t.key, t)
-    worded = {frozenset((a, b)) for a, predicate, b in joined if predicate != RELATED}
+    vague = {id for a, predicate, b in joined if predicate == RELATED for id in (a, b)}
+    worded = {frozenset((a, b)) for a, predicate, b in joined if a in vague and predicate != RELATED}
     return [
         t for t in joined.values() if t.predicate != RELATED or frozenset((t.source, t.target)) not in worded
     ]

@@ -110,6 +110,16 @@ async def test_a_pdf_gives_the_same_graph_and_cites_its_pages(tmp_path):
     assert cited["page"].tolist() == graph.mentions["page"].tolist()
 
 
+def test_paragraphs_and_headings_are_found_on_a_page_with_no_blank_line():
+    paragraphs = [
+        PARAGRAPHS[2],
+        "WHY THE CHAR OF THE LAKE WENT AWAY, AND WHERE",
+        PARAGRAPHS[1],
+        PARAGRAPHS[3],
+    ]
+    assert tidy_pages([wrapped(60, paragraphs).replace("\n\n", "\n")])[0].split("\n\n") == paragraphs
+
+
 def test_empty_pages_keep_their_numbers():
     text, pages = tidy_pages(["", "Ada went to", "", "Lis-", "bon with Ben.", ""])
     document = rs.Document(text, pages=pages)

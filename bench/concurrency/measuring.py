@@ -63,7 +63,7 @@ async def measure(options: argparse.Namespace) -> rs.Study:
 
     await sweep(model=model, chunk_size=SIZES, concurrency=[1, SLOTS], repeats=options.repeats)
     size, chunks = await largest_chunks(article, model)
-    await sweep(model=model, chunk_size=size, concurrency=[chunks, max(SLOTS, chunks + 1)])
+    await sweep(model=model, chunk_size=size, concurrency=max(SLOTS, chunks + 1))
     if one_slot:
         await sweep(model=one_slot, chunk_size=SIZES[-1], concurrency=SLOTS)
     await sweep(model=model, chunk_size=SIZES, concurrency=SLOTS, replies="guided")

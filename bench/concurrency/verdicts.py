@@ -60,16 +60,14 @@ def drift_by_concurrency(grid: rs.Study) -> tuple[str, str]:
 
 
 def above_the_chunk_count(large: rs.Study) -> tuple[str, str]:
-    if len(large.rows) != 2:
-        return "left open", "a run failed"
-    a, b = sorted(large.records, key=lambda run: run.row["concurrency"])
-    same = sorted(call.prompt for call in a.calls) == sorted(call.prompt for call in b.calls)
-    times = [run.row["wall_seconds"] for run in (a, b)]
-    said = " and ".join(f"{r.row['wall_seconds']:.0f} s at K={r.row['concurrency']}" for r in (a, b))
-    said += f" on {a.row['chunks']} chunks, with {'the same' if same else 'different'} prompt sizes"
-    shared = len({*a.names} & {*b.names}) / max(1, len({*a.names, *b.names}))
-    verdict = "confirmed" if same and abs(times[1] / times[0] - 1) <= 2 * NOISE else "left open"
-    return verdict, f"{said} and {shared:.0%} of names shared"
+    """If all of a run's calls start together, K had no say in it."""
+    if not (above := [run for run in large.records if run.row["concurrency"] > run.row["chunks"]]):
+        return "left open", "the run failed"
+    row, calls = above[0].row, above[0].calls
+    together = sum(call.start < min(c.end for c in calls if c.reply) for call in calls if call.reply)
+    said = f"K={row['concurrency']} on {row['chunks']} chunks made {together} calls at once"
+    times = [f"{r['wall_seconds']:.0f} s at K={r['concurrency']}" for r in large.rows]
+    return "confirmed" if together == row["chunks"] else "left open", f"{said}; {' and '.join(times)}"
 
 
 def eight_slots(grid: rs.Study) -> tuple[str, str]:

@@ -164,7 +164,7 @@ def _about(model: Model, server: Server, chosen: dict[str, Any], documents: list
         "model": server.name,
         **{name: getattr(resolved, name) for name in AXES},
         "other_settings": json.dumps(others, sort_keys=True, ensure_ascii=False, default=_plain),
-        "setup": make_id(server.identity, server.name, server.slots)[:8],
+        "setup": make_id(server.identity, server.name, server.slots, *filter(None, [server.threads]))[:8],
         "server": server.kind,
         "slots": server.slots or 0,
         "context": server.context or 0,

@@ -111,6 +111,7 @@ class Server:
     context: int | None = None
     identity: str = ""  # all that decides a reply besides the request; empty if replies are not cached
     temperature: float = 0.0
+    threads: int | None = None  # of the local server, if the user set them
 
     @property
     def takes_grammar(self) -> bool:

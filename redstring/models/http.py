@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import json
+import logging
 import os
 import ssl
 import time
+import weakref
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from email.utils import parsedate_to_datetime
@@ -65,6 +67,25 @@ class Address:
         return f"{self.url.scheme}://{self.url.netloc.decode()}{self.path}"
 
 
+_in_use: weakref.WeakSet[Address] = weakref.WeakSet()
+
+
+def _without_secrets(record: logging.LogRecord) -> bool:
+    """httpx logs each request's whole address, and ours may hold a password or a key."""
+    ours = {address.url.netloc for address in [*_in_use]}
+    if isinstance(record.args, tuple):
+        record.args = tuple(
+            url.copy_with(userinfo=b"", query=None)
+            if isinstance(url, httpx.URL) and url.netloc in ours
+            else url
+            for url in record.args
+        )
+    return True
+
+
+logging.getLogger("httpx").addFilter(_without_secrets)
+
+
 @cache
 def _tls() -> ssl.SSLContext:
     return httpx.create_ssl_context()
@@ -75,6 +96,7 @@ class Connections:
 
     def __init__(self, address: Address, timeout: float) -> None:
         self.address, self._timeout = address, timeout
+        _in_use.add(address)
         # A client for each call in flight: one pool rescans all its connections at every event.
         self._idle: list[httpx.AsyncClient] = []
 

@@ -100,7 +100,10 @@ class LocalModel(Model):
             file, context = self._weights.stat(), session.server.context
             identity = make_id(self._weights, file.st_size, file.st_mtime, context, self._endpoint.sampling)
             server = replace(await self.describe(), context=context, identity=identity)
-            yield Session(replace(server, temperature=session.server.temperature), session.complete)
+            yield Session(
+                replace(server, temperature=session.server.temperature, threads=self.threads),
+                session.complete,
+            )
 
     async def clear_prompt_cache(self) -> bool:
         async with Connections((await self.start()).address, 600) as connections:

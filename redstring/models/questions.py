@@ -73,7 +73,7 @@ async def ask_numbered(
         f"{instructions} Reply with a JSON object that maps each item's number to its answer.",
         "\n\n".join(f"{number}.\n{question.text}" for number, question in numbered.items()),
         object_schema(kinds),
-        max_tokens=2000,
+        max_tokens=max(2000, 40 * len(questions)),
         grammar='root ::= "{" ' + ' "," '.join(members) + ' "}"',
         repeat=repeat,
         subject={number: question.by_rule for number, question in numbered.items()},

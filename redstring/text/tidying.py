@@ -3,10 +3,12 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Sequence
-from itertools import accumulate
+from collections.abc import Iterator, Sequence
+from itertools import accumulate, pairwise
+from statistics import median
 
 from .sentences import line_breaks
+from .words import ABBREVIATIONS
 
 _GLYPHS = {code: unicodedata.normalize("NFKC", chr(code)) for code in (*range(0xFB00, 0xFB07), 0xA0, 0x202F)}
 _GLYPHS |= dict.fromkeys(map(ord, "\u00ad\u200b\u2060\ufeff"), "") | dict.fromkeys(
@@ -55,7 +57,7 @@ def _without_running_lines(pages: list[list[str]]) -> list[str]:
 def _unwrapped(text: str, paragraph_end: str) -> str:
     if not paragraph_end and not re.search(r"[\w,][ \t]*\n[ \t]*[a-zà-ÿ]", text):
         return _mended(text)  # no line ends within a sentence
-    real = set(line_breaks(text))
+    real = {*line_breaks(text), *_short_sentence_ends(text), *_heading_edges(text)}
 
     def joined(gap: re.Match[str]) -> str:
         if gap.start() and _BROKEN.match(text, gap.start() - 1):
@@ -65,6 +67,25 @@ def _unwrapped(text: str, paragraph_end: str) -> str:
         return " "
 
     return _mended(re.sub(r"(?<![ \t\n])[ \t]*\n\s*", joined, text))
+
+
+def _short_sentence_ends(text: str) -> Iterator[int]:
+    """Where a sentence ends a line that had room for the next word: a paragraph's end, with no blank line."""
+    if wrapped := [len(line) for line in re.findall(r"(?m)^.+(?=\n[ \t]*[a-z])", text)]:
+        width = 0.9 * median(wrapped)  # letters differ in width
+        for line in re.finditer(r"(?m)^(.*[.!?:][\"”’)]?)[ \t]*\n(?=[ \t]*([^\sa-z]\S*))", text):
+            if len(line[1]) + len(line[2]) < width and line[1].split()[-1][:-1].lower() not in ABBREVIATIONS:
+                yield line.end()
+
+
+def _heading_edges(text: str) -> Iterator[int]:
+    """Where lines in capitals meet a sentence that has ended, or one that begins."""
+    end = 0
+    for line, following in pairwise(text.split("\n")):
+        end += len(line) + 1
+        closes = line.isupper() and len(line) > 12 and following[:1].isupper() and not following.isupper()
+        if closes or (following.isupper() and len(following) > 12 and line.rstrip().endswith(".")):
+            yield end
 
 
 def _mended(text: str) -> str:

@@ -11,12 +11,15 @@ from typing import Any, TypeVar
 from more_itertools import chunked
 
 from ..calls import Call
+from ..errors import BuildError
 from ..extraction.pipeline import Run
+from ..graph import Graph
 from ..models.base import CallFailed, Transient, Unreachable
 from ..models.questions import Question, ask_numbered
 from ..progress import bar
 from ..tasks import together
 
+log = logging.getLogger("redstring")
 T = TypeVar("T")
 BATCH = 8  # questions in a call
 
@@ -69,12 +72,15 @@ class Asker:
         found = await self.each([partial(ask, batch) for batch in batches])
         return [answers or [None] * len(batch) for answers, batch in zip(found, batches, strict=True)]
 
-    def warn_if_capped(self) -> None:
+    def report(self, graph: Graph, allow_partial: bool) -> None:
+        """Failed calls are a `BuildError`, or a warning if that is allowed. A cap that bit is a warning."""
+        if self.failures:
+            said = f"{len(self.failures)} call(s) of the {self.phase} phase failed: {self.failures[0]}"
+            if not allow_partial:
+                raise BuildError(said, graph)
+            log.warning(f"The graph is partial: {said}")
         if self.skipped:
-            said = (
-                f"the {self.phase} phase reached its cap with {self.skipped} call(s) unmade: raise max_calls"
-            )
-            logging.getLogger("redstring").warning(said)
+            log.warning(f"the {self.phase} phase reached its cap with {self.skipped} call(s) unmade")
 
 
 def clipped(text: str, limit: int = 400) -> str:

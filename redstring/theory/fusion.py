@@ -29,24 +29,26 @@ def communities(graph: Graph, seed: int) -> list[Community]:
 
     entities = {entity.id: entity for entity in graph.joined_entities}
     tenants = {part.document.id: part.document.tenant for part in graph.parts}
-    weights: dict[str, Counter[tuple[str, str]]] = defaultdict(Counter)
     degrees = Counter(id for t in graph.joined_triples for id in (t.source, t.target))
+    # Entities go by their rank in connections, which is quick to sort and does not depend on a file's path.
+    ranked = sorted((entities[id] for id in degrees), key=lambda e: (-degrees[e.id], e.name, e.id))
+    rank, count = {entity.id: n for n, entity in enumerate(ranked)}, len(ranked)
+    weights: dict[str, Counter[int]] = defaultdict(Counter)
     for t in graph.joined_triples:
-        pair = (t.source, t.target) if t.source < t.target else (t.target, t.source)
-        weights[tenants[entities[t.source].document_id]][pair] += 1
-    rank = {
-        id: n for n, id in enumerate(sorted(degrees, key=lambda id: (-degrees[id], entities[id].name, id)))
-    }
+        a, b = rank[t.source], rank[t.target]
+        weights[tenants[ranked[a].document_id]][a * count + b if a < b else b * count + a] += 1
     found = []
-    for tenant, counts in weights.items():
-        edges = [(a, b, float(weight)) for (a, b), weight in sorted(counts.items())]
+    for tenant, pairs in weights.items():
+        edges = [(str(pair // count), str(pair % count), float(pairs[pair])) for pair in sorted(pairs)]
         clusters = defaultdict(list)
         for entry in hierarchical_leiden(edges, max_cluster_size=LARGEST + 1, seed=seed):
-            clusters[entry.level, entry.cluster, entry.parent_cluster].append(entry.node)
+            clusters[entry.level, entry.cluster, entry.parent_cluster].append(int(entry.node))
         ids: dict[int | None, str] = {None: ""}
-        for (level, cluster, parent), members in sorted(clusters.items(), key=lambda item: item[0][:2]):
-            members.sort()
-            label = ", ".join(entities[id].name for id in sorted(members, key=rank.__getitem__)[:3])
+        for (level, cluster, parent), ranks in sorted(clusters.items(), key=lambda item: item[0][:2]):
+            members, label = (
+                sorted(ranked[n].id for n in ranks),
+                ", ".join(ranked[n].name for n in sorted(ranks)[:3]),
+            )
             ids[cluster] = make_id(tenant, level, "".join(members))
             found.append(Community(ids[cluster], level, label, tenant, tuple(members), ids[parent]))
     return sorted(found, key=lambda c: (c.level, -len(c.members), c.id))

@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Protocol
 
-from ..errors import BuildError, InputError, require_count
+from ..errors import InputError, require_count
 from ..extraction.pipeline import ExtractionPipeline, Run
 from ..graph import Graph
 from ..models.base import Model
@@ -41,6 +41,7 @@ class Phases:
     seed: int = 0
     semantics: str = "quadratic"
     base: float | Mapping[str, float] = weighing.BASE
+    allow_partial: bool = False
 
     @classmethod
     def take(cls, settings: dict[str, Any]) -> Phases:
@@ -86,12 +87,8 @@ class Phases:
                 found = await ASKING[phase](graph, asker)
             self.spent[phase] += cap - asker.left if asker else 0
             graph = replace(graph, theory=graph.theory.after(phase, found))
-            if asker and asker.failures:
-                raise BuildError(
-                    f"{len(asker.failures)} call(s) of the {phase} phase failed: {asker.failures[0]}", graph
-                )
             if asker:
-                asker.warn_if_capped()
+                asker.report(graph, self.allow_partial)
         return graph
 
 
@@ -127,7 +124,8 @@ async def infer_relations(
 ) -> Graph:
     """Phase 3. The graph with the `candidates` that the model verifies, as facts that are marked inferred.
 
-    `options` are `max_calls`, `concurrency`, `limiter`, `cache`, `replies`, `relations` and `progress`.
+    `options` are `max_calls`, `concurrency`, `limiter`, `cache`, `replies`, `relations`, `allow_partial`
+    and `progress`.
 
     >>> graph = await infer_relations(graph, model=model, store=store, max_calls=10)
     """

@@ -18,6 +18,7 @@ KEY, PASSWORD, TOKEN = "key-7f3a9c1e", "password-5b2d8e4f", "token-9e1c6a7d"
 
 @pytest.mark.parametrize("in_address", [False, True])
 async def test_secrets_go_nowhere(server, neo4j, neo4j_login, corpus, tmp_path, caplog, capsys, in_address):
+    caplog.set_level(logging.WARNING, "aiohttp")  # the scripted server's own log
     caplog.set_level(logging.DEBUG)
     url = server.url.replace("//", f"//me:{PASSWORD}@") + f"?key={TOKEN}" if in_address else server.url
     model, embedder = rs.Endpoint(url, api_key=KEY), rs.EmbeddingModel(url, api_key=KEY)

@@ -118,10 +118,13 @@ async def test_each_phase_stops_at_its_cap_and_a_cut_in_the_reading_is_reported(
 
 async def test_a_failed_call_is_an_error_that_keeps_the_rest(server, build, ask):
     graph = await build(TRIAL, **SMALL)
-    server.answer = lambda call: refusal(400) if "Ben" in call.text else numbered(sensible)(call)
+    server.answer = lambda call: (
+        refusal(400) if "Ben" in call.text and "Find" in call.system else numbered(sensible)(call)
+    )
     with pytest.raises(rs.BuildError, match=r"1 call\(s\) of the arguments phase failed") as error:
         await rs.theory.mine_arguments(graph, **ask)
     assert len(error.value.graph.atoms) == 2
+    assert len((await build(TRIAL, phases=["arguments"], allow_partial=True, **SMALL)).atoms) == 2
 
 
 async def test_rules_tell_methods_from_results_from_conclusions():

@@ -88,7 +88,9 @@ def chunk(graph: Graph, index: int, document: str | None = None) -> Page:
         said += _section(f"It was told {len(call.carryover)} names", escape(told))
         said += f"<details><summary>The whole prompt</summary>{_section('', escape(call.system))}</details>"
     for call in calls:
-        heading = f"{part.model} replied ({call.kind}, {call.outcome}{', from the cache' * call.cached})"
+        heading = (
+            f"The reply from {part.model} ({call.kind}, {call.outcome}{', from the cache' * call.cached})"
+        )
         said += _section(heading, escape(call.reply or call.error))
         if call.dropped:
             dropped = escape("\n".join(f"{record}: {why}" for record, why in call.dropped))
