@@ -14,7 +14,7 @@ import redstring as rs
 from redstring.lab.runs import documents_hash
 
 from .concurrency import RECORDED
-from .concurrency.measuring import ARTICLE, SIZES, SLOTS, read_article
+from .concurrency.measuring import ARTICLE, SIZES, SLOTS, opening_of, read_article
 from .concurrency.verdicts import show
 
 
@@ -24,7 +24,8 @@ def run(options: argparse.Namespace) -> dict:
     if not recorded.rows:
         raise rs.InputError(f"{options.data / ARTICLE} is not the text of the recorded runs")
     study = recorded.select(replies="open")
-    return {**local(study, article), **published(article), **redraw(study, article, options)}
+    one_slot = rs.Study.load(RECORDED / "reproduction").select(carryover="none")
+    return {**local(study, article, one_slot), **published(article), **redraw(study, article, options)}
 
 
 def tens(study: rs.Study) -> Iterator[tuple[str, list, float]]:
@@ -45,17 +46,18 @@ def tens(study: rs.Study) -> Iterator[tuple[str, list, float]]:
                     yield name, groups, seconds / (SLOTS * size + 2 * other)
 
 
-def local(study: rs.Study, article: rs.Document) -> dict:
+def local(study: rs.Study, article: rs.Document, one_slot: rs.Study) -> dict:
     """Every such choice of ten calls is tried on every run, so that none is picked for its luck."""
     rows = []
     for name, groups, rate in tens(study):
         simulator = rs.Simulator.from_calls(groups, SLOTS)
-        for row in study.rows:
-            settings = {key: row[key] for key in ("slots", "chunk_size", "concurrency")}
-            found, wall = simulator.predict(article, **settings), row["wall_seconds"]
+        for row in (*study.rows, *one_slot.rows):
+            text = opening_of(article) if row in one_slot.rows else article
+            settings = {key: row[key] for key in ("slots", "chunk_size", "concurrency", "carryover")}
+            found, wall = simulator.predict(text, **settings), row["wall_seconds"]
             errors = {
                 "error": abs(found.seconds / wall - 1),
-                "baseline": abs(rate * len(article.text) / wall - 1),
+                "baseline": abs(rate * len(text.text) / wall - 1),
             }
             about = {"fit": name, "seed": row["repeat"], "wall": wall, "predicted": found.seconds}
             rows.append(settings | about | errors | {"in_band": found.low <= wall <= found.high})
@@ -65,11 +67,14 @@ def local(study: rs.Study, article: rs.Document) -> dict:
     show(
         "Fits: the median over the runs", table.groupby("fit", as_index=False)[["error", "baseline"]].median()
     )
-    constants = np.linspace(walls.min(), walls.max(), 500)
+    rates = pd.concat(
+        [walls / len(article.text), one_slot.runs["wall_seconds"] / len(opening_of(article).text)]
+    )
+    constants = np.linspace(rates.min(), rates.max(), 500)
     figures = {
         "median_error": table["error"].median(),
         "baseline_error": table["baseline"].median(),
-        "best_constant_error": min(abs(constant / walls - 1).median() for constant in constants),
+        "best_constant_error": min(abs(constant / rates - 1).median() for constant in constants),
         "in_band": table["in_band"].mean(),
     }
     show("Pooled", pd.DataFrame([figures]))

@@ -50,6 +50,16 @@ async def largest_chunks(article: rs.Document, model) -> tuple[int, int]:
     raise rs.InputError("the article is too short, or the server's context too small")
 
 
+def opening_of(article: rs.Document) -> rs.Document:
+    return rs.Document(article.text[: article.text.rfind("\n", 0, 5000)], source="opening")
+
+
+async def on_one_slot(article: rs.Document, model, study) -> None:
+    """A few chunks without carryover, so that both runs send the same prompts and differ in K alone."""
+    settings = {"chunk_size": SIZES[0], "concurrency": [1, 4], "carryover": "none", "replies": "open"}
+    await rs.sweep(opening_of(article), model=model, study=study, **settings)
+
+
 async def measure(options: argparse.Namespace) -> rs.Study:
     study = rs.Study(options.out)
     article = read_article(options.article, options.data, options.out / "article.txt")
@@ -65,7 +75,7 @@ async def measure(options: argparse.Namespace) -> rs.Study:
     size, chunks = await largest_chunks(article, model)
     await sweep(model=model, chunk_size=size, concurrency=max(SLOTS, chunks + 1))
     if one_slot:
-        await sweep(model=one_slot, chunk_size=SIZES[-1], concurrency=SLOTS)
+        await on_one_slot(article, one_slot, study)
     await sweep(model=model, chunk_size=SIZES, concurrency=SLOTS, replies="guided")
     rules = {"model": rs.RuleModel(), "replies": "guided", "chunk_size": SIZES, "concurrency": [1, SLOTS]}
     await sweep(**rules)

@@ -71,24 +71,27 @@ def above_the_chunk_count(large: rs.Study) -> tuple[str, str]:
 
 
 def eight_slots(grid: rs.Study) -> tuple[str, str]:
-    times = grid.summary.pivot(index="chunk_size", columns="concurrency", values="wall_seconds").dropna()
+    times = grid.runs.pivot(
+        index=["chunk_size", "repeat"], columns="concurrency", values="wall_seconds"
+    ).dropna()
     if SLOTS not in times or 1 not in times:
         return "left open", "runs failed"
     gains, overlap = times[1] / times[SLOTS], grid.runs.query("concurrency > 1")["overlap"].max()
-    said = f"{gains.mean():.2f}x ({gains.min():.2f} to {gains.max():.2f})"
+    said = f"a median of {gains.median():.2f}x, from {', '.join(f'{gain:.2f}' for gain in sorted(gains))}"
     said += f"; overlap at most {overlap:.1f} of {SLOTS}"
-    return "confirmed" if abs(gains.mean() / 2 - 1) <= 2 * NOISE else "contradicted on this server", said
+    return "confirmed" if abs(gains.median() / 2 - 1) <= NOISE else "contradicted on this server", said
 
 
-def one_slot(single: rs.Study, grid: rs.Study) -> tuple[str, str]:
-    serial = grid.select(concurrency=1, chunk_size=SIZES[-1]).runs
-    if not single.rows or serial.empty:
-        return "left open", "no run on one slot"
-    row, seconds = single.rows[0], serial["wall_seconds"].mean()
-    said = f"overlap {row['overlap']:.1f}; {row['wall_seconds']:.0f} s against {seconds:.0f} s at K=1"
-    said += f", for {row['reply_tokens']:,} reply tokens against {serial['reply_tokens'].mean():,.0f}"
-    holds = row["overlap"] > 1.5 and abs(row["wall_seconds"] / seconds - 1) <= 2 * NOISE
-    return "confirmed" if holds else "left open", said
+def one_slot(single: rs.Study) -> tuple[str, str]:
+    if len(single.rows) != 2:
+        return "left open", "no runs on one slot"
+    serial, queued = sorted(single.rows, key=lambda row: row["concurrency"])
+    said = [
+        f"K={r['concurrency']}: overlap {r['overlap']:.1f}, {r['wall_seconds']:.0f} s"
+        for r in (serial, queued)
+    ]
+    holds = queued["overlap"] > 1.5 and abs(queued["wall_seconds"] / serial["wall_seconds"] - 1) <= NOISE
+    return "confirmed" if holds else "left open", "; ".join(said)
 
 
 def large_chunks(large: rs.Study, grid: rs.Study) -> tuple[str, str]:
@@ -110,12 +113,12 @@ def large_chunks(large: rs.Study, grid: rs.Study) -> tuple[str, str]:
 
 def report(study: rs.Study) -> dict:
     whole = study.select(failed_chunks=0)
-    latest = study.select(replies="open", concurrency=1).rows[-1]
+    latest = study.select(replies="open", concurrency=1, chunk_size=SIZES[-1]).rows[-1]
     article = whole.select(documents=latest["documents"])
     main = article.select(setup=latest["setup"], replies="open")
     grid = main.select(chunk_size=SIZES)
     large = main.select(chunk_size={row["chunk_size"] for row in main.rows} - {*SIZES})
-    single = article.select(replies="open", setup={row["setup"] for row in article.rows} - {latest["setup"]})
+    single = whole.select(replies="open", carryover="none")
     print(f"Measured with {latest['model']} at temperature {latest['temperature']}.")
     print(f"{len(study.rows) - len(whole.rows)} run(s) had failed chunks and are left out.\n")
     show("Open replies", main.summary[[*COLUMNS.split(), "drift_extracted_margin", "stability"]])
@@ -134,7 +137,7 @@ def report(study: rs.Study) -> dict:
         "2. Drift shows no readable dependence on concurrency": drift_by_concurrency(grid),
         "3. K above the chunk count changes nothing": above_the_chunk_count(large),
         "4. Eight slots are worth about 2x; overlap never reaches K": eight_slots(grid),
-        "5. One slot with K above 1 raises overlap and leaves wall clock alone": one_slot(single, grid),
+        "5. One slot with K above 1 raises overlap and leaves wall clock alone": one_slot(single),
         "6. Very large chunks lose relations faster than entities": large_chunks(large, grid),
     }
     for claim, (verdict, evidence) in claims.items():

@@ -12,7 +12,7 @@ from redstring.records import RELATED, Triple, normalise
 from .merging import read_splits
 
 CHUNKS = {"chunk_size": 400, "overlap": 0, "concurrency": 4}
-DOCUMENTS, CALLS = 24, 12
+DOCUMENTS, CALLS = 24, 6
 
 
 def run(options: argparse.Namespace) -> dict:

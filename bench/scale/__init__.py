@@ -3,6 +3,7 @@
 import argparse
 import json
 import os
+import shlex
 import subprocess
 import sys
 import tempfile
@@ -24,7 +25,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def measure(name: str, size: int, folder: Path) -> tuple[float, float]:
     """Seconds and peak megabytes. A command's time includes starting Python; an API call's does not."""
     if name in cases.CLI:
-        command = ["redstring", *cases.CLI[name].split()]
+        command = ["redstring", *shlex.split(cases.CLI[name])]
     else:
         command = ["bench.scale.cases", name, str(size)]
     environment = os.environ | {

@@ -18,14 +18,14 @@ from redstring.text.reading import read_documents
 from redstring.text.words import words
 
 RULES = {"model": rs.RuleModel(), "progress": False}
-FACTS = "MATCH(a:Entity)-[r:RELATES]->(b:Entity)RETURN(a.name),r.predicate,b.name"
+FACTS = "MATCH (a:Entity)-[r:RELATES]->(b:Entity) RETURN a.name, r.predicate, b.name"
 CLI = {
     "cli plan": "plan book.txt --model rules",
     "cli build": "build book.txt --model rules --store book.db",
     "cli six phases, export": "build book.txt --model rules --store six.db --phases 6 --export six.json",
     "cli build corpus": "build corpus.jsonl --model rules --store corpus.db",
     "cli build corpus, unchanged": "build corpus.jsonl --model rules --store corpus.db",
-    "cli query": f"query {FACTS} --store corpus.db",
+    "cli query": f"query '{FACTS}' --store corpus.db",
     "cli sweep": "sweep book.txt --model rules --chunk-size 1500,3000 --concurrency 8 --out sweep",
 }
 QUICK = ["read", "build_graph", "theory", "fuse", "weigh", "cli build corpus"]
