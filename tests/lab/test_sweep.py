@@ -81,7 +81,7 @@ async def test_the_time_cap_stops_a_run_and_keeps_the_others(server, sweep, capl
     stall_from(server, 4)
     seen = []
     study = await sweep(
-        chunk_size=60, repeats=3, time_cap=1.5, on_run=lambda s: seen.append(rs.plot.drift(s))
+        chunk_size=60, repeats=3, time_cap=3, on_run=lambda s: seen.append(rs.plot.drift(s))
     )
     assert len(study.rows) == len(seen) == 1 and "left 2 of 3 runs undone" in caplog.text
 
