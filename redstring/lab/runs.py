@@ -74,6 +74,7 @@ def measure(about: Mapping[str, Any], graph: Graph, seconds: float, indexes: Seq
         c.start - c.queued for c in calls
     ]
     names = sorted({make_id(normalise(entity.name))[:10] for entity in before})
+    stopped = any(call.outcome == "looped" for call in calls)
     row = {
         "chunks": sum(len(part.chunks) for part in graph.parts),
         "failed_chunks": sum(len(part.failed) for part in graph.parts),
@@ -83,8 +84,10 @@ def measure(about: Mapping[str, Any], graph: Graph, seconds: float, indexes: Seq
         "first_entity_seconds": _first_entity(graph),
         "overlap": sum(call.end - call.start for call in calls) / seconds,
         "queue_seconds": fmean(waits),
-        "prompt_tokens": _tokens([(call.prompt_tokens, call.system + call.prompt) for call in calls]),
-        "reply_tokens": _tokens([(call.reply_tokens, call.reply) for call in calls]),
+        "prompt_tokens": _tokens(
+            [(call.prompt_tokens, call.system + call.prompt) for call in calls], stopped
+        ),
+        "reply_tokens": _tokens([(call.reply_tokens, call.reply) for call in calls], stopped),
         "names_extracted": len(names),
         "entities_extracted": len(before),
         "entities": len(after),
@@ -138,11 +141,11 @@ def _first_entity(graph: Graph) -> float:
     return min((call.end for call in answered if (call.document, call.chunk) in found), default=math.nan)
 
 
-def _tokens(calls: Sequence[tuple[int | None, str]]) -> int:
+def _tokens(calls: Sequence[tuple[int | None, str]], stopped: bool) -> int:
     """The server's counts. A call that was stopped has none, and is estimated at the rate of the others."""
     counted = sum(count or 0 for count, _ in calls)
     sizes = sum(estimate_tokens(text) for count, text in calls if count)
-    return round(counted * sum(estimate_tokens(text) for _, text in calls) / sizes) if sizes else 0
+    return round(sum(estimate_tokens(text) for _, text in calls) * (counted / sizes if sizes else stopped))
 
 
 def _spotted(part: DocumentGraph, index: TextIndex) -> tuple[int, int]:
