@@ -87,7 +87,11 @@ def published(article: rs.Document) -> dict:
 
     def predicted(numbers, row: dict) -> float:
         settings = {name: int(row[name]) for name in ("chunk_size", "concurrency", "slots")}
-        return rs.Simulator(numbers[0], 0, numbers[1], numbers[2]).predict(article, **settings).seconds
+        return (
+            rs.Simulator(0, 0, numbers[0], numbers[2], reply_power=numbers[1])
+            .predict(article, **settings)
+            .seconds
+        )
 
     for row in rows:
         others = [other for other in rows if other is not row]
@@ -95,9 +99,9 @@ def published(article: rs.Document) -> dict:
             lambda numbers, others=others: [
                 np.log(predicted(numbers, r) / r["wall_seconds"]) for r in others
             ],
-            [10, 0.02, 0.3],
+            [1, 0.5, 0.3],
             bounds=(0, np.inf),
-            x_scale=[10, 0.02, 0.3],
+            x_scale=[1, 0.5, 0.3],
             ftol=1e-4,
         )
         row["predicted"] = predicted(fit.x, row)

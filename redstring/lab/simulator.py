@@ -52,6 +52,8 @@ class Prediction:
 class Simulator:
     """A server as a few numbers. A call alone takes `call_seconds`, and more for each token that is planned.
 
+    The planned reply is first raised to `reply_power`: replies grow more slowly than their chunks.
+
     Each further call being served slows all of them by `slowdown`. `scatter` is how the fitted calls
     compared with their predictions.
 
@@ -66,6 +68,7 @@ class Simulator:
     slots: int | None = None
     scatter: Sequence[float] = field(default=(), repr=False)
     slowdown_measured: bool = True
+    reply_power: float = 1.0
 
     @classmethod
     async def calibrate(cls, sources: Sources, *, model: Model | None = None, **settings: Any) -> Simulator:
@@ -119,13 +122,13 @@ class Simulator:
         candidates = np.linspace(0, 1.2, 61) if measured else [USUAL_SLOWDOWN]
         _, slowdown, costs, alone = min(map(fitted, candidates), key=lambda fit: fit[0])
         planned = np.array([(1, call.expected_prompt, call.expected_reply) for call, _ in pairs], dtype=float)
+        power = _elasticity(planned[:, 2], sizes[:, 2])
+        planned[:, 2] **= power
         costs = costs * sizes.sum(axis=0) / planned.sum(axis=0)
-        fixed = (1 - _proportional_share(planned[:, 2], sizes[:, 2])) * costs[2]
-        costs += fixed * planned[:, 2].mean(), 0, -fixed
         scatter = alone / (planned @ costs)
         each, prompt, reply = costs.tolist()
         luck = tuple((scatter / scatter.mean()).tolist())
-        return cls(each, prompt, reply, float(slowdown), slots, luck, measured)
+        return cls(each, prompt, reply, float(slowdown), slots, luck, measured, power)
 
     def predict(self, sources: Sources, *, slots: int | None = None, **settings: Any) -> Prediction:
         """The time to extract the sources with these settings, on the fitted server or with other `slots`."""
@@ -151,7 +154,11 @@ class Simulator:
         return [
             sum(
                 times
-                * (self.call_seconds + prompt * self.prompt_token_seconds + reply * self.reply_token_seconds)
+                * (
+                    self.call_seconds
+                    + prompt * self.prompt_token_seconds
+                    + reply**self.reply_power * self.reply_token_seconds
+                )
                 for times, (prompt, reply) in zip((1, settings.gleaning), looks, strict=True)
             )
             for looks in expected_tokens(chunks_of(document, settings), index, settings)
@@ -171,12 +178,14 @@ def _index(text: str, glossary: tuple[tuple[str, str], ...]) -> TextIndex:
     return TextIndex(text, dict(glossary))
 
 
-def _proportional_share(expected: Any, replies: Any) -> float:
-    """How much of a reply's length follows its chunk's names. Some models write as much about any chunk.
+def _elasticity(expected: Any, replies: Any) -> float:
+    """The power by which replies follow their chunks' names. Some models write as much about any chunk.
 
     Few or noisy calls leave it near a half, which is about what the published runs show.
     """
-    x, y = expected / expected.mean() - 1, replies / replies.mean() - 1
+    import numpy as np
+
+    x, y = (np.log(sizes) - np.log(sizes).mean() for sizes in (expected, replies))
     noise = max(1e-6, ((y - x * (x @ y) / max(x @ x, 1e-9)) ** 2).sum() / max(1, len(x) - 2))
     return float(((x @ y / noise + 0.5 / 0.3**2) / (x @ x / noise + 1 / 0.3**2)).clip(0, 1))
 

@@ -80,9 +80,7 @@ async def test_an_interrupted_sweep_goes_on_from_its_last_whole_run(server, swee
 async def test_the_time_cap_stops_a_run_and_keeps_the_others(server, sweep, caplog):
     stall_from(server, 4)
     seen = []
-    study = await sweep(
-        chunk_size=60, repeats=3, time_cap=3, on_run=lambda s: seen.append(rs.plot.drift(s))
-    )
+    study = await sweep(chunk_size=60, repeats=3, time_cap=3, on_run=lambda s: seen.append(rs.plot.drift(s)))
     assert len(study.rows) == len(seen) == 1 and "left 2 of 3 runs undone" in caplog.text
 
 
