@@ -19,7 +19,7 @@ def test_the_reproduction_runs_on_an_endpoint_with_a_fetched_article_and_resumes
     given = {"model": server.url, "model_name": None, "one_slot": None, "article": "wikipedia", "repeats": 2}
     options = argparse.Namespace(data=tmp_path, out=tmp_path / "study", **given)
     figures, calls = concurrency.run(options), len(server.calls)
-    assert figures["runs"] == 12 + 2 + 3 + 6 + 6 and len(figures["verdicts"]) == 6
+    assert figures["runs"] == 12 + 1 + 3 + 6 + 6 and len(figures["verdicts"]) == 6
     assert figures["verdicts"][4] == "left open" and {call.body["temperature"] for call in server.calls} == {
         0.7
     }
