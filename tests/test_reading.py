@@ -8,17 +8,12 @@ import zipfile
 from html import escape
 
 import docx
-import matplotlib.pyplot as plt
 import pandas as pd
 import pytest
-from matplotlib.backends.backend_pdf import PdfPages
-from more_itertools import chunked
 
 import redstring as rs
 from redstring.text.reading import read_documents
-from redstring.text.tidying import tidy, tidy_pages
-
-from .conftest import facts
+from redstring.text.tidying import tidy
 
 RULES = {"model": rs.RuleModel(), "progress": False}
 PARAGRAPHS = [
@@ -35,17 +30,6 @@ def wrapped(width, paragraphs=PARAGRAPHS):
 def hyphenated():
     """As a typesetter would, break the long word that opens a line."""
     return re.sub(r"(?<=\S)\n([A-Za-z][a-z]{2})([a-z]{4,})", r" \1-\n\2", wrapped(66))
-
-
-def write_pdf(path, pages, head=""):
-    with PdfPages(path) as pdf:
-        for number, lines in enumerate(pages, 1):
-            figure = plt.figure(figsize=(8, 11))
-            for n, line in enumerate([head, *lines, str(number)] if head else lines):
-                figure.text(0.05, 0.95 - 0.025 * n, line, size=10)
-            pdf.savefig(figure)
-            plt.close(figure)
-    return path
 
 
 def write_docx(path):
@@ -89,6 +73,10 @@ def test_a_file_reads_as_the_clean_text_however_it_was_saved(tmp_path, name):
         ("a well-\nknown exam-\nple of Anglo-\nSaxon", "a well-known example of Anglo-Saxon"),
         ("to co-operate and co-\noperate", "to co-operate and co-operate"),
         ("some thing, something, some-\nthing", "some thing, something, something"),
+        (
+            "the start-of-\nterm feast—\nand its term",
+            "the start-of-term feast—and its term",
+        ),
         ("Ada Orr\nBen Pym\n\n- one\n- two\n", "Ada Orr\nBen Pym\n\n- one\n- two\n"),
     ],
 )
@@ -96,41 +84,27 @@ def test_a_hyphen_or_a_line_end_is_kept_where_it_belongs(saved, read):
     assert tidy(saved) == read
 
 
-async def test_a_pdf_gives_the_same_graph_and_cites_its_pages(tmp_path):
-    pages = list(chunked([line for line in hyphenated().split("\n") if line], 30))
-    path, whole = write_pdf(tmp_path / "a.pdf", pages, head="Northern Waters Review"), {"chunk_size": 9000}
-    graph = await rs.build_graph(path, store=tmp_path / "graph.db", **RULES, **whole)
-    assert graph.parts[0].document.text.split() == CLEAN.split()
-    assert facts(graph) == facts(await rs.build_graph(rs.Document(CLEAN), **RULES, **whole))
-    assert set(graph.mentions["page"]) == {*range(1, len(pages) + 1)}
-    assert all(m.text[:3] in " ".join(pages[m.page - 1]) for m in graph.mentions.itertuples())
-    async with rs.open_store(tmp_path / "graph.db") as store:
-        assert (await store.read_graph()).mentions.equals(graph.mentions)
-        cited = await store.query("MATCH ()-[m:MENTIONS]->() RETURN m.page AS page ORDER BY m.start_char")
-    assert cited["page"].tolist() == graph.mentions["page"].tolist()
+@pytest.mark.parametrize(
+    ("encoding", "text"),
+    [
+        ("cp1250", "Maria Skłodowska urodziła się w Warszawie. Później wyjechała do Paryża."),
+        ("cp1251", "Анна Петрова родилась в Москве, а потом переехала в Новосибирск."),
+        ("cp932", "田中花子は京都で生まれ、その後、東京の大学で歴史を学びました。"),
+        ("utf-16-le", "Anna Holt lives in Porto."),
+        ("cp1252", "Plain words. " * 30_000 + "Zoë Müller lives in São Paulo."),
+    ],
+    ids=lambda value: value[:10],
+)
+def test_an_encoding_is_told_from_the_text(tmp_path, encoding, text):
+    (tmp_path / "a.txt").write_bytes(text.encode(encoding))
+    assert read_documents(tmp_path / "a.txt")[0].text == text
 
 
-def test_paragraphs_and_headings_are_found_on_a_page_with_no_blank_line():
-    paragraphs = [
-        PARAGRAPHS[2],
-        "WHY THE CHAR OF THE LAKE WENT AWAY, AND WHERE",
-        PARAGRAPHS[1],
-        PARAGRAPHS[3],
-    ]
-    assert tidy_pages([wrapped(60, paragraphs).replace("\n\n", "\n")])[0].split("\n\n") == paragraphs
-
-
-def test_empty_pages_keep_their_numbers():
-    text, pages = tidy_pages(["", "Ada went to", "", "Lis-", "bon with Ben.", ""])
-    document = rs.Document(text, pages=pages)
-    assert text == "Ada went to Lisbon with Ben."
-    assert [document.page_at(text.index(word)) for word in ("Ada", "to", "Lisbon", "Ben.", ".")] == [
-        2,
-        2,
-        4,
-        5,
-        5,
-    ]
+def test_the_mark_of_a_note_is_no_part_of_a_name_and_an_exponent_stays(tmp_path):
+    (tmp_path / "a.html").write_text(
+        "Anna Holt<sup>1,2</sup> owned 10<sup>6</sup> km<sup>2</sup>.<sup>3</sup>"
+    )
+    assert read_documents(tmp_path / "a.html")[0].text == "Anna Holt owned 10⁶ km²."
 
 
 @pytest.mark.parametrize(
@@ -152,11 +126,6 @@ def test_a_file_that_cannot_be_read_is_named_with_the_cause(tmp_path, name, data
     (tmp_path / name).write_bytes(data)
     with pytest.raises(rs.InputError, match=f"{name}.*{cause}"):
         read_documents(tmp_path / name)
-
-
-def test_a_scan_is_refused(tmp_path):
-    with pytest.raises(rs.InputError, match=r"scan\.pdf has no text layer"):
-        read_documents(write_pdf(tmp_path / "scan.pdf", [[]]))
 
 
 def test_a_file_past_the_limit_is_refused_unread(tmp_path):

@@ -1,16 +1,17 @@
 """The text of one file, by its suffix."""
 
-import logging
 import re
 import zipfile
+from contextlib import suppress
 from pathlib import Path
 
 from ..errors import InputError
 from ..records import Document
-from .tidying import tidy, tidy_pages
+from .tidying import RAISED, tidy
 
-MAX_BYTES, MAX_PAGES = 50_000_000, 5000
-ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
+MAX_BYTES = 50_000_000
+ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"]
+ENCODINGS += [*(f"cp{page}" for page in (*range(1250, 1258), 932, 949)), "gb18030", "big5"]  # Windows's
 READ = (".txt", ".text", ".md", ".markdown", ".html", ".htm", ".xhtml", ".pdf", ".docx", ".jsonl", ".ndjson")
 REFUSED = dict.fromkeys((".doc", ".rtf", ".odt", ".epub", ".pptx"), "save it as .docx, PDF or text")
 REFUSED |= dict.fromkeys(
@@ -21,32 +22,30 @@ _BLOCKS = """address article aside blockquote caption dd div dl dt figcaption fo
 _UNREAD = (
     "script, style, template, noscript, nav, title, svg, [hidden], a[href^='#footnote'], a[href^='#endnote']"
 )
+_FRONT_MATTER = re.compile(r"(?s)\A---\r?\n\w+:.*?\n---\r?\n")
 _BINARY = re.compile("[\x00-\x08]")
 
 
 def read_file(path: Path) -> Document:
-    suffix, pages = path.suffix.lower(), ()
+    suffix, pages = path.suffix.lower(), tuple[int, ...]()
     if suffix in REFUSED:
         raise InputError(f"{path}: {suffix} files are not read; {REFUSED[suffix]}")
     require_size(path, path.stat().st_size)
     if suffix == ".pdf":
-        text, pages = _pdf(path)  # type: ignore[assignment]
+        from .pdf import read_pdf
+
+        text, pages = read_pdf(path)
     elif suffix == ".docx":
         text = _html_text(_docx_html(path))
     elif suffix in (".html", ".htm", ".xhtml"):
-        from bs4.dammit import EncodingDetector
-
-        data = path.read_bytes()
-        text = _html_text(_decoded(path, data, EncodingDetector.find_declared_encoding(data, is_html=True)))
+        text = _html_text(_decoded(path))
     elif suffix in (".md", ".markdown"):
         from markdown_it import MarkdownIt
 
-        body = re.sub(
-            r"(?s)\A---\r?\n\w+:.*?\n---\r?\n", "", _decoded(path, path.read_bytes())
-        )  # front matter
+        body = _FRONT_MATTER.sub("", _decoded(path))
         text = _html_text(MarkdownIt().enable("table").render(body), keep_lines=True)
     else:
-        text = tidy(_decoded(path, path.read_bytes()))
+        text = tidy(_decoded(path))
     return Document(text, path=str(path.resolve()), pages=pages)
 
 
@@ -55,13 +54,15 @@ def require_size(name: object, size: int) -> None:
         raise InputError(f"{name} is larger than {MAX_BYTES // 10**6} MB; split it")
 
 
-def _decoded(path: Path, data: bytes, declared: str | None = None) -> str:
-    from charset_normalizer import from_bytes
+def _decoded(path: Path) -> str:
+    import chardet
 
-    match = from_bytes(data, cp_isolation=[*ENCODINGS, *filter(None, [declared])], explain=False).best()
-    if match is None or _BINARY.search(str(match)):
-        raise InputError(f"{path} is binary, or text in an unusual encoding; save it as UTF-8")
-    return str(match).removeprefix("\ufeff")
+    data = path.read_bytes()
+    encoding = chardet.detect(data, max_bytes=MAX_BYTES, include_encodings=ENCODINGS)["encoding"]
+    with suppress(UnicodeError):
+        if encoding and not _BINARY.search(text := data.decode(encoding)):
+            return text.removeprefix("\ufeff")
+    raise InputError(f"{path} is binary, or text in an unusual encoding; save it as UTF-8")
 
 
 def _html_text(html: str, keep_lines: bool = False) -> str:
@@ -70,6 +71,9 @@ def _html_text(html: str, keep_lines: bool = False) -> str:
 
     page = LexborHTMLParser(html.replace("\u2029", "\n"))
     for element in page.css(_UNREAD):
+        element.remove()
+    for element in page.css("sup"):
+        element.insert_before(element.text().translate(RAISED))
         element.remove()
     for selector, gap in ((", ".join(_BLOCKS.split()), "\u2029"), ("td, th", " | "), ("br", "\u2029")):
         for element in page.css(selector):
@@ -97,24 +101,3 @@ def _docx_html(path: Path) -> str:
         raise
     except Exception as error:  # mammoth lets through whatever its zip and XML readers raise
         raise InputError(f"{path} is damaged, has a password, or is no .docx file ({error})") from error
-
-
-def _pdf(path: Path) -> tuple[str, tuple[int, ...]]:
-    import pypdfium2
-
-    try:
-        with pypdfium2.PdfDocument(path) as pdf:
-            if len(pdf) > MAX_PAGES:
-                raise InputError(f"{path} has more than {MAX_PAGES} pages; split it")
-            pages = [page.get_textpage().get_text_range() for page in pdf]
-    except pypdfium2.PdfiumError as error:
-        raise InputError(f"{path} cannot be opened as a PDF: {error}") from error
-    if len(blank := [n for n, page in enumerate(pages, 1) if not page.strip()]) == len(pages):
-        raise InputError(f"{path} has no text layer, as with a scan; run OCR on it first")
-    if blank:
-        said = (
-            f"{path} has no text on {len(blank)} page(s), such as page {blank[0]}; a scanned page needs OCR"
-        )
-        logging.getLogger("redstring").warning(said)
-    # PDFium joins a line that ends in a hyphen to the next, and leaves one of these marks.
-    return tidy_pages([_BINARY.sub("", re.sub("[\x02\ufffe](?:\r\n)?", "-\n", page)) for page in pages])

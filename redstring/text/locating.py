@@ -1,16 +1,19 @@
 """Finding where a passage spells a name."""
 
 import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from itertools import accumulate
 
 from ..records import normalise
 
 Span = tuple[int, int]
-# Thai, Lao, Khmer, Japanese, Chinese and Korean names have no spaces round them: each character is a token.
-_UNSPACED = "\u0e00-\u0eff\u1780-\u17ff\u2e80-\ud7af\uf900-\ufaff\U00020000-\U0003ffff"
-_TOKEN = re.compile(rf"((?:[^\W_{_UNSPACED}]++[\u0300-\u036f]*)+|\S)")
+# Thai, Lao, Myanmar, Khmer, Japanese, Chinese and Korean names have no spaces round them.
+UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u2e80-\ud7af\uf900-\ufaff\U00020000-\U0003ffff"
+LETTERS = rf"(?:[^\W_{UNSPACED}]++|[\u0300-\u036f\u0900-\u0963])++"  # `\w` lacks accents and vowel signs
+_TOKEN = re.compile(rf"({LETTERS}|\S)")
 _PUNCTUATION = str.maketrans("‘“”‐‑–—", '\'""----')
 
 
@@ -32,9 +35,24 @@ class Locator:
     """
 
     def __init__(self, text: str) -> None:
-        pieces = _TOKEN.split(text)  # gaps and tokens in turn
-        self._tokens = list(map(_fold, pieces[1::2]))
+        self._text = text
+
+    @cached_property
+    def _tokens(self) -> list[str]:
+        pieces = _TOKEN.split(self._text)  # gaps and tokens in turn
         self._edges = list(accumulate(map(len, pieces)))
+        return list(map(_fold, pieces[1::2]))
+
+    def find_all(self, names: Iterable[str]) -> Iterator[Span]:
+        """The spans of many names, in one pass. Of two that begin together, the longer wins."""
+        openers, free = defaultdict(list), 0
+        for tokens in sorted(filter(None, map(_name_tokens, names)), key=len, reverse=True):
+            openers[tokens[0]].append(tokens)
+        for at in (at for at, token in enumerate(self._tokens) if token in openers) if openers else ():
+            for tokens in openers[self._tokens[at]]:
+                if at >= free and self._tokens[at : at + len(tokens)] == tokens:
+                    free = at + len(tokens)
+                    yield self._edges[2 * at], self._edges[2 * free - 1]
 
     def find(self, name: str) -> list[Span]:
         """The spans of the name, or else of its plural, or else of it without "the"."""

@@ -10,8 +10,9 @@ from ..records import UNTYPED, normalise
 from . import words as w
 from .bounds import COMMON_ENDING, GIVEN_MONTHS, Gap, continues, find_subject, find_titles, without_titles
 from .guessing import guess_types
+from .locating import Locator
 from .sentences import sentence_spans
-from .terms import find_terms, recurring_terms
+from .terms import recurring_terms
 from .tokens import END, MAX_WORDS, Token, Tokens, is_heading, spelling, tokenise
 
 _NEVER_ALONE = w.FUNCTION_WORDS.union(w.TITLES, w.OFFICES, w.DIVISIONS, w.NAME_SUFFIXES, w.GENERIC, w.HEADS)
@@ -45,12 +46,12 @@ def spot(text: str, terms: Iterable[str] = ()) -> list[Spot]:
     >>> [found.name for found in spot("In May, Ada Lovelace's notes reached the Bank of England.")]
     ['Ada Lovelace', 'Bank of England']
     """
-    recurring = recurring_terms(text)
-    given = find_terms(text, [terms] if isinstance(terms, str) else terms)
-    spans = sorted([*given, *_Reader(text).names()], key=lambda span: span[0] - span[1])
+    recurring, locator = recurring_terms(text), Locator(text)
+    given = locator.find_all([terms] if isinstance(terms, str) else terms)
+    spans = sorted([*given, *_Reader(text, locator).names()], key=lambda span: span[0] - span[1])
     taken = bytearray(len(text))
     spots = []
-    for start, end in [*spans, *find_terms(text, recurring)]:
+    for start, end in [*spans, *locator.find_all(recurring)]:
         if not any(taken[start:end]):
             taken[start:end] = b"\1" * (end - start)
             spots.append(Spot(start, end, " ".join(text[start:end].split()), UNTYPED))
@@ -61,8 +62,8 @@ def spot(text: str, terms: Iterable[str] = ()) -> list[Spot]:
 class _Reader:
     """Reads capitalised names, with the whole document as evidence for the doubtful ones."""
 
-    def __init__(self, text: str) -> None:
-        self.text = text
+    def __init__(self, text: str, locator: Locator) -> None:
+        self.text, self.locator = text, locator
         sentences = [list(tokenise(text, *span)) for span in sentence_spans(text)]
         body = [tokens for tokens in sentences if not is_heading(text, tokens)]
         self.headings = [tokens for tokens in sentences if is_heading(text, tokens)]
@@ -97,7 +98,7 @@ class _Reader:
         spans += [span for tokens, _ in self.body[:1] for span in find_subject(self.text, tokens)]
         yield from spans
         titles = {self.text[start:end] for start, end in spans}
-        yield from (span for span in find_terms(self.text, titles) if self.text[slice(*span)] in titles)
+        yield from (span for span in self.locator.find_all(titles) if self.text[slice(*span)] in titles)
 
     def _names(self, tokens: Tokens, runs: list[slice]) -> Iterator[Tokens]:
         joined = runs[:1]

@@ -1,18 +1,10 @@
-"""Terms that capitals do not mark: the user's own, and the phrases that a document keeps returning to."""
+"""Terms that capitals do not mark: the phrases that a document keeps returning to."""
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
 
-from ..records import normalise
 from .words import FUNCTION_WORDS, IRREGULAR_VERBS, OPENERS, TYPE_HEADS, words
 
-# Thai, Lao, Myanmar, Khmer, kana, Han, and Hangul, whose particles are written onto the word.
-UNSPACED = (
-    "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\U00020000-\U0003ffff"
-)
-LETTER = rf"(?:[^\W_{UNSPACED}]|[\u0300-\u036f\u0900-\u0963])"  # `\w` lacks accents and vowel signs
-_PIECE = re.compile(rf"{LETTER}+|\S")
 _WORD = re.compile(r"[^\W\d_]+(?:-[^\W\d_]+)*|\S")
 _LEARNED = re.compile(r"..(?:al|ic|ive|ary|ar|ous|ian|ion|ity|ism|ment|[ae]nce|ure|sis|ogy|um|ics)s?$")
 _VAGUE = words("""able above actual additional analogous common considerable curious distinct enormous equal
@@ -25,29 +17,6 @@ _EMPTY_NOUNS = words("""amount case cases degree example extent fact facts insta
     number part parts people period person place reason result results sense thing things time times view way
     woman women year years""")
 MIN_USES = 5
-
-
-def find_terms(text: str, terms: Iterable[str]) -> Iterator[tuple[int, int]]:
-    """The spans of `terms` as whole words, whatever their case and spacing. The longest one wins."""
-    wanted = {pieces for term in terms if (pieces := tuple(map(_fold, _PIECE.findall(term))))}
-    lengths: dict[str, set[int]] = {}
-    for term in wanted:
-        lengths.setdefault(term[0], set()).add(len(term))
-    found = list(_PIECE.finditer(text)) if wanted else []
-    folded = [_fold(piece[0]) for piece in found]
-    free = 0
-    for i, first in enumerate(folded):
-        if first in lengths and i >= free:
-            fitting = [
-                n for n in lengths[first] if i + n <= len(folded) and tuple(folded[i : i + n]) in wanted
-            ]
-            if fitting:
-                free = i + max(fitting)
-                yield found[i].start(), found[free - 1].end()
-
-
-def _fold(piece: str) -> str:
-    return piece.lower() if piece.isascii() else normalise(piece)
 
 
 def recurring_terms(text: str) -> list[str]:

@@ -5,15 +5,15 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from . import words as w
-from .terms import LETTER
+from .locating import LETTERS
 
 _CLITIC = r"(?i:s|d|m|t|ll|re|ve)\b"
 _TOKEN = re.compile(
     rf"""https?://\S+ | Ph\.D\.? | [A-Z]{{1,3}}\$ | (?:[^\W\d_]\.){{2,}}+
     | (?i:{"|".join(sorted(w.ABBREVIATIONS | w.NAME_SUFFIXES))})\.
     | [^\W\d_]\.(?=\s+\w) | ['’]{_CLITIC}
-    | {LETTER}++ (?: (?:[-&] | (?<=\d)[.,/:](?=\d) | (?<=\b[A-Z]{{2}})/(?=[A-Z]{{2}}\b)
-        | \.(?=(?:com|org|net|js)\b) | ['’](?!{_CLITIC})) {LETTER}++ )*+
+    | {LETTERS} (?: (?:[-&] | (?<=\d)[.,/:](?=\d) | (?<=\b[A-Z]{{2}})/(?=[A-Z]{{2}}\b)
+        | \.(?=(?:com|org|net|js)\b) | ['’](?!{_CLITIC})) {LETTERS} )*+
       (?:\+\+ | (?<=\b[A-Z])\#)?
     | \S""",
     re.VERBOSE,
