@@ -1,6 +1,5 @@
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 
 from redstring.extraction.linking import KINDS, RELATED, candidates, link
 from redstring.text.spotting import spot
@@ -63,6 +62,11 @@ def test_terms_are_linked_like_names():
 def test_what_did_not_happen_is_not_stated(text):
     assert "Holt | met | Marsh" not in facts(text)
     assert "Holt | meet | Marsh" not in facts(text)
+
+
+def test_an_opposite_is_not_stated():
+    assert facts("Anna Holt was a Soviet writer.") == {"Anna Holt | is | Soviet"}
+    assert facts("Anna Holt was an anti-Soviet writer.") == set()
 
 
 def test_names_are_only_related_where_the_words_give_nothing():

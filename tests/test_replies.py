@@ -129,6 +129,12 @@ async def test_bad_records_are_dropped_and_counted_and_the_rest_stay(server, bui
     ]
 
 
+async def test_a_small_word_is_no_entity_unless_it_is_a_name(server, build):
+    server.answer = lambda call: reply([[1, "It", "work"], [2, ", and", "work"], [3, "of the", "other"]], [])
+    graph = await build("She read It, and most of the rest.")
+    assert list(graph.entities["name"]) == ["It"] and len(dropped(graph)) == 2
+
+
 async def test_one_record_holds_several_facts_and_a_bad_one_spoils_no_other(server, build):
     server.answer = lambda call: reply(
         [INES, LISBON], [[1, "lives in", 2, "knows", 9, "met", "Tom Holt", "saw"]]

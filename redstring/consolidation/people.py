@@ -57,6 +57,8 @@ def _comparable(short: Form, full: Form) -> bool:
 def _fits(short: Person, full: Person) -> bool:
     if not short.shortens(full) or differ(short.traits, full.traits) or short.number not in ("", full.number):
         return False
+    if "and" in full.words and "and" not in short.words:  # "Ellery and Stanek" are two
+        return False
     word, opens = short.words[0], short.words[0] == full.words[0]
     if not opens and ("of" in full.words or full.words[0] in v.QUALIFIERS):
         return False  # "York" is not short for "Duke of York", nor for a "New York" typed as a person

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -10,6 +11,7 @@ from ..records import UNTYPED, Entity, Mention, Triple, normalise
 from ..text.index import Name
 from ..text.locating import Span
 from ..text.short_forms import could_stand_for, full_forms
+from ..text.words import FUNCTION_WORDS
 from .passage import Passage
 from .predicates import plain_predicate
 from .reply import Records, dump
@@ -89,6 +91,8 @@ class Grounder:
         """Where the passage has this name, or failing that a shorter form that stands for it."""
         passage = self.passage
         vouched = folded in passage.carried_types or folded in passage.index.glossary
+        if name.islower() and not vouched and FUNCTION_WORDS.issuperset(re.findall(r"\w+", name)):
+            return []  # a small model lists "and" and "of the"
         if self.guided and (folded in self.offered or not vouched):
             return self.offered.get(folded, [])
         if own := passage.locator.find(name):

@@ -126,6 +126,8 @@ class _Passage:
         last = _NO_PAIR  # what a list goes on saying
         chain: list[Spot] = []  # the name before, or all of "Lyon, Rhône, France"
         for i, name in s.names.items():
+            if i and s.words[i - 1] == "non":  # "an anti-Soviet writer" is not Soviet
+                continue
             subject = subjects[starts[max(0, bisect_left(starts, i + 1) - 1)]] if starts else None
             previous = chain[-1] if chain else None
             listed = s.before(i, _LISTED)

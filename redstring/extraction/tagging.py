@@ -27,7 +27,7 @@ _TAGS = {
         "H": w.words("my your his her its our their"),
         "R": w.words("who whom whose which that"),
         "C": w.words("and or but &"),
-        "!": w.words("not never no cannot neither nor without"),
+        "!": w.words("non not never no cannot neither nor without"),
         "o": ["of"],
         "'": ["'s"],
         ";": ";:—!?",
@@ -35,6 +35,7 @@ _TAGS = {
     }.items()
     for word in group
 }
+_OPPOSITE = re.compile(r"\b(?:anti|non|un)-$")  # straight before a name
 _WORD = re.compile(r"'s\b|\w+(?:[-'](?!s\b)\w+)*|[,;:()—!?]")
 _DATE = rf"(?:\d[\d,.–-]{{0,20}}+s?|{'|'.join(sorted(w.CALENDAR - {'may', 'am'}))}|may(?=[ ]\d))(?!\w)"
 _NOISE = re.compile(
@@ -53,7 +54,7 @@ class Sentence:
         self.words: list[str] = []
         self.names: dict[int, Spot] = {}
         for found in spots:
-            self.words += [*_words(text[start : found.start]), ""]
+            self.words += [*_words(_OPPOSITE.sub("non", text[start : found.start])), ""]
             self.names[len(self.words) - 1] = found
             start = found.end
         self.words += _words(text[start:end])

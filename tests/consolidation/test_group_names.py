@@ -1,6 +1,5 @@
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 
 from redstring.consolidation import group_names
 from redstring.errors import InputError
@@ -52,6 +51,7 @@ def test_forms_of_one_name_are_one_entity(names, type):
         ("John A. Holt | John B. Holt | John Holt", "person"),
         ("John Holt Jr. | John Holt Sr.", "person"),
         ("George W. Bush | George H. W. Bush", "person"),
+        ("Ellery | Ellery and Stanek", "person"),
         ("Henry James | James Henry", "person"),
         ("Henry VII | Henry VIII | Henry", "person"),
         ("Henry VII | Henry VIII", "other"),
