@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 import asyncio
-import logging
 import os
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from itertools import chain
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from more_itertools import constrained_batches
@@ -16,11 +15,11 @@ from more_itertools import constrained_batches
 from .builder import Builder, Recipe
 from .cluster import check_cluster, read_on
 from .consolidation import Overrides
-from .errors import BuildError, InputError, ModelError
+from .errors import InputError, ModelError, check_failures
 from .extraction.planning import Plan, plan_extraction
 from .graph import Graph
 from .models.base import Model
-from .progress import Listener, Progress, bar
+from .progress import Listener, Progress, listening
 from .records import Document
 from .store import Store
 from .text.reading import Sources, read_documents, stream_documents
@@ -57,22 +56,22 @@ async def build_graph(
     >>> async with open_store("graph.db") as store:
     ...     graph = await build_graph("paper.pdf", model=model, store=store, chunk_size=2000, concurrency=8)
     """
-    phases, skipped = replace(Phases.take(settings), allow_partial=allow_partial), list[str]()
+    phases, skipped = Phases.take(settings), list[str]()
     recipe = Recipe(model, embedder, consolidate, judge, overrides or Overrides(), allow_partial, settings)
-    if cluster is not None:
-        check_cluster(cluster, recipe)
+    check_cluster(cluster, recipe)
     documents = await asyncio.to_thread(read_documents, sources, tenant, skipped)
     async with recipe.start(store) as builder:
-        graph, _ = await _batch(builder, documents, cluster, progress, whole=True)
+        build = _Build(builder, phases, cluster, progress is True)
+        graph, _ = await build.extracted(documents, progress, read_back=True)
         graph = replace(graph, links=await builder.link(graph.parts), skipped=skipped)
         tenants = sorted({document.tenant for document in documents})
         for name in tenants:
             await builder.link_stored(name, graph)
-        graph = await _argued(builder, graph.checked(allow_partial), phases, progress is True)
-        whole = await _fused(builder, tenants, phases, progress is True)
+        graph = await build.argued(graph.checked(allow_partial))
+        whole = await build.fused(tenants)
         if whole and {part.document.id for part in whole.parts} == {document.id for document in documents}:
             return replace(graph, theory=whole.theory)
-        return await phases.run(graph, CORPUS_WIDE, builder.run, progress is True)
+        return await build.run(graph, CORPUS_WIDE)
 
 
 @dataclass
@@ -110,7 +109,13 @@ async def build_corpus(
     sources: Sources,
     *,
     store: Store | str | os.PathLike[str],
+    model: Model | None = None,
+    embedder: EmbeddingModel | None = None,
     tenant: str | None = None,
+    consolidate: bool = True,
+    judge: bool = False,
+    overrides: Overrides | None = None,
+    allow_partial: bool = False,
     cluster: Any = None,
     progress: bool | Listener = True,
     **settings: Any,
@@ -122,81 +127,83 @@ async def build_corpus(
     if not store:
         raise InputError("build_corpus needs a store: a path, an address or what open_store gives")
     phases, report, tenants = Phases.take(settings), Report(), set[str]()
-    recipe = Recipe.from_keywords(settings | {"allow_partial": phases.allow_partial})
-    if cluster is not None:
-        check_cluster(cluster, recipe)
+    recipe = Recipe(model, embedder, consolidate, judge, overrides or Overrides(), allow_partial, settings)
+    check_cluster(cluster, recipe)
     documents = stream_documents(sources, tenant, report.skipped)
     batches = constrained_batches(
         documents, BATCH_CHARACTERS, BATCH_DOCUMENTS, lambda d: len(d.text), strict=False
     )
     batch: Sequence[Document] = await asyncio.to_thread(lambda: next(batches))
+
+    def advance(event: Progress) -> None:
+        before = report.counts["chunks"]
+        tell(replace(event, done=before + event.done, total=before + event.total))
+
     async with recipe.start(store) as builder:
-        with bar(desc="Extracting", unit="chunk", smoothing=0, disable=progress is not True) as shown:
-
-            def tell(event: Progress) -> None:
-                event = replace(
-                    event,
-                    done=report.counts["chunks"] + event.done,
-                    total=report.counts["chunks"] + event.total,
-                )
-                shown.total = event.total
-                progress(event) if callable(progress) else shown.update()
-
+        build = _Build(builder, phases, cluster, progress is True)
+        with listening(progress, None) as tell:
             while batch and not builder.run.stopped:
                 tenants |= {document.tenant for document in batch}
-                graph, unchanged = await _batch(builder, batch, cluster, tell, whole=bool(phases.phases))
-                if not graph.failures or recipe.allow_partial:
-                    graph = await _argued(builder, graph, phases, progress is True)
-                report.add(graph, unchanged)
+                graph, unchanged = await build.extracted(batch, advance, read_back=bool(phases.phases))
+                report.add(
+                    graph if graph.failures and not allow_partial else await build.argued(graph), unchanged
+                )
                 builder.run.caller.log = []
                 batch = await asyncio.to_thread(lambda: next(batches, ()))
         for name in sorted(tenants):
             await builder.link_stored(name)
         if batch:
             raise ModelError(builder.run.stopped)
-        if report.failures and not recipe.allow_partial:
-            raise BuildError(" ".join(report.failures[:3]))
-        for failure in report.failures:
-            logging.getLogger("redstring").warning(f"The graph is partial: {failure}")
-        if whole := await _fused(builder, sorted(tenants), phases, progress is True):
+        check_failures(" ".join(report.failures[:3]), allow_partial)
+        if whole := await build.fused(sorted(tenants)):
             report.counts["communities"] = len(whole.theory.communities)
     return report
 
 
-async def _batch(
-    builder: Builder, documents: Sequence[Document], cluster: Any, progress: bool | Listener, whole: bool
-) -> tuple[Graph, set[str]]:
-    """Phases 1 and 2, and the ids of the documents that did not need them. `whole` reads those back."""
-    unchanged, graph = await builder.unchanged(documents), builder.run.graph([])
-    if new := [document for document in documents if document.id not in unchanged]:
-        graph = await (read_on(cluster, builder, new, progress) if cluster else builder.read(new, progress))
-    if whole and unchanged and builder.store:
-        parts = {
-            part.document.id: part for part in chain(graph.parts, await builder.store.read_parts(unchanged))
-        }
-        graph = replace(graph, parts=[parts[document.id] for document in documents])
-    return graph, unchanged
+@dataclass(frozen=True)
+class _Build:
+    """The steps that both kinds of build take."""
 
+    builder: Builder
+    phases: Phases
+    cluster: Any
+    bars: bool
 
-async def _argued(builder: Builder, graph: Graph, phases: Phases, progress: bool) -> Graph:
-    """Phases 3 and 4, on the documents that were kept."""
-    kept = [part for part in graph.parts if builder.recipe.keeps(part)]
-    argued = await phases.run(replace(graph, parts=kept), PER_DOCUMENT, builder.run, progress)
-    if builder.store:
-        await builder.store.write_theory(argued)
-    return replace(graph, theory=argued.theory) if argued.theory.phases else graph
+    async def extracted(
+        self, documents: Sequence[Document], progress: bool | Listener, read_back: bool
+    ) -> tuple[Graph, set[str]]:
+        """Phases 1 and 2, and the ids of the stored documents that did not need them."""
+        builder = self.builder
+        unchanged, graph = await builder.unchanged(documents), builder.run.graph([])
+        if new := [document for document in documents if document.id not in unchanged]:
+            read = partial(read_on, self.cluster, builder) if self.cluster else builder.read
+            graph = await read(new, progress)
+        if read_back and unchanged and builder.store:
+            parts = {p.document.id: p for p in (*graph.parts, *await builder.store.read_parts(unchanged))}
+            graph = replace(graph, parts=[parts[document.id] for document in documents])
+        return graph, unchanged
 
+    async def argued(self, graph: Graph) -> Graph:
+        """Phases 3 and 4, on the documents that were kept."""
+        kept = [part for part in graph.parts if self.builder.recipe.keeps(part)]
+        argued = await self.run(replace(graph, parts=kept), PER_DOCUMENT)
+        if self.builder.store:
+            await self.builder.store.write_theory(argued)
+        return replace(graph, theory=argued.theory) if argued.theory.phases else graph
 
-async def _fused(builder: Builder, tenants: Sequence[str], phases: Phases, progress: bool) -> Graph | None:
-    """Phases 5 and 6, on all that the store holds for each tenant. Gives the last tenant's graph."""
-    whole = None
-    for tenant in tenants if set(phases.phases) & set(CORPUS_WIDE) else ():
-        if builder.store:
-            whole = await phases.run(
-                await builder.store.read_graph(tenant), CORPUS_WIDE, builder.run, progress
-            )
-            await builder.store.write_theory(whole)
-    return whole
+    async def fused(self, tenants: Sequence[str]) -> Graph | None:
+        """Phases 5 and 6, on all that the store holds for each tenant. Gives the last tenant's graph."""
+        whole, store = None, self.builder.store
+        if store and set(self.phases.phases) & set(CORPUS_WIDE):
+            for tenant in tenants:
+                whole = await self.run(await store.read_graph(tenant), CORPUS_WIDE)
+                await store.write_theory(whole)
+        return whole
+
+    async def run(self, graph: Graph, names: Sequence[str]) -> Graph:
+        return await self.phases.run(
+            graph, names, self.builder.run, self.bars, self.builder.recipe.allow_partial
+        )
 
 
 async def plan(

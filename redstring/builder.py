@@ -27,6 +27,8 @@ from .store import Store, open_store
 if TYPE_CHECKING:
     from .models.embedding import EmbeddingModel
 
+GATHER = 0.5  # seconds between writes: a transaction costs about as much for one short document as for fifty
+
 
 @dataclass(frozen=True)
 class Recipe:
@@ -39,11 +41,6 @@ class Recipe:
     overrides: Overrides = field(default_factory=Overrides)
     allow_partial: bool = False
     settings: dict[str, Any] = field(default_factory=dict)  # ExtractionPipeline's
-
-    @classmethod
-    def from_keywords(cls, keywords: dict[str, Any]) -> Recipe:
-        own = {name: keywords.pop(name) for name in [*cls.__dataclass_fields__][:-1] if name in keywords}
-        return cls(**{name: value for name, value in own.items() if value is not None}, settings=keywords)
 
     def __post_init__(self) -> None:
         if not isinstance(self.overrides, Overrides):
@@ -86,6 +83,7 @@ class Builder:
     def __init__(self, recipe: Recipe, run: Run, store: Store | None) -> None:
         self.recipe, self.run, self.store = recipe, run, store
         self._turn, self._waiting = asyncio.Lock(), list[DocumentGraph]()
+        self._unread, self._all_read, self._written = 0, asyncio.get_running_loop().create_future(), -GATHER
         server, embedder = run.session.server, recipe.embedder and recipe.embedder.name
         how = run.settings, recipe.consolidate, recipe.judge, recipe.overrides, embedder
         self.fingerprint = make_id(version("redstring-lab"), server.identity, server.name, *how)
@@ -98,6 +96,7 @@ class Builder:
 
     async def read(self, documents: Sequence[Document], progress: bool | Listener) -> Graph:
         """Their graph, without links between documents. Each is stored while the next are read."""
+        self._unread, self._all_read = len(documents), asyncio.get_running_loop().create_future()
         return await self.run.extract(documents, progress, self._finish)
 
     async def _finish(self, part: DocumentGraph) -> DocumentGraph:
@@ -110,40 +109,44 @@ class Builder:
             part = await _embedded(part, recipe.embedder, run)
         # A document is not the recipe's result if the build stopped before it could be judged.
         part = replace(part, recipe="" if run.stopped else self.fingerprint)
+        self._unread -= 1
+        if not self._unread:
+            self._all_read.set_result(None)
         await self.keep([part])
         return part
 
     async def keep(self, parts: Sequence[DocumentGraph]) -> None:
-        """Store documents. Those that end during one write go together in the next."""
+        """Store documents. Those that end soon after a write go together in the next."""
         if self.store:
             self._waiting += filter(self.recipe.keeps, parts)
             async with self._turn:
-                waiting, self._waiting = self._waiting, []
-                if waiting:
+                if self._waiting:
+                    if self._unread and (pause := self._written + GATHER - self.run.caller.now()) > 0:
+                        await asyncio.wait([self._all_read], timeout=pause)
+                    waiting, self._waiting = self._waiting, []
                     await self.store.write_graph(Graph(waiting))
+                    self._written = self.run.caller.now()
 
     async def link(self, parts: Sequence[DocumentGraph]) -> list[Merge]:
         """The links between these documents. Tenants are never linked to each other."""
         tenants: dict[str, list[Entity]] = defaultdict(list)
-        for part in parts if len(parts) > 1 else ():
+        for part in parts if len(parts) > 1 and self.recipe.consolidate else ():
             tenants[part.document.tenant] += part.joined_entities
-        return [link for entities in tenants.values() for link in await self._link(entities)]
+        link, overrides = consolidation.link_documents, self.recipe.overrides
+        return [
+            m for entities in tenants.values() for m in await asyncio.to_thread(link, entities, overrides)
+        ]
 
     async def link_stored(self, tenant: str, built: Graph | None = None) -> None:
         """Link all of a tenant's stored documents. If they are those just `built`, its links are used."""
-        if self.store and self.recipe.consolidate:
-            stored = await self.store.stored_entities(tenant)
-            known = built and {e.id for part in built.parts for e in part.joined_entities} == {
-                e.id for e in stored
-            }
-            await self.store.replace_links(
-                tenant, built.links if built and known else await self._link(stored)
-            )
-
-    async def _link(self, entities: Sequence[Entity]) -> list[Merge]:
-        if not self.recipe.consolidate:
-            return []
-        return await asyncio.to_thread(consolidation.link_documents, entities, self.recipe.overrides)
+        if not (self.store and self.recipe.consolidate):
+            return
+        stored = await self.store.stored_entities(tenant)
+        if built and {e.id for part in built.parts for e in part.joined_entities} == {e.id for e in stored}:
+            return await self.store.replace_links(tenant, built.links)
+        overrides = self.recipe.overrides.added(await self.store.stored_overrides(tenant))
+        links = await asyncio.to_thread(consolidation.link_documents, stored, overrides)
+        await self.store.replace_links(tenant, links)
 
 
 async def _embedded(part: DocumentGraph, embedder: EmbeddingModel, run: Run) -> DocumentGraph:

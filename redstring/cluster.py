@@ -25,6 +25,8 @@ GROUP = 200_000  # characters; short documents travel together, up to this many
 
 
 def check_cluster(client: Any, recipe: Recipe) -> None:
+    if client is None:
+        return
     try:
         from distributed import Client
     except ImportError as error:

@@ -1,6 +1,9 @@
 """The errors that redstring raises. Each message is one line that says what to change."""
 
+import logging
 from typing import Any
+
+log = logging.getLogger("redstring")
 
 
 class RedstringError(Exception):
@@ -25,6 +28,14 @@ class BuildError(ModelError):
     def __init__(self, message: str, graph: Any = None) -> None:
         super().__init__(message)
         self.graph = graph
+
+
+def check_failures(failures: str, allow_partial: bool, graph: Any = None) -> None:
+    """What failed is a `BuildError`, or a warning if a partial graph is allowed."""
+    if failures and not allow_partial:
+        raise BuildError(failures, graph)
+    if failures:
+        log.warning(f"The graph is partial: {failures}")
 
 
 def require_count(name: str, value: object, minimum: int = 1) -> None:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import logging
 import os
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
@@ -13,8 +12,8 @@ from typing import TYPE_CHECKING, Any
 
 from . import export
 from .calls import Call
-from .errors import BuildError
-from .records import RELATED, Chunk, Document, Entity, Mention, Merge, Theory, Triple
+from .errors import check_failures
+from .records import RELATED, Chunk, Document, Entity, Mention, Merge, Override, Theory, Triple
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -75,6 +74,7 @@ class DocumentGraph:
     failed: Mapping[int, str] = field(default_factory=dict)
     embedder: str = ""
     recipe: str = ""  # a hash of the model and settings that made it
+    overrides: tuple[Override, ...] = ()  # those of its build that name its entities
 
     @cached_property
     def heads(self) -> dict[str, str]:
@@ -271,15 +271,15 @@ class Graph:
 
     def checked(self, allow_partial: bool) -> Graph:
         """This graph, unless a chunk failed: that is a `BuildError`, or a warning if it is allowed."""
-        if failures := self.failures:
-            if not allow_partial:
-                raise BuildError(failures, self)
-            logging.getLogger("redstring").warning(f"The graph is partial: {failures}")
+        check_failures(self.failures, allow_partial, self)
         return self
 
     @property
+    def read_by(self) -> str:
+        return " and ".join(sorted({part.model for part in self.parts})) or "nothing"
+
+    @property
     def summary(self) -> str:
-        models = ", ".join(sorted({part.model for part in self.parts}))
         chunks, failed = (sum(len(getattr(p, name)) for p in self.parts) for name in ("chunks", "failed"))
         theory = self.theory
         counts = {"inferred facts": theory.inferred, "atoms": theory.atoms, "communities": theory.communities}
@@ -287,7 +287,7 @@ class Graph:
         return (
             f"{len(self.joined_entities)} entities and {len(self.joined_triples)} facts"
             f"{f' ({more})' * bool(more)} "
-            f"from {chunks} chunks{f' ({failed} failed)' if failed else ''}, read by {models or 'nothing'}"
+            f"from {chunks} chunks{f' ({failed} failed)' if failed else ''}, read by {self.read_by}"
         )
 
     def __repr__(self) -> str:

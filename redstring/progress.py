@@ -33,12 +33,15 @@ def bar(items: Iterable[Any] | None = None, **options: Any) -> Any:
 
 
 @contextmanager
-def listening(progress: bool | Listener, total: int, what: str = "Extracting") -> Iterator[Listener]:
+def listening(progress: bool | Listener, total: int | None, what: str = "Extracting") -> Iterator[Listener]:
     """The listener that a `progress=` argument asks for: the caller's own, a bar, or silence."""
-    if callable(progress):
-        yield progress
-    elif progress:
-        with bar(total=total, desc=what, unit="chunk", smoothing=0) as shown:
-            yield lambda event: shown.update()
-    else:
-        yield lambda event: None
+    if callable(progress) or not progress:
+        yield progress or (lambda event: None)
+        return
+    with bar(total=total, desc=what, unit="chunk", smoothing=0) as shown:
+
+        def show(event: Progress) -> None:
+            shown.total = event.total  # which grows while a corpus streams
+            shown.update()
+
+        yield show

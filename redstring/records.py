@@ -135,6 +135,9 @@ class Merge:
     reason: str
 
 
+Override = tuple[str, str, str]  # "same" or "different", and two names
+
+
 @dataclass(frozen=True, slots=True)
 class TheoryAtom:
     """A quoted span of a document whose `role` is "hypothesis" or "evidence", and the entities in it."""

@@ -179,6 +179,14 @@ async def test_an_unreadable_file_or_record_is_reported_and_stops_nothing(librar
     )
 
 
+def test_a_repeated_id_in_a_file_is_reported_and_stops_nothing(tmp_path):
+    records = [{"id": 1, "text": "Porto."}, {"id": 1, "text": "Oslo."}, {"id": 2, "text": "Lyon."}]
+    (tmp_path / "a.jsonl").write_text("\n".join(map(json.dumps, records)))
+    skipped = []
+    assert [d.text for d in read_documents(tmp_path, None, skipped)] == ["Porto.", "Lyon."]
+    assert len(skipped) == 1 and "a.jsonl#1" in skipped[0]
+
+
 def test_rows_and_records_are_known_by_their_ids(tmp_path):
     frame, skipped = pd.DataFrame({"id": [7, None, 9], "Text": ["Porto.", "Oslo.", None]}), []
     assert [d.source for d in read_documents(frame, None, skipped)] == ["7", rs.Document("Oslo.").digest]

@@ -129,7 +129,10 @@ def consolidate(
             retyped[head.id] = replace(head, type=type)
             merges += [Merge(entities[m].id, head.id, why) for m, why in groups.reasons(index).items()]
     merges.sort(key=lambda merge: merge.entity_id)
-    return replace(part, entities=[retyped.get(e.id, e) for e in part.entities], merges=merges)
+    kept = overrides.about(name for entity in entities for name in (entity.name, *entity.aliases))
+    return replace(
+        part, entities=[retyped.get(e.id, e) for e in part.entities], merges=merges, overrides=kept
+    )
 
 
 def _join_judged(groups: Groups, index: dict[str, int], judged: Iterable[tuple[str, str]]) -> None:

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 
 from ..errors import InputError
-from ..records import normalise
+from ..records import Override, normalise
 from .groups import Groups
 
 
@@ -38,6 +39,21 @@ class Overrides:
         for a, b in self.same:
             groups.join(index[normalise(a)], index[normalise(b)], "")
         return {names[member]: names[members[0]] for members in groups.members() for member in members}
+
+    def about(self, names: Iterable[str]) -> tuple[Override, ...]:
+        """Those that bear on any of these names."""
+        listed = [(kind, a, b) for kind in ("same", "different") for a, b in getattr(self, kind)]
+        classes = self._classes()
+        wanted = {classes.get(name, name) for name in map(normalise, names)} if listed else set()
+        return tuple(o for o in listed if any(classes.get(n, n) in wanted for n in map(normalise, o[1:])))
+
+    def added(self, earlier: Iterable[Override]) -> Overrides:
+        """These, and each of the earlier ones that does not contradict them."""
+        found = self
+        for kind, *pair in earlier:
+            with suppress(InputError):
+                found = replace(found, **{kind: [*getattr(found, kind), pair]})
+        return found
 
     def apply(self, groups: Groups, names: Iterable[Iterable[str]]) -> None:
         """Set the bans and make the joins, before any other join. `names` has the names of each member."""

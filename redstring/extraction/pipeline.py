@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 import asyncio
-import logging
 import os
 from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
-from ..errors import InputError, ModelError
+from ..errors import InputError, ModelError, log
 from ..graph import DocumentGraph, Graph
 from ..limiter import CallLimiter
 from ..models.base import Model, Session
@@ -31,7 +30,6 @@ from .reader import ChunkReader
 from .schedule import run_in_order
 from .settings import Settings
 
-log = logging.getLogger("redstring")
 Finish = Callable[[DocumentGraph], Awaitable[DocumentGraph]]
 
 
@@ -143,9 +141,9 @@ class Run:
         self, document: Document, chunks: list[Chunk], total: int, tell: Listener
     ) -> list[Findings]:
         settings = self.settings
-        index = await asyncio.to_thread(TextIndex, document.text, settings.glossary, settings.apart)
-        if settings.replies == "guided" or settings.carryover == "indexed":
-            await asyncio.to_thread(lambda: index.full_forms)  # spots the whole document, off the loop
+        index = TextIndex(document.text, settings.glossary, settings.apart)
+        spotted = settings.replies == "guided" or settings.carryover == "indexed"
+        await asyncio.to_thread(lambda: index.full_forms if spotted else index.sentences)  # off the loop
         carryover = Carryover(settings, index)
 
         async def read(number: int, earlier: Sequence[Findings]) -> Findings:

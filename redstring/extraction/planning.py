@@ -11,7 +11,7 @@ from ..errors import InputError
 from ..models.base import Model, Server, estimate_tokens
 from ..models.local import LocalModel
 from ..records import Chunk, Document
-from ..text.index import TextIndex
+from ..text.index import shared_index
 from ..text.reading import Sources, read_documents
 from .pipeline import ExtractionPipeline, chunks_of
 from .prompt import fixed_tokens, require_room, system_prompt
@@ -72,10 +72,11 @@ async def plan_extraction(
 
 
 def expected_tokens(
-    chunks: Sequence[Chunk], index: TextIndex, settings: Settings
+    document: Document, chunks: Sequence[Chunk], settings: Settings
 ) -> Iterator[tuple[Tokens, Tokens]]:
     """For each chunk of a document, the likely tokens of its first call and of a gleaning call."""
     blind, told = estimate_tokens(system_prompt(settings)), fixed_tokens(settings)
+    index = shared_index(document, settings.glossary)
     for chunk in chunks:
         size = estimate_tokens(chunk.text)
         asked = size + (told if waits_for(chunk.index, settings) else blind)
@@ -95,30 +96,16 @@ def _estimate(
     chunks = [chunks_of(document, settings) for document in documents]
     require_room([chunk for group in chunks for chunk in group], settings, server)
     prompt = reply = 0
-    for document, group in zip(documents, chunks, strict=True):
-        for first, again in expected_tokens(group, TextIndex(document.text, settings.glossary), settings):
+    for document, group in zip(documents, chunks, strict=True) if server.kind != "rules" else ():
+        for first, again in expected_tokens(document, group, settings):
             prompt += first[0] + settings.gleaning * again[0]
             reply += first[1] + settings.gleaning * again[1]
-    if server.kind == "rules":
-        prompt = reply = 0
     # The first wave: each document's chunks that wait for none.
     starts = [
         sum(not waits_for(c.index, settings) for c in group[: settings.concurrency]) for group in chunks
     ]
     effective = min(sum(starts[: settings.concurrency]), ceiling, server.slots or ceiling)
-    count = sum(map(len, chunks))
     cost = (prompt * prices[0] + reply * prices[1]) / 1e6 if prices else None
     lengths = [len(chunk.text) for group in chunks for chunk in group]
-    calls = count * (1 + settings.gleaning)
-    return Plan(
-        server.name,
-        len(documents),
-        count,
-        calls,
-        settings.concurrency,
-        effective,
-        prompt,
-        reply,
-        cost,
-        lengths,
-    )
+    counts = len(documents), len(lengths), len(lengths) * (1 + settings.gleaning)
+    return Plan(server.name, *counts, settings.concurrency, effective, prompt, reply, cost, lengths)

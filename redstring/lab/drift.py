@@ -5,11 +5,11 @@ from __future__ import annotations
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from itertools import product
 
 from ..errors import InputError
 
 _APOSTROPHE = re.compile(r"['’]s\b|['’]")
-_COMMON = 64  # from this many names on, a token's holders are also kept as the bits of an int
 
 
 def variant_pairs(names: Iterable[str]) -> int:
@@ -18,25 +18,26 @@ def variant_pairs(names: Iterable[str]) -> int:
     >>> variant_pairs(["Carvalho", "Ines Carvalho", "Porto"])
     1
     """
-    spellings = _by_tokens(names)
-    return sum(len(same) * (holders.bit_count() - len(same)) for same, holders in _containing(spellings))
+    return sum(len(shorter) * len(longer) for shorter, longer in _nested(names))
 
 
 def list_variant_pairs(names: Iterable[str]) -> list[tuple[str, str]]:
     """The `(shorter, longer)` pairs that `variant_pairs` counts, in lower case and sorted."""
+    return sorted(pair for shorter, longer in _nested(names) for pair in product(shorter, longer))
+
+
+def _nested(names: Iterable[str]) -> Iterator[tuple[set[str], set[str]]]:
+    """The spellings of each two token sets of which the first lies within the second."""
     spellings = _by_tokens(names)
-    listed = [name for same in spellings.values() for name in same]
-    pairs: list[tuple[str, str]] = []
-    for same, holders in _containing(spellings):
-        while holders:
-            index = holders.bit_length() - 1
-            holders ^= 1 << index
-            if listed[index] not in same:
-                pairs += ((name, listed[index]) for name in same)
-    return sorted(pairs)
+    openings = {tokens[:length] for tokens in spellings for length in range(1, len(tokens) + 1)}
+    for tokens, longer in spellings.items():
+        within: list[tuple[str, ...]] = [()]  # only the subsets with which some name opens
+        for token in tokens:
+            within += [subset for start in within if (subset := (*start, token)) in openings]
+        yield from ((spellings[subset], longer) for subset in within[:-1] if subset in spellings)
 
 
-def _by_tokens(names: Iterable[str]) -> dict[frozenset[str], set[str]]:
+def _by_tokens(names: Iterable[str]) -> dict[tuple[str, ...], set[str]]:
     if isinstance(names, str) or not isinstance(names, Iterable):
         raise InputError(f"names must be a list of names, not {names!r:.40}")
     spellings = defaultdict(set)
@@ -45,31 +46,6 @@ def _by_tokens(names: Iterable[str]) -> dict[frozenset[str], set[str]]:
             raise InputError(f"each name must be a str, not {name!r:.40}")
         lower = name.lower()
         plain = _APOSTROPHE.sub("", lower) if "'" in lower or "’" in lower else lower
-        if tokens := frozenset(plain.replace("-", " ").replace("‐", " ").split()):
+        if tokens := tuple(sorted({*plain.replace("-", " ").replace("‐", " ").split()})):
             spellings[tokens].add(lower)
     return spellings
-
-
-def _containing(spellings: dict[frozenset[str], set[str]]) -> Iterator[tuple[set[str], int]]:
-    """The names with each token set, and a bit for every name that has all those tokens."""
-    rows = [tokens for tokens, same in spellings.items() for _ in same]
-    holders = defaultdict(list)
-    for row, tokens in enumerate(rows):
-        for token in tokens:
-            holders[token].append(row)
-    bits = {token: _bits(held) for token, held in holders.items() if len(held) >= _COMMON}
-    for tokens, same in spellings.items():
-        if rare := next((token for token in tokens if token not in bits), None):
-            found = _bits([row for row in holders[rare] if tokens <= rows[row]])
-        else:
-            found = -1
-            for token in tokens:
-                found &= bits[token]
-        yield same, found
-
-
-def _bits(rows: list[int]) -> int:
-    packed = bytearray(rows[-1] // 8 + 1)
-    for row in rows:
-        packed[row >> 3] |= 1 << (row & 7)
-    return int.from_bytes(packed, "little")

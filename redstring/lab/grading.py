@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 import os
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
@@ -15,6 +14,7 @@ from ..graph import DocumentGraph, Graph
 from ..records import UNTYPED, Document, make_id, normalise
 from ..text.tables import json_lines
 from ..text.tidying import tidy
+from .runs import ratio
 
 Grouping = Callable[[list[tuple[str, str]], str], Iterable[Iterable[tuple[str, str]]]]
 
@@ -146,7 +146,7 @@ def grade(graph: Graph, golds: Iterable[Gold]) -> dict[str, float]:
         owners = _sole_owners(gold, _key)
         named = (e for e in part.entities if _key(e.name) in owners)
         counts.update(_count_groups([(owners[_key(e.name)].id, part.heads.get(e.id, e.id)) for e in named]))
-    extra = _ratio(counts["pieces"] - counts["entities"], counts["entities"])
+    extra = ratio(counts["pieces"] - counts["entities"], counts["entities"])
     return {**_f1("entity", counts), **_f1("pair", counts), **_merging(counts), "extra_nodes": extra}
 
 
@@ -227,23 +227,17 @@ def _count_groups(names: Sequence[tuple[str, Hashable]]) -> dict[str, int]:
     return {"names": len(names), "pieces": len(set(names)), "entities": len(entities), "groups": len(groups)}
 
 
-def _ratio(part: int, whole: int) -> float:
-    return part / whole if whole else math.nan
-
-
 def _f1(kind: str, counts: Counter[str]) -> dict[str, float]:
     right, found, gold = (counts[f"{kind}_{count}"] for count in ("right", "found", "gold"))
     return {
-        f"{kind}_precision": _ratio(right, found),
-        f"{kind}_recall": _ratio(right, gold),
-        f"{kind}_f1": _ratio(2 * right, found + gold),
+        f"{kind}_precision": ratio(right, found),
+        f"{kind}_recall": ratio(right, gold),
+        f"{kind}_f1": ratio(2 * right, found + gold),
     }
 
 
 def _merging(counts: Counter[str]) -> dict[str, float]:
     return {
-        "duplicates_removed": _ratio(
-            counts["names"] - counts["pieces"], counts["names"] - counts["entities"]
-        ),
-        "wrong_merges": _ratio(counts["pieces"] - counts["groups"], counts["entities"]),
+        "duplicates_removed": ratio(counts["names"] - counts["pieces"], counts["names"] - counts["entities"]),
+        "wrong_merges": ratio(counts["pieces"] - counts["groups"], counts["entities"]),
     }

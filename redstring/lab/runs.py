@@ -17,7 +17,7 @@ from ..extraction.settings import Settings
 from ..graph import DocumentGraph, Graph
 from ..models.base import estimate_tokens
 from ..records import Document, make_id, normalise
-from ..text.index import TextIndex
+from ..text.index import shared_index
 from .drift import variant_pairs
 
 AXES = ("chunk_size", "concurrency", "schedule", "carryover", "carryover_size", "gleaning", "replies")
@@ -65,11 +65,12 @@ def documents_hash(documents: Sequence[Document]) -> str:
     return make_id(*(document.digest for document in documents))[:12]
 
 
-def measure(about: Mapping[str, Any], graph: Graph, seconds: float, indexes: Sequence[TextIndex]) -> Run:
+def measure(about: Mapping[str, Any], graph: Graph, seconds: float) -> Run:
     """The run that built `graph` in `seconds`. `about` is its settings and provenance."""
     calls, before, after = graph.call_log, graph.extracted.joined_entities, graph.joined_entities
     pairs = [variant_pairs(entity.name for entity in entities) for entities in (before, after)]
-    spotted = [_spotted(part, index) for part, index in zip(graph.parts, indexes, strict=True)]
+    settings = settings_of(graph)
+    spotted = [_spotted(part, settings) for part in graph.parts]
     waits = [c.start - c.queued + _server_wait(c) for c in calls if c.timings] or [
         c.start - c.queued for c in calls
     ]
@@ -92,26 +93,25 @@ def measure(about: Mapping[str, Any], graph: Graph, seconds: float, indexes: Seq
         "entities_extracted": len(before),
         "entities": len(after),
         "facts": len(graph.joined_triples),
-        "coverage": _ratio(sum(found for found, _ in spotted), sum(seen for _, seen in spotted)),
+        "coverage": ratio(sum(found for found, _ in spotted), sum(seen for _, seen in spotted)),
         "variant_pairs_extracted": pairs[0],
         "variant_pairs": pairs[1],
-        "drift_extracted": _ratio(pairs[0], len(before)),
-        "drift": _ratio(pairs[1], len(after)),
+        "drift_extracted": ratio(pairs[0], len(before)),
+        "drift": ratio(pairs[1], len(after)),
         "merges": len(graph.heads),
     }
-    return Run({**about, **row}, timings(graph, indexes), names, graph)
+    return Run({**about, **row}, timings(graph), names, graph)
 
 
-def timings(graph: Graph, indexes: Sequence[TextIndex] | None = None) -> list[Timing]:
+def timings(graph: Graph) -> list[Timing]:
     """The extraction calls that a model answered, in order of start. The cache's answers are no timings."""
     if not graph.call_log:
         return []
     settings = settings_of(graph)
-    indexes = indexes or [TextIndex(part.document.text, settings.glossary) for part in graph.parts]
     expected = {
-        (part.document.source, chunk.index): tokens
-        for part, index in zip(graph.parts, indexes, strict=True)
-        for chunk, tokens in zip(part.chunks, expected_tokens(part.chunks, index, settings), strict=True)
+        (part.document.source, index): tokens
+        for part in graph.parts
+        for index, tokens in enumerate(expected_tokens(part.document, part.chunks, settings))
     }
     found = []
     for c in sorted(graph.call_log, key=lambda call: call.start):
@@ -148,14 +148,14 @@ def _tokens(calls: Sequence[tuple[int | None, str]], stopped: bool) -> int:
     return round(sum(estimate_tokens(text) for _, text in calls) * (counted / sizes if sizes else stopped))
 
 
-def _spotted(part: DocumentGraph, index: TextIndex) -> tuple[int, int]:
+def _spotted(part: DocumentGraph, settings: Settings) -> tuple[int, int]:
     """How many of the names that the spotter sees are touched by a mention, and how many it sees."""
     starts, reach = [m.start for m in part.mentions], [0, *accumulate((m.end for m in part.mentions), max)]
     found: dict[str, bool] = defaultdict(bool)
-    for spot in index.spots:
+    for spot in shared_index(part.document, settings.glossary).spots:
         found[normalise(spot.name)] |= reach[bisect_left(starts, spot.end)] > spot.start
     return sum(found.values()), len(found)
 
 
-def _ratio(part: int, whole: int) -> float:
+def ratio(part: int, whole: int) -> float:
     return part / whole if whole else math.nan

@@ -3,28 +3,24 @@
 from __future__ import annotations
 
 import asyncio
-import heapq
 import math
 import random
-from collections import deque
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field, replace
-from functools import lru_cache
-from itertools import cycle, pairwise
+from dataclasses import dataclass, field
+from itertools import cycle
 from statistics import fmean, stdev
 from typing import Any
 
 from ..errors import InputError, require_count
 from ..extraction.pipeline import chunks_of
 from ..extraction.planning import expected_tokens
-from ..extraction.schedule import waits_for
 from ..extraction.settings import Settings
 from ..graph import Graph
 from ..models.base import Model, Server
 from ..records import Document
 from ..text.chunking import cut
-from ..text.index import TextIndex
 from ..text.reading import Sources, read_documents
+from .queueing import company_of, simulate, stretch
 from .runs import Timing, timings
 from .study import Study
 from .sweep import sweep
@@ -78,14 +74,10 @@ class Simulator:
         texts = [[d.text[a:b] for d in documents for a, b in cut(d.text, n, 0)] for n in (size, size // 2)]
         picked = [Document(texts[n % 2][n * len(texts[n % 2]) // 10], f"passage {n}") for n in range(10)]
         alone, study = picked[2::5], Study()
+        settings |= {"chunk_size": size, "gleaning": 0, "progress": False}
         for passages, concurrency in ((alone, 1), ([p for p in picked if p not in alone], 8)):
-            fixed: dict[str, Any] = {
-                "chunk_size": size,
-                "concurrency": concurrency,
-                "gleaning": 0,
-                "progress": False,
-            }
-            await sweep(passages, model=model, study=study, **settings | fixed)
+            settings["concurrency"] = concurrency
+            await sweep(passages, model=model, study=study, **settings)
         return cls.fit(study)
 
     @classmethod
@@ -104,7 +96,7 @@ class Simulator:
         import numpy as np
         from scipy.optimize import nnls
 
-        pairs = [pair for group in groups for pair in zip(group, _company(group, slots), strict=True)]
+        pairs = [pair for group in groups for pair in zip(group, company_of(group, slots), strict=True)]
         pairs = [(call, company) for call, company in pairs if call.reply and sum(company.values()) > 0]
         if len(pairs) < 2:
             raise InputError("a simulator needs at least two calls that were answered, and not by the cache")
@@ -112,7 +104,7 @@ class Simulator:
 
         def fitted(slowdown: float) -> tuple[float, float, Any, Any]:
             alone = np.array(
-                [sum(t / _stretch(n, slowdown) for n, t in company.items()) for _, company in pairs]
+                [sum(t / stretch(n, slowdown) for n, t in company.items()) for _, company in pairs]
             )
             costs, misfit = nnls(sizes / alone[:, None], np.ones(len(alone)))
             return misfit, slowdown, costs, alone
@@ -150,19 +142,13 @@ class Simulator:
 
     def _work(self, document: Document, settings: Settings) -> list[float]:
         """The seconds that each chunk would take alone."""
-        index = _index(document.text, tuple(settings.glossary.items()))
-        return [
-            sum(
-                times
-                * (
-                    self.call_seconds
-                    + prompt * self.prompt_token_seconds
-                    + reply**self.reply_power * self.reply_token_seconds
-                )
-                for times, (prompt, reply) in zip((1, settings.gleaning), looks, strict=True)
-            )
-            for looks in expected_tokens(chunks_of(document, settings), index, settings)
-        ]
+
+        def seconds(prompt: int, reply: int) -> float:
+            writing = reply**self.reply_power * self.reply_token_seconds
+            return self.call_seconds + prompt * self.prompt_token_seconds + writing
+
+        looks = expected_tokens(document, chunks_of(document, settings), settings)
+        return [seconds(*first) + settings.gleaning * seconds(*again) for first, again in looks]
 
     def _doubt(self, count: int, served: int) -> float:
         """The standard error of a prediction's logarithm: from the fit, the run's own luck, and the model."""
@@ -171,11 +157,6 @@ class Simulator:
         return math.hypot(
             spread * math.sqrt(1 / max(1, len(self.scatter)) + 1 / count), 0.5 if unknown else 0.1
         )
-
-
-@lru_cache(maxsize=64)  # a slider asks about the same text again and again
-def _index(text: str, glossary: tuple[tuple[str, str], ...]) -> TextIndex:
-    return TextIndex(text, dict(glossary))
 
 
 def _elasticity(expected: Any, replies: Any) -> float:
@@ -192,60 +173,3 @@ def _elasticity(expected: Any, replies: Any) -> float:
 
 def _wall(calls: Sequence[Timing]) -> float:
     return max(call.end for call in calls)
-
-
-def _stretch(served: int, slowdown: float) -> float:
-    return 1 + slowdown * (served - 1)
-
-
-def _company(calls: Sequence[Timing], slots: int | None) -> list[dict[int, float]]:
-    """For each call, the seconds that it was served for, by how many were being served. Extra calls queue."""
-    company: list[dict[int, float]] = [{} for _ in calls]
-    edges = sorted((time, n) for n, call in enumerate(calls) for time in (call.start, call.end))
-    open_calls: set[int] = set()
-    for (now, n), (then, _) in pairwise(edges):
-        open_calls ^= {n}
-        # With more calls than slots, those that end first are taken to be the ones in the slots.
-        served = sorted(open_calls, key=lambda n: calls[n].end)[:slots]
-        for n in served:
-            company[n][len(served)] = company[n].get(len(served), 0) + then - now
-    return company
-
-
-def simulate(
-    work: Sequence[Sequence[float]], settings: Settings, slots: int | None, slowdown: float
-) -> list[Timing]:
-    """The calls of a build in which each document's chunks would take these seconds alone."""
-    limit, unread = settings.concurrency, deque(range(len(work)))
-    reading: dict[int, list[Any]] = {}  # document: chunks begun, leading chunks done, others done
-    ready: deque[tuple[int, int]] = deque()  # waiting for the limiter
-    sent: deque[tuple[int, int, float]] = deque()  # waiting in the server
-    served: list[tuple[float, int, Timing]] = []  # by the progress at which each ends
-    now = progress = 0.0
-    calls = []
-    while unread or reading:
-        while unread and len(reading) < limit:
-            reading[unread.popleft()] = [0, 0, set()]
-        for document, (begun, leading, early) in reading.items():
-            last = min(len(work[document]), leading + len(early) + limit)
-            while begun < last and waits_for(begun, settings) <= leading:
-                ready.append((document, begun))
-                reading[document][0] = begun = begun + 1
-        while ready and len(sent) + len(served) < limit:
-            sent.append((*ready.popleft(), now))
-        while sent and len(served) < (slots or limit):
-            document, chunk, start = sent.popleft()
-            entry = progress + work[document][chunk], document * 10**9 + chunk, Timing(chunk, start, now, now)
-            heapq.heappush(served, entry)
-        stretch = _stretch(len(served), slowdown)
-        reached, which, call = heapq.heappop(served)
-        now, progress, document = now + (reached - progress) * stretch, reached, which // 10**9
-        calls.append(replace(call, end=now))
-        state = reading[document]
-        state[2].add(call.chunk)
-        while state[1] in state[2]:
-            state[2].remove(state[1])
-            state[1] += 1
-        if state[1] == len(work[document]):
-            del reading[document]
-    return sorted(calls, key=lambda call: (call.start, call.chunk))

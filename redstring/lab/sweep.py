@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import asyncio
 import json
-import logging
 import os
 import random
 import shutil
@@ -18,7 +17,7 @@ from time import perf_counter
 from typing import Any
 
 from ..build import build_graph, plan
-from ..errors import InputError, require_count
+from ..errors import InputError, log, require_count
 from ..extraction.planning import Plan
 from ..extraction.settings import Settings
 from ..models.base import Model, Server
@@ -26,13 +25,11 @@ from ..models.cache import cache_home
 from ..models.local import LocalModel
 from ..progress import Listener, Progress, listening
 from ..records import Document, make_id
-from ..text.index import TextIndex
 from ..text.reading import Sources, read_documents
 from .grading import Gold, grade, read_gold
 from .runs import AXES, Run, documents_hash, measure, run_key
 from .study import Study
 
-log = logging.getLogger("redstring")
 BUILD = {"consolidate", "judge", "overrides", "tenant", "embedder", "cluster"}
 
 
@@ -82,10 +79,8 @@ async def sweep(
         unfinished.parent.mkdir(mode=0o700, parents=True, exist_ok=True)  # runs quote the user's documents
     kept = study if isinstance(study, Study) else await asyncio.to_thread(Study, study or unfinished)
     for job in jobs:
-        kept.makers[job.about["setup"], job.about["other_settings"]] = (
-            job.model,
-            job.settings | {"gold": golds},
-        )
+        setup = job.about["setup"], job.about["other_settings"]
+        kept.makers[setup] = job.model, job.settings | {"gold": golds}
     ungraded = [run for run in kept.records if run.key in wanted and run.graph and "entity_f1" not in run.row]
     if golds and ungraded:
         await asyncio.to_thread(lambda: kept.add(*(_graded(run, golds) for run in ungraded)))
@@ -95,8 +90,6 @@ async def sweep(
         print(_cost(left, len(jobs)), file=sys.stderr)
 
     async def work() -> None:
-        glossary = Settings(terms=settings.get("terms", ())).glossary
-        indexes = [TextIndex(document.text, glossary) for document in documents]
         total, before = sum(job.plan.chunks for job in left), 0
 
         def advance(event: Progress) -> None:
@@ -104,7 +97,7 @@ async def sweep(
 
         with listening(progress, total, "Sweeping") as tell:
             while left:
-                run = await _run(left[0], documents, indexes, golds, advance)
+                run = await _run(left[0], documents, golds, advance)
                 before += left.pop(0).plan.chunks
                 await asyncio.to_thread(kept.add, run)
                 if on_run:
@@ -184,20 +177,17 @@ def _plain(value: Any) -> Any:
     return getattr(value, "limit", None) or getattr(value, "name", None) or str(value)
 
 
-async def _run(
-    job: _Job, documents: list[Document], indexes: list[TextIndex], golds: list[Gold], tell: Listener
-) -> Run:
+async def _run(job: _Job, documents: list[Document], golds: list[Gold], tell: Listener) -> Run:
     cold = await job.model.clear_prompt_cache()
     about = job.about | {"prompt_cache": "cold" if cold else "warm", "started": datetime.now(UTC).isoformat()}
-    fixed: dict[str, Any] = {
-        "model": job.model,
+    settings: dict[str, Any] = job.settings | {
         "repeat": about["repeat"],
         "cache": False,
         "allow_partial": True,
     }
     began = perf_counter()
-    graph = await build_graph(documents, progress=tell, **fixed, **job.settings)
-    run = await asyncio.to_thread(measure, about, graph, perf_counter() - began, indexes)
+    graph = await build_graph(documents, model=job.model, progress=tell, **settings)
+    run = await asyncio.to_thread(measure, about, graph, perf_counter() - began)
     return await asyncio.to_thread(_graded, run, golds)
 
 

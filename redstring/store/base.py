@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+import json
 import os
 from abc import abstractmethod
 from collections.abc import Collection, Generator, Iterable, Sequence
@@ -13,7 +14,7 @@ from more_itertools import constrained_batches
 
 from ..errors import InputError, StoreError, require_count
 from ..graph import DocumentGraph, Graph, table
-from ..records import DEFAULT_TENANT, Document, Entity, Merge, make_id
+from ..records import DEFAULT_TENANT, Document, Entity, Merge, Override, make_id
 from ..tasks import together
 from . import documents, theory
 from .rows import from_tables, read_entity, to_tables, vector
@@ -154,6 +155,12 @@ class Store(GraphWriter):
         """The Entity nodes of a tenant's documents, in order of id, without their vectors."""
         cypher = f"{documents.of_tenant('Entity')} RETURN n.id, n.document_id, n.name, n.type, n.aliases"
         return [read_entity(*row) for row in sorted(map(tuple, await self._read(cypher, tenant=tenant)))]
+
+    async def stored_overrides(self, tenant: str = DEFAULT_TENANT) -> list[Override]:
+        """The overrides with which a tenant's documents were built, those that keep names apart first."""
+        cypher = "MATCH (d:Document {tenant: $tenant}) RETURN DISTINCT d.overrides"
+        rows = await self._read(cypher, tenant=tenant)
+        return sorted({tuple(override) for (listed,) in rows for override in json.loads(listed)})
 
     async def read_graph(self, tenant: str = DEFAULT_TENANT) -> Graph:
         """A tenant's documents, in order of source, as the Graph that was written, less its calls."""

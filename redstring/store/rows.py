@@ -92,7 +92,8 @@ def to_tables(graph: Graph, *, joined: bool = False) -> Tables:
         d = part.document
         return (
             *(d.id, d.tenant, d.source, d.path, d.digest, [*d.pages], part.model, part.embedder, part.recipe),
-            *(not part.failed, json.dumps(dict(part.failed)), joined, json.dumps(extracted), d.text),
+            *(not part.failed, json.dumps(dict(part.failed)), joined, json.dumps(part.overrides)),
+            *(json.dumps(extracted), d.text),
         )
 
     for part in graph.parts:
@@ -148,7 +149,7 @@ def from_tables(tables: Tables, links: Sequence[Merge]) -> Graph:
 
 
 def _part(row: Row, records: Mapping[str, list[Any]]) -> DocumentGraph:
-    _, tenant, source, path, _, pages, model, embedder, recipe, _, failed, _, _, text = row
+    _, tenant, source, path, _, pages, model, embedder, recipe, _, failed, _, overrides, _, text = row
     return DocumentGraph(
         Document(text, source, tenant, path, tuple(pages or ())),
         chunks=sorted(records["chunks"], key=attrgetter("index")),
@@ -160,4 +161,5 @@ def _part(row: Row, records: Mapping[str, list[Any]]) -> DocumentGraph:
         failed={int(index): reason for index, reason in json.loads(failed).items()},
         embedder=embedder,
         recipe=recipe,
+        overrides=tuple(map(tuple, json.loads(overrides))),
     )

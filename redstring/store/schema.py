@@ -10,7 +10,7 @@ Pair = tuple[str, str]
 
 NODES = {
     "Document": "id tenant source path digest pages model embedder recipe complete "
-    "failed joined extracted text",
+    "failed joined overrides extracted text",
     "Chunk": "id document_id position start_char end_char text embedding",
     "Entity": "id document_id name type aliases description embedding",
     "TheoryAtom": "id document_id role text start_char end_char strength",

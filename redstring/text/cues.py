@@ -3,19 +3,23 @@
 import re
 from collections.abc import Iterable
 
-from .words import IRREGULAR_VERBS, PERSON_TITLES, TYPE_NOUNS
+from .words import IRREGULAR_VERBS, PERSON_TITLES, TYPE_NOUNS, words
 
 
-def any_of(words: Iterable[str]) -> str:
-    """A pattern that matches any of the words."""
-    return f"(?:{'|'.join(sorted(words))})"
+def any_of(choices: Iterable[str]) -> str:
+    """A pattern that matches any of the choices."""
+    return f"(?:{'|'.join(sorted(choices))})"
 
 
 _ROLE, _SORT = any_of(TYPE_NOUNS["person"]), any_of(TYPE_NOUNS["place"] | TYPE_NOUNS["organization"])
 _DEED = any_of(IRREGULAR_VERBS - {"became", "began", "fell", "grew", "held", "lay", "lost", "won"})
-_PERSON_BEFORE = re.compile(
-    rf"\b(?:{any_of(PERSON_TITLES)}\.?|{_ROLE},?|said|replied|cried|asked|told|met|married) $", re.I
-)
+_WORD_BEFORE = re.compile(r"\b(\w++)([.,]?) $")
+_SPEECH = words("said replied cried asked told met married")
+_BEFORE_A_PERSON = {
+    "": PERSON_TITLES | TYPE_NOUNS["person"] | _SPEECH,
+    ".": PERSON_TITLES,
+    ",": TYPE_NOUNS["person"],
+}
 _PERSON_AFTER = re.compile(
     rf""",?\ who\b | \ (?:her|him)self | \ was\ born | ['’]s\ (?:{_ROLE}|death|eyes|face|voice)\b
     | (?:,|\ is|\ was)\ (?:an?|the|my|his|her)\ (?:\w+\ )?{_ROLE}\b
@@ -35,7 +39,8 @@ _THING_AFTER = re.compile(rf" (?:borders|lies)\b|(?:,| is| was)? (?:an?|the) (?:
 
 def reads_as_person(before: str, after: str) -> bool:
     """As in "said Georgia"."""
-    return bool(_PERSON_BEFORE.search(before) or _PERSON_AFTER.match(after))
+    word = _WORD_BEFORE.search(before[-20:])
+    return bool((word and word[1].lower() in _BEFORE_A_PERSON[word[2]]) or _PERSON_AFTER.match(after))
 
 
 def reads_as_thing(before: str, after: str) -> bool:

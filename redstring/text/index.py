@@ -5,8 +5,10 @@ from __future__ import annotations
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Mapping
 from functools import cached_property
+from operator import itemgetter
+from weakref import WeakKeyDictionary
 
-from ..records import UNTYPED, normalise
+from ..records import UNTYPED, Document, normalise
 from .locating import Span
 from .sentences import sentence_spans
 from .short_forms import full_forms
@@ -19,9 +21,13 @@ class TextIndex:
     """`terms` maps the names of a glossary to their types. Names in `apart` are never given a full form."""
 
     def __init__(self, text: str, terms: Mapping[str, str], apart: Iterable[str] = ()) -> None:
-        self.text, self.sentences = text, sentence_spans(text)
+        self.text = text
         self.glossary = {normalise(name): (name, type) for name, type in terms.items()}
         self.apart = {*map(normalise, apart), *self.glossary}
+
+    @cached_property
+    def sentences(self) -> list[Span]:
+        return sentence_spans(self.text)
 
     @cached_property
     def spots(self) -> list[Spot]:
@@ -41,13 +47,17 @@ class TextIndex:
         first, last = (bisect_left(self.spots, edge, key=lambda s: s.start) for edge in (start, end))
         return [Spot(s.start - start, s.end - start, *s[2:]) for s in self.spots[first:last] if s.end <= end]
 
-    @cached_property
-    def _starts(self) -> list[int]:
-        return [start for start, _ in self.sentences]
-
     def sentence_at(self, position: int) -> Span:
-        return self.sentences[max(0, bisect_right(self._starts, position) - 1)]
+        return self.sentences[max(0, bisect_right(self.sentences, position, key=itemgetter(0)) - 1)]
 
     @cached_property
     def folded(self) -> str:
         return normalise.__wrapped__(self.text)  # too large for its cache
+
+
+_indexes: WeakKeyDictionary[Document, dict[str, TextIndex]] = WeakKeyDictionary()
+
+
+def shared_index(document: Document, terms: Mapping[str, str]) -> TextIndex:
+    """An index that lasts as long as its document, for plans and measures. A timed build makes its own."""
+    return _indexes.setdefault(document, {}).setdefault(repr(terms), TextIndex(document.text, terms))

@@ -1,7 +1,6 @@
 """The lines of a PDF's text layer, and where each is printed."""
 
 import ctypes
-import logging
 import math
 import re
 import threading
@@ -14,7 +13,7 @@ from typing import Any
 import pypdfium2
 from pypdfium2 import raw
 
-from ..errors import InputError
+from ..errors import InputError, log
 from .layout import Line, lay_out
 from .tidying import RAISED, plain
 
@@ -49,7 +48,7 @@ def read_pdf(path: Path) -> tuple[str, tuple[int, ...]]:
         raise InputError(f"{path} has no text layer that can be read, as with a scan; run OCR on it first")
     if blank:
         said = f"has no readable text on {len(blank)} page(s), such as page {blank[0]}; a scan needs OCR"
-        logging.getLogger("redstring").warning(f"{path} {said}")
+        log.warning(f"{path} {said}")
     return lay_out(pages)
 
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import glob
-import logging
 import os
 import re
 from collections.abc import Callable, Iterable, Iterator
@@ -11,7 +10,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from ..errors import InputError
+from ..errors import InputError, log
 from ..records import Document
 from .formats import READ, REFUSED, read_file, require_size
 from .tables import from_record, json_lines
@@ -40,21 +39,20 @@ def stream_documents(
 
     def skip(reason: str) -> None:
         skipped.append(reason)
-        logging.getLogger("redstring").warning(f"Skipped: {reason}")
+        log.warning(f"Skipped: {reason}")
 
-    several = (
-        isinstance(sources, Iterable)
-        and not isinstance(sources, str | bytes | dict)
-        and not _is_table(sources)
-    )
-    for source in sources if several else [sources]:  # type: ignore[union-attr]
+    several = isinstance(sources, Iterable) and not isinstance(sources, str | bytes | dict)
+    for source in sources if several and not _is_table(sources) else [sources]:  # type: ignore[union-attr]
         for document in _expand(source, skip):
             document = replace(document, tenant=tenant) if tenant else document
             if document.id not in digests:
                 digests[document.id] = document.digest
                 yield document
             elif digests[document.id] != document.digest:
-                raise InputError(f"two different documents have the source {document.source!r}")
+                problem = f"two different documents have the source {document.source!r}"
+                if not isinstance(source, str | os.PathLike):
+                    raise InputError(problem)
+                skip(f"{problem}; the first is kept")
     if not digests:
         raise InputError(
             f"there is nothing to read: {skipped[0] if skipped else 'give a file, a folder or a Document'}"

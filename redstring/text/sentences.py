@@ -15,7 +15,7 @@ _NEXT_WORD = re.compile(r"\W{0,40}(\w{0,20})(\.?)")
 _LINE_MARK = re.compile(r"\s*(?:#{1,6} |[-*•] |\d{1,3}[.)] |[=|])")
 
 
-@lru_cache(maxsize=4)  # the chunker, the index and the spotter all ask about one document
+@lru_cache(maxsize=16)  # the chunker, the index and the spotter all ask about one document
 def sentence_spans(text: str) -> list[tuple[int, int]]:
     """The `(start, end)` of each sentence, in order, without the space between them.
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import logging
 from collections.abc import Callable, Coroutine, Sequence
 from dataclasses import dataclass, field
 from functools import partial
@@ -11,7 +10,7 @@ from typing import Any, TypeVar
 from more_itertools import chunked
 
 from ..calls import Call
-from ..errors import BuildError
+from ..errors import check_failures, log
 from ..extraction.pipeline import Run
 from ..graph import Graph
 from ..models.base import CallFailed, Transient, Unreachable
@@ -19,7 +18,6 @@ from ..models.questions import Question, ask_numbered
 from ..progress import bar
 from ..tasks import together
 
-log = logging.getLogger("redstring")
 T = TypeVar("T")
 BATCH = 8  # questions in a call
 
@@ -76,9 +74,7 @@ class Asker:
         """Failed calls are a `BuildError`, or a warning if that is allowed. A cap that bit is a warning."""
         if self.failures:
             said = f"{len(self.failures)} call(s) of the {self.phase} phase failed: {self.failures[0]}"
-            if not allow_partial:
-                raise BuildError(said, graph)
-            log.warning(f"The graph is partial: {said}")
+            check_failures(said, allow_partial, graph)
         if self.skipped:
             log.warning(f"the {self.phase} phase reached its cap with {self.skipped} call(s) unmade")
 

@@ -1,21 +1,19 @@
 """Where a document speaks of each of its entities."""
 
-from bisect import bisect_right
 from collections import defaultdict
 
 from ..graph import DocumentGraph
 from ..records import Mention
+from ..text.index import TextIndex
 from ..text.locating import Span
-from ..text.sentences import sentence_spans
 
 
 def sentences_of(part: DocumentGraph) -> dict[str, dict[Span, Mention]]:
     """For each joined entity, the sentences that mention it, in order, with its first mention in each."""
-    spans = sentence_spans(part.document.text)
-    starts = [start for start, _ in spans]
+    index = TextIndex(part.document.text, {})
     found: dict[str, dict[Span, Mention]] = defaultdict(dict)
     for mention in part.mentions:
-        sentence = spans[max(0, bisect_right(starts, mention.start) - 1)]
+        sentence = index.sentence_at(mention.start)
         found[part.heads.get(mention.entity_id, mention.entity_id)].setdefault(sentence, mention)
     return found
 

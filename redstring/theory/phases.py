@@ -41,7 +41,6 @@ class Phases:
     seed: int = 0
     semantics: str = "quadratic"
     base: float | Mapping[str, float] = weighing.BASE
-    allow_partial: bool = False
 
     @classmethod
     def take(cls, settings: dict[str, Any]) -> Phases:
@@ -73,7 +72,9 @@ class Phases:
             return self.max_calls - self.spent[phase]
         return CALLS_A_CHUNK[phase] * sum(-(-length // 3000) for length in chunk_lengths)
 
-    async def run(self, graph: Graph, names: Sequence[str], run: Run | None, progress: bool) -> Graph:
+    async def run(
+        self, graph: Graph, names: Sequence[str], run: Run | None, progress: bool, allow_partial: bool
+    ) -> Graph:
         """Those of `names` that were chosen, in order. A failed call is raised when its phase ends."""
         for phase in (name for name in self.phases if name in names):
             cap = self.cap(phase, (len(chunk.text) for part in graph.parts for chunk in part.chunks))
@@ -88,7 +89,7 @@ class Phases:
             self.spent[phase] += cap - asker.left if asker else 0
             graph = replace(graph, theory=graph.theory.after(phase, found))
             if asker:
-                asker.report(graph, self.allow_partial)
+                asker.report(graph, allow_partial)
         return graph
 
 
@@ -101,9 +102,12 @@ async def _alone(
         )
     if store is not None and not hasattr(store, "write_theory"):
         raise InputError(f"store must be what open_store gives, not {type(store)}")
-    progress, chosen = options.pop("progress", True), Phases.take(options | {"phases": [phase]})
     settings = {name: graph.settings[name] for name in ("concurrency", "relations") if name in graph.settings}
-    settings |= {name: value for name, value in options.items() if name not in Phases.__dataclass_fields__}
+    settings |= options | {"phases": [phase]}
+    chosen, how = (
+        Phases.take(settings),
+        (settings.pop("progress", True), settings.pop("allow_partial", False)),
+    )
     async with AsyncExitStack() as stack:
         if store is not None:
             await store
@@ -112,7 +116,7 @@ async def _alone(
         run = (
             await stack.enter_async_context(ExtractionPipeline(model, **settings).start()) if model else None
         )
-        graph = await chosen.run(graph, [phase], run, progress)
+        graph = await chosen.run(graph, [phase], run, *how)
     graph = replace(graph, call_log=[*graph.call_log, *run.caller.log]) if run else graph
     if store is not None:
         await store.write_theory(graph)

@@ -5,7 +5,7 @@ from functools import lru_cache
 
 from snowballstemmer import stemmer
 
-from ..text.words import FUNCTION_WORDS
+from ..text.words import FUNCTION_WORDS, words
 
 HYPOTHESIS, EVIDENCE, NEITHER = "hypothesis", "evidence", "none"
 REASONS = 3  # so many sentences after a claim may be its reasons
@@ -56,23 +56,7 @@ _FRAME = re.compile(
     re.IGNORECASE,
 )
 _PASSIVE = re.compile(r"(.+?) (?:is|are|was|were|(?:has|have|had) been)( not)? (\w+ed) by (.+)")
-_EMPTY = {
-    "a",
-    "an",
-    "the",
-    "is",
-    "are",
-    "was",
-    "were",
-    "has",
-    "have",
-    "had",
-    "do",
-    "does",
-    "did",
-    "that",
-    "indeed",
-}
+_EMPTY = words("a an the is are was were has have had do does did that indeed")
 _POINTING = _cue("^(?:he|she|it|they|this|these|those|such|his|her|its|their)")
 _stem = lru_cache(maxsize=2**16)(lambda word: stemmer("english").stemWord(word))
 
@@ -137,5 +121,5 @@ def claim_key(text: str) -> tuple[str, ...] | None:
     line = re.sub(r"n['’]t\b", " not", re.sub(r"\bcan['’]t\b|\bcannot\b", "can not", line.lower()))
     line = _PASSIVE.sub(r"\4\2 \3 \1", line)
     # Only tense is taken off: a stemmer would also join words such as "harmful" and "harm".
-    words = (word for word in re.findall(r"\w+(?:\.\d+)?|[-−<>=≠≤≥+%]", line) if word not in _EMPTY)
-    return tuple(re.sub(r"(?<=[a-z]{3})(?:e?d|e?s|e)$", "", word) for word in words) or None
+    kept = (word for word in re.findall(r"\w+(?:\.\d+)?|[-−<>=≠≤≥+%]", line) if word not in _EMPTY)
+    return tuple(re.sub(r"(?<=[a-z]{3})(?:e?d|e?s|e)$", "", word) for word in kept) or None

@@ -40,7 +40,8 @@ def argument_strengths(
     >>> argument_strengths({"a": 0.5, "b": 1.0}, attacks=[("b", "a")], supports=[]).strengths
     {'a': 0.25, 'b': 1.0}
     """
-    check_semantics(semantics)
+    if semantics not in SEMANTICS:
+        raise InputError(f"semantics must be {' or '.join(SEMANTICS)}, not {semantics!r}")
     require_count("max_iterations", max_iterations)
     if not isinstance(base, Mapping):
         raise InputError(f"base must be a dict from argument to a number, not {type(base).__name__}")
@@ -55,11 +56,6 @@ def argument_strengths(
     return Strengths(
         dict(zip(names, values, strict=True)), not moving, iterations, tuple(names[n] for n in moving)
     )
-
-
-def check_semantics(semantics: str) -> None:
-    if semantics not in SEMANTICS:
-        raise InputError(f"semantics must be {' or '.join(SEMANTICS)}, not {semantics!r}")
 
 
 def _numbered(links: Links, numbers: Mapping[Hashable, int], kind: str) -> list[tuple[int, int]]:

@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import logging
 from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-from ..errors import InputError
+from ..errors import InputError, log
 from ..graph import Graph
 from .statements import EVIDENCE, HYPOTHESIS
 from .strengths import argument_strengths
@@ -29,7 +28,7 @@ def weigh(graph: Graph, semantics: str, base: float | Mapping[str, float]) -> di
     bases |= {head[id]: value for id, value in own.items()}
     found = argument_strengths(bases, theory.pairs("ATTACKS"), theory.pairs("SUPPORTS"), semantics)
     if not found.converged:
-        logging.getLogger("redstring").warning(
+        log.warning(
             f"{len(found.unsettled)} argument(s) on or after a cycle did not settle, and have no strength"
         )
     strengths = found.strengths | dict.fromkeys(found.unsettled)

@@ -5,13 +5,12 @@ import selectors
 from dataclasses import replace
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 
 import redstring as rs
 from redstring.extraction.schedule import run_in_order
 from redstring.extraction.settings import Settings
-from redstring.lab.simulator import simulate
+from redstring.lab.queueing import simulate
 
 from ..scripted import story
 

@@ -55,6 +55,20 @@ async def test_only_what_changed_is_built_again(library, settings, server, store
         assert (await rs.build_corpus(library, **settings | change)).counts["documents"] == 14
 
 
+async def test_overrides_outlive_a_later_build_and_can_be_taken_back(store, corpus):
+    async def build(names, **overrides):
+        documents = [rs.Document(texts[name], name, corpus.tenant) for name in names]
+        settings = {"model": rs.RuleModel(), "overrides": rs.Overrides(**overrides), "progress": False}
+        await rs.build_corpus(documents, store=store, **settings)
+        return sorted((await store.read_graph(corpus.tenant)).entities["name"])
+
+    texts = {"a": "John Smith met Boz.", "b": "John Smith left.", "c": "Charles Dickens wrote."}
+    await build("ab", same=[("Boz", "Charles Dickens")], different=[("John Smith", "John Smith")])
+    assert await build("c") == ["Charles Dickens", "John Smith", "John Smith"]
+    assert "Boz" in await build("c", different=[("Charles Dickens", "Boz")])
+    assert await build("abc") == ["Boz", "Charles Dickens", "John Smith"]
+
+
 async def test_a_failed_document_stops_no_other_and_is_all_that_is_tried_again(library, settings, server):
     server.answer = lambda call: refusal(400) if call.number == 1 else honest(call)
     with pytest.raises(rs.BuildError, match="chunk 0 of 01"):

@@ -11,7 +11,7 @@ from matplotlib.patches import Patch
 
 from ...errors import require_count
 from ...graph import Graph, table
-from .style import COLOURS, axes, legend, plain, read_by
+from .style import COLOURS, axes, legend, plain
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -102,7 +102,7 @@ def arguments(graph: Graph, limit: int = 14, ax: Axes | None = None) -> Axes:
         data["strength"].count()
     )
     ax.set_title(
-        f"{len(data)} of {len(graph.theory.atoms)} atoms, read by {read_by(graph)}{meaning}",
+        f"{len(data)} of {len(graph.theory.atoms)} atoms, read by {plain(graph.read_by)}{meaning}",
         loc="left",
         size="medium",
     )

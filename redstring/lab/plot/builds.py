@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from typing import TYPE_CHECKING
 
 from matplotlib.collections import PolyCollection
@@ -14,7 +14,7 @@ from ...graph import Graph, table
 from ...records import normalise
 from ..runs import Run, timings
 from ..simulator import Prediction
-from .style import COLOURS, axes, legend, plain, read_by
+from .style import COLOURS, axes, legend, part_of, plain
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -31,7 +31,7 @@ def _described(build: Graph | Run | Prediction) -> tuple[list, dict, str]:
     if isinstance(build, Graph):
         replayed = sum(call.cached for call in build.call_log)
         left_out = f"; {replayed} from the cache left out" * bool(replayed)
-        return timings(build), dict(build.settings), f"measured, {read_by(build)}{left_out}"
+        return timings(build), dict(build.settings), f"measured, {plain(build.read_by)}{left_out}"
     raise InputError(f"a timeline shows a Graph, one of study.records or a Prediction, not {type(build)}")
 
 
@@ -90,25 +90,19 @@ def timeline(build: Graph | Run | Prediction, ax: Axes | None = None) -> Axes:
 def spellings_data(graph: Graph, limit: int = 6, document: str | None = None) -> pd.DataFrame:
     """A row a mention, for the `limit` entities that were extracted under the most spellings."""
     require_count("limit", limit)
-    parts = [part for part in graph.parts if document in (None, part.document.source)]
-    if document is not None and not parts:
-        raise InputError(f"the graph has no document {document!r}")
-    rows = []
-    for part in parts[:1]:
-        names, found = {entity.id: entity.name for entity in part.entities}, defaultdict(list)
-        for m in part.mentions:
-            found[part.heads.get(m.entity_id, m.entity_id)].append((names[m.entity_id], m.start))
-        counts = {head: Counter(normalise(name) for name, _ in seen) for head, seen in found.items()}
-        drifting = sorted(
-            (h for h in found if len(counts[h]) > 1), key=lambda h: (-len(counts[h]), -len(found[h]))
-        )
-        rows = [(names[head], *mention) for head in drifting[:limit] for mention in found[head]]
+    part = part_of(graph, document)
+    names, found = {entity.id: entity.name for entity in part.entities}, defaultdict(list)
+    for m in part.mentions:
+        found[part.heads.get(m.entity_id, m.entity_id)].append((names[m.entity_id], m.start))
+    counts = {head: len({normalise(name) for name, _ in seen}) for head, seen in found.items()}
+    drifting = sorted((h for h in found if counts[h] > 1), key=lambda h: (-counts[h], -len(found[h])))
+    rows = ((names[head], *mention) for head in drifting[:limit] for mention in found[head])
     return table(rows, "entity spelling start")
 
 
 def spellings(graph: Graph, limit: int = 6, document: str | None = None, ax: Axes | None = None) -> Axes:
     """Where in a document, by default the first, each spelling of an entity was extracted."""
-    data = spellings_data(graph, limit, document)
+    data, part = spellings_data(graph, limit, document), part_of(graph, document)
     rows = list(data.groupby(["entity", "spelling"], sort=False)["start"])
     ax, entities = axes(ax, (9, 1.7 + 0.26 * len(rows))), list(dict.fromkeys(data["entity"]))
     heights = [n + 0.5 * entities.index(entity) for n, ((entity, _), _) in enumerate(rows)]
@@ -116,10 +110,9 @@ def spellings(graph: Graph, limit: int = 6, document: str | None = None, ax: Axe
         joined = spelling != entity
         ax.scatter(starts, [height] * len(starts), s=24, zorder=3, color=COLOURS[joined], marker="ox"[joined])
     ax.set_yticks(heights, [plain(spelling, 36) for (_, spelling), _ in rows])
-    for part in [part for part in graph.parts if document in (None, part.document.source)][:1]:
-        starts = [chunk.start for chunk in part.chunks]
-        ax.vlines(starts, 0, 1, transform=ax.get_xaxis_transform(), color="#DDDDDD", lw=0.8)
-        ax.set_xlim(0, len(part.document.text))
+    starts = [chunk.start for chunk in part.chunks]
+    ax.vlines(starts, 0, 1, transform=ax.get_xaxis_transform(), color="#DDDDDD", lw=0.8)
+    ax.set_xlim(0, len(part.document.text) or 1)
     keys = [
         Line2D([], [], color=COLOURS[0], marker="o", ls="", label="the name that\nconsolidation kept"),
         Line2D([], [], color=COLOURS[1], marker="x", ls="", label="a spelling\njoined to it"),
@@ -128,5 +121,5 @@ def spellings(graph: Graph, limit: int = 6, document: str | None = None, ax: Axe
     legend(ax, keys, labelspacing=1)
     ax.set(xlabel="position in the document (characters)", ylim=(max(heights, default=0) + 1, -1))
     what = "Where each spelling was extracted" if rows else "No entity was extracted under two spellings"
-    ax.set_title(f"{what}\nread by {read_by(graph)}", loc="left", fontsize="medium")
+    ax.set_title(f"{what}\nread by {plain(graph.read_by)}", loc="left", fontsize="medium")
     return ax

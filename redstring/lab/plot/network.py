@@ -8,8 +8,7 @@ from typing import TYPE_CHECKING, Any
 import networkx as nx
 from matplotlib.patheffects import withStroke
 
-from ...errors import require_count
-from .style import axes, colouring, plain, read_by
+from .style import axes, best_connected, colouring, plain
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -24,9 +23,7 @@ def graph(
 
     They are coloured by "type", or by their "community" at a `level`.
     """
-    require_count("limit", limit)
-    whole, ax = graph.to_networkx(), axes(ax, (13, 9))
-    ranked = sorted(whole, key=lambda id: -whole.degree(id))[:limit]
+    (whole, ranked), ax = best_connected(graph, limit), axes(ax, (13, 9))
     shown = nx.DiGraph()
     shown.add_nodes_from((id, whole.nodes[id]) for id in ranked)
     for a, b, predicate in whole.edges(ranked, keys=True):
@@ -49,7 +46,7 @@ def graph(
         ax.annotate(name, at[id], (0, 10), textcoords="offset points", zorder=4, **style)
     if shown:
         ax.legend(loc="upper left", bbox_to_anchor=(1, 1), frameon=False, labelspacing=1.1)
-    ax.set_title(f"{len(shown)} of {len(whole)} entities, read by {read_by(graph)}", loc="left")
+    ax.set_title(f"{len(shown)} of {len(whole)} entities, read by {plain(graph.read_by)}", loc="left")
     ax.margins(0.07)
     ax.set_axis_off()
     return ax

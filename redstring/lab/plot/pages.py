@@ -12,9 +12,9 @@ from pathlib import Path
 
 from ...errors import InputError, require_count
 from ...export import write_whole
-from ...graph import DocumentGraph, Graph
+from ...graph import Graph
 from ...records import normalise
-from .style import colouring, type_styles
+from .style import best_connected, colouring, part_of, type_styles
 
 BOX = "white-space:pre-wrap;overflow-wrap:anywhere;max-height:26em;overflow:auto;line-height:1.5"
 # JupyterLab typesets what is between dollar signs, unless it is in an element of these classes.
@@ -60,16 +60,9 @@ def _section(heading: str, html: str) -> str:
     return f'<b>{escape(heading)}</b><div style="{BOX};margin-bottom:.7em">{html}</div>'
 
 
-def _part(graph: Graph, document: str | None) -> DocumentGraph:
-    for part in graph.parts:
-        if document in (None, part.document.source):
-            return part
-    raise InputError(f"the graph has no document{f' {document!r}' * (document is not None)}")
-
-
 def chunk(graph: Graph, index: int, document: str | None = None) -> Page:
     """A chunk's text with its mentions highlighted, beside what it was told and what it replied."""
-    part = _part(graph, document)
+    part = part_of(graph, document)
     require_count("a chunk's index", index, 0)
     if index >= len(part.chunks):
         raise InputError(f"there is no chunk {index}: the last is {len(part.chunks) - 1}")
@@ -128,15 +121,14 @@ def passages(graph: Graph, *names: str, limit: int = 3) -> Page:
 
 def explore(graph: Graph, limit: int = 80, *, colour: str = "type", level: int = 0) -> Page:
     """The `limit` best-connected entities, to drag, zoom, search, and click for their facts."""
-    require_count("limit", limit)
-    whole = graph.to_networkx()
-    number = {id: n for n, id in enumerate(sorted(whole, key=lambda id: -whole.degree(id))[:limit])}
+    whole, ranked = best_connected(graph, limit)
+    number = {id: n for n, id in enumerate(ranked)}
     groups, looks = colouring(graph, list(number), colour, level)
     shown = ("name", "type", "aliases", "description")
     nodes = [{key: whole.nodes[id][key] for key in shown} | {"group": groups[id]} for id in number]
     title = f"{len(nodes)} of {len(whole)} entities"
     data = {
-        "title": f"{title}, read by {' and '.join(sorted({part.model for part in graph.parts}))}",
+        "title": f"{title}, read by {graph.read_by}",
         "nodes": nodes,
         "colours": {groups[id]: looks[groups[id]][0] for id in number},
         "edges": [

@@ -8,13 +8,15 @@ from collections.abc import Iterable, Sequence
 from itertools import cycle
 from typing import TYPE_CHECKING, Any
 
-from ...errors import InputError
+from ...errors import InputError, require_count
 from ...extraction.settings import Settings
+from ...graph import DocumentGraph, Graph
+from ...records import Document
 
 if TYPE_CHECKING:
+    import networkx as nx
     from matplotlib.axes import Axes
 
-    from ...graph import Graph
 
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#777777")  # Okabe and Ito's
 MARKERS = "os^DvPX<>"
@@ -61,18 +63,23 @@ def axes(ax: Axes | None, size: tuple[float, float]) -> Axes:
 
 def legend(ax: Axes, keys: Sequence[Any], **options: Any) -> None:
     if keys:
-        ax.legend(
-            handles=keys,
-            loc="upper left",
-            bbox_to_anchor=(1.01, 1),
-            frameon=False,
-            fontsize="small",
-            **options,
-        )
+        options |= {"loc": "upper left", "bbox_to_anchor": (1.01, 1), "frameon": False, "fontsize": "small"}
+        ax.legend(handles=keys, **options)
 
 
-def read_by(graph: Graph) -> str:
-    return plain(" and ".join(sorted({part.model for part in graph.parts})) or "nothing")
+def part_of(graph: Graph, document: str | None) -> DocumentGraph:
+    """The document with this source, or the first."""
+    found = [part for part in graph.parts if document in (None, part.document.source)]
+    if not found and document is not None:
+        raise InputError(f"the graph has no document {document!r}")
+    return found[0] if found else DocumentGraph(Document(""))
+
+
+def best_connected(graph: Graph, limit: int) -> tuple[nx.MultiDiGraph, list[str]]:
+    """The whole graph, and the ids of the entities with the most facts."""
+    require_count("limit", limit)
+    whole = graph.to_networkx()
+    return whole, sorted(whole, key=lambda id: -whole.degree(id))[:limit]
 
 
 def save(ax: Axes, path: str | os.PathLike[str]) -> None:

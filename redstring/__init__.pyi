@@ -1,0 +1,28 @@
+# The public names. `__init__.py` reads this file, and imports each on first use.
+from . import sample as sample, theory as theory
+from .build import build_corpus as build_corpus, build_graph as build_graph, plan as plan
+from .consolidation import Overrides as Overrides, group_names as group_names
+from .errors import (
+    BuildError as BuildError,
+    InputError as InputError,
+    ModelError as ModelError,
+    RedstringError as RedstringError,
+    StoreError as StoreError,
+)
+from .extraction.pipeline import ExtractionPipeline as ExtractionPipeline
+from .extraction.rules import RuleModel as RuleModel
+from .graph import Graph as Graph
+from .lab import plot as plot
+from .lab.drift import variant_pairs as variant_pairs
+from .lab.grading import grade as grade, read_gold as read_gold
+from .lab.simulator import Simulator as Simulator
+from .lab.study import Study as Study
+from .lab.sweep import sweep as sweep
+from .lab.tuner import Tuner as Tuner
+from .limiter import CallLimiter as CallLimiter
+from .models.embedding import EmbeddingModel as EmbeddingModel
+from .models.endpoint import Endpoint as Endpoint
+from .models.local import LocalModel as LocalModel
+from .records import Document as Document
+from .store import GraphWriter as GraphWriter, open_store as open_store
+from .theory.strengths import argument_strengths as argument_strengths
