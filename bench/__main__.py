@@ -25,7 +25,7 @@ def main() -> None:
     options = parser.parse_args()
     try:
         figures = benchmark.run(options)
-    except RedstringError as error:
+    except (RedstringError, FileNotFoundError) as error:
         sys.exit(f"Error: {error}")
     if options.json:
         print(json.dumps(figures))

@@ -7,14 +7,14 @@ import shlex
 import subprocess
 import sys
 import tempfile
+from contextlib import ExitStack
 from pathlib import Path
-from time import perf_counter
 
-import pandas as pd
+from redstring.errors import RedstringError
 
-from . import cases
+from . import cases, inputs
 
-ROOT = Path(__file__).parents[2]
+HERE = Path(__file__).parent
 FLOOR = 0.05  # seconds; a shorter time is mostly noise, and counts as this in a ratio
 
 
@@ -22,44 +22,56 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--case", action="append", choices=[*cases.API, *cases.CLI], help="run only this")
 
 
-def measure(name: str, size: int, folder: Path) -> tuple[float, float]:
+def measure(name: str, size: int, folder: Path, variables: dict[str, str]) -> tuple[float, float]:
     """Seconds and peak megabytes. A command's time includes starting Python; an API call's does not."""
     if name in cases.CLI:
-        command = ["redstring", *shlex.split(cases.CLI[name])]
+        command = ["-m", "redstring", *shlex.split(cases.CLI[name])]
     else:
-        command = ["bench.scale.cases", name, str(size)]
-    environment = os.environ | {
-        "PYTHONPATH": str(ROOT),
-        "REDSTRING_CACHE": str(folder / "cache"),
-        "MPLBACKEND": "agg",
-    }
-    with tempfile.TemporaryFile("w+") as out, tempfile.TemporaryFile("w+") as log:
-        began = perf_counter()
-        process = subprocess.Popen(
-            [sys.executable, "-m", *command], cwd=folder, env=environment, stdout=out, stderr=log
-        )
-        _, status, usage = os.wait4(process.pid, 0)
-        seconds, process.returncode = perf_counter() - began, status
-        out.seek(0), log.seek(0)
-        if status:
-            sys.exit(f"{name} failed: {log.read()[-2000:]}")
-        megabytes = usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
-        return seconds if name in cases.CLI else json.loads(out.read()), megabytes
+        command = ["-c", "from bench.scale.cases import main; main()", name, str(size)]
+    own = {"PYTHONPATH": str(HERE.parents[1]), "REDSTRING_CACHE": str(folder / "cache"), "MPLBACKEND": "agg"}
+    launch = [sys.executable, "-SP", HERE / "launch.py", "used", sys.executable, *command]
+    done = subprocess.run(
+        launch, cwd=folder, env=os.environ | own | variables, capture_output=True, text=True
+    )
+    if done.returncode:
+        raise RedstringError(f"{name} failed: {done.stderr[-2000:]}")
+    seconds, megabytes = map(float, (folder / "used").read_text().split())
+    return seconds if name in cases.CLI else float(done.stdout), megabytes
+
+
+def start_neo4j(stack: ExitStack) -> dict[str, str]:
+    from ..neo4j_server import Neo4jServer
+
+    server = stack.enter_context(Neo4jServer())
+    login = {"URI": server.uri, "USERNAME": server.user, "PASSWORD": server.password, "DATABASE": "neo4j"}
+    return {f"NEO4J_{key}": value for key, value in login.items()}
 
 
 def run(options: argparse.Namespace) -> dict:
+    import pandas as pd
+
     book = (options.data / "texts" / "darwin_origin_of_species.txt").read_text(encoding="utf-8")
-    articles = [json.loads(line) for line in (options.data / "redocred.jsonl").open(encoding="utf-8")]
+    articles = list(map(json.loads, (options.data / "redocred.jsonl").read_bytes().splitlines()))
     names, rows = options.case or (cases.QUICK if options.quick else [*cases.API, *cases.CLI]), {}
-    for scale, size in zip(("1x", "10x"), (2, 20) if options.quick else (10, 100), strict=True):
-        with tempfile.TemporaryDirectory() as folder:
-            cases.write_inputs(Path(folder), size, book, articles)
-            for name in names:
-                seconds, megabytes = measure(name, size, Path(folder))
-                rows.setdefault(name, {}).update({f"seconds_{scale}": seconds, f"mb_{scale}": megabytes})
-                print(f"{name}, {scale}: {seconds:.2f} s, {megabytes:.0f} MB", file=sys.stderr)
+    with ExitStack() as stack:
+        folders = {}
+        for size in (2, 20) if options.quick else (10, 100):
+            folders[size] = Path(stack.enter_context(tempfile.TemporaryDirectory()))
+            inputs.write_book(folders[size], size, book)
+            inputs.write_corpus(folders[size], size, articles)
+        for name in names:
+            with ExitStack() as servers:
+                variables = start_neo4j(servers) if "Neo4j" in name else {}
+                small, large = (measure(name, *given, variables) for given in folders.items())
+            rows[name] = {
+                "seconds_1x": small[0],
+                "seconds_10x": large[0],
+                "mb_1x": small[1],
+                "mb_10x": large[1],
+            }
+            print(f"{name}: {small[0]:.2f} s, then {large[0]:.2f} s and {large[1]:.0f} MB", file=sys.stderr)
     table = pd.DataFrame(rows).T
     table["growth"] = table["seconds_10x"] / table["seconds_1x"].clip(lower=FLOOR)
-    print(f"Measured, with RuleModel and the embedded store\n{table.round(2).to_string()}")
+    print(f"Measured, with RuleModel\n{table.round(2).to_string()}")
     worst = {"worst_growth_10x": table["growth"].max(), "worst_case": table["growth"].idxmax()}
     return worst | {"cases": table.to_dict("index")}

@@ -1,99 +1,93 @@
-"""The inputs and the work of each case. `size` is a percentage of the largest input."""
+"""The work of each case, done in the folder of inputs."""
 
 import asyncio
 import inspect
-import json
-import random
-import re
+import os
 import sys
-import textwrap
-from html import escape
-from pathlib import Path
+from functools import partial
 from time import perf_counter
 
 import redstring as rs
-from redstring.graph import DocumentGraph
-from redstring.records import Relation, Theory, TheoryAtom, Triple
 from redstring.text.reading import read_documents
-from redstring.text.words import words
+
+from .inputs import made_up, names
 
 RULES = {"model": rs.RuleModel(), "progress": False}
 FACTS = "MATCH (a:Entity)-[r:RELATES]->(b:Entity) RETURN a.name, r.predicate, b.name"
+build, sweep = (
+    partial(rs.build_graph, **RULES),
+    partial(rs.sweep, chunk_size=[1500, 3000], concurrency=8, **RULES),
+)
+
+# A command may use the store that one before it made.
 CLI = {
-    "cli plan": "plan book.txt --model rules",
+    "cli plan": "plan book.txt",
     "cli build": "build book.txt --model rules --store book.db",
-    "cli six phases, export": "build book.txt --model rules --store six.db --phases 6 --export six.json",
-    "cli build corpus": "build corpus.jsonl --model rules --store corpus.db",
-    "cli build corpus, unchanged": "build corpus.jsonl --model rules --store corpus.db",
-    "cli query": f"query '{FACTS}' --store corpus.db",
+    "cli build, PDF": "build book.pdf --model rules --store pdf.db",
+    "cli build, six phases": "build book.txt --model rules --store six.db --phases 6 --export six.json",
+    "cli build, embedder": "build book.txt --model rules --store vectors.db --embedder local",
+    "cli search": "search pigeons --store vectors.db",
     "cli sweep": "sweep book.txt --model rules --chunk-size 1500,3000 --concurrency 8 --out sweep",
+    "cli build, corpus": "build corpus.jsonl --model rules --store corpus.db",
+    "cli build, corpus unchanged": "build corpus.jsonl --model rules --store corpus.db",
+    "cli query": f"query '{FACTS}' --store corpus.db",
 }
-QUICK = ["read", "build_graph", "theory", "fuse", "weigh", "cli build corpus"]
+QUICK = ["read .pdf", "build_graph", "phases 3 to 6", "fuse", "weigh", "group_names", "cli build, corpus"]
 
 
-def write_inputs(folder: Path, size: int, book: str, articles: list) -> None:
-    """The book's opening in four formats, and short documents whose names differ from round to round."""
-    import docx
-
-    paragraphs = book[: len(book) * size // 100].split("\n\n")
-    (folder / "book.txt").write_text("\n\n".join(paragraphs), encoding="utf-8")
-    (folder / "formats").mkdir()
-    wrapped = "\n\n".join(textwrap.fill(paragraph, 72) for paragraph in paragraphs)
-    for name, text in {
-        "a.txt": wrapped,
-        "a.md": wrapped,
-        "a.html": "<p>".join(map(escape, paragraphs)),
-    }.items():
-        (folder / "formats" / name).write_text(text, encoding="utf-8")
-    document = docx.Document()
-    for paragraph in paragraphs:
-        document.add_paragraph(paragraph)
-    document.save(str(folder / "formats" / "a.docx"))
-    common = words("American British English French German United States January March April August October")
-    with (folder / "corpus.jsonl").open("w", encoding="utf-8") as file:
-        for n in range(100 * size):
-            turn, article = divmod(n, len(articles))
-            ending = "".join("aeioulmnrs"[int(digit)] for digit in str(turn))
-            text = re.sub(
-                r"(?<=\w )[A-Z][a-z]{5,}",
-                lambda m, e=ending: m[0] + e * (m[0] not in common),
-                articles[article]["text"],
-            )
-            print(
-                json.dumps({"id": n, "text": text[: text.rfind(". ", 0, 600) + 1] or text[:600]}), file=file
-            )
+def book(size):
+    return build("book.txt")
 
 
-def made_up(size: int) -> rs.Graph:
-    """Entities in loose clusters with three facts each, and atoms with three links each, in cycles."""
-    count, document, draw = 1000 * size, rs.Document("made up"), random.Random(0).randrange
-    entities = [document.entity(f"Name {n}", "person") for n in range(count)]
-    pairs = [
-        (n, (n + 1 + draw(30 if draw(10) else count - 1)) % count) for n in range(count) for _ in range(3)
-    ]
-    triples = [Triple(entities[a].id, "knows", entities[b].id) for a, b in pairs]
-    atoms = [TheoryAtom(str(n), document.id, "evidence", "", 0, 0) for n in range(count)]
-    links = [Relation(str(a), "SUPPORTS" if draw(3) else "ATTACKS", str(b)) for a, b in pairs]
-    return rs.Graph(
-        [DocumentGraph(document, [], entities, [], triples)], theory=Theory(atoms=atoms, links=links)
+def study(size):
+    return sweep("book.txt")
+
+
+def library(size):
+    return build("gold.jsonl")
+
+
+def table(size):
+    import pandas as pd
+
+    return pd.read_json("corpus.jsonl", lines=True)
+
+
+def cluster(size):
+    from distributed import Client
+
+    return Client(n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None)
+
+
+async def stored(size):
+    store = await rs.open_store("library.db")
+    await store.write_graph(await library(size))
+    return store
+
+
+async def embedded(size):
+    store = await rs.open_store("embedded.db", embedder=rs.EmbeddingModel())
+    await build("gold.jsonl", store=store)
+    return store
+
+
+async def on_neo4j(client=None):
+    tenant = os.getcwd()  # one for each size
+    await rs.build_corpus(
+        "gold.jsonl", store=os.environ["NEO4J_URI"], tenant=tenant, cluster=client, concurrency=2, **RULES
     )
 
 
-async def book(size: int) -> rs.Graph:
-    return await rs.build_graph("book.txt", **RULES)
+async def write(graph):
+    async with rs.open_store("copy.db") as store:
+        await store.write_graph(graph)
 
 
-async def study(size: int) -> rs.Study:
-    return await rs.sweep("book.txt", chunk_size=[1500, 3000], concurrency=8, **RULES)
+async def remove(store):
+    await store.remove_document(*(await store.query("MATCH (d:Document) RETURN d.source AS s"))["s"][::2])
 
 
-def names(size: int) -> list[tuple[str, str]]:
-    draw = random.Random(0).choice
-    parts = ["".join(draw("bdklmnrst") + draw("aeiou") for _ in range(3)).title() for _ in range(300 * size)]
-    return [(name, "person") for name in {*parts[::3], *(f"{draw(parts)} {draw(parts)}" for _ in parts)}]
-
-
-async def theory(graph: rs.Graph) -> None:
+async def theory(graph):
     rs.theory.candidates(graph)
     for phase in (rs.theory.infer_relations, rs.theory.describe_entities, rs.theory.mine_arguments):
         graph = await phase(graph, **RULES)
@@ -101,37 +95,64 @@ async def theory(graph: rs.Graph) -> None:
     rs.theory.contested(graph), rs.theory.unsupported(graph), rs.plot.arguments(graph)
 
 
-async def read_back(graph: rs.Graph) -> None:
-    async with rs.open_store("copy.db") as store:
-        await store.write_graph(graph)
-        (await store.read_graph()).export("copy.graphml")
-
-
-def lab(study: rs.Study) -> None:
-    graph = rs.Study.load(study.save("study")).graphs[0]
-    study.recommend(floor=0), rs.plot.explore(graph), rs.plot.chunk(graph, 0), rs.Tuner(study)
-    for ax in (rs.plot.drift(study), rs.plot.timeline(graph), rs.plot.spellings(graph), rs.plot.graph(graph)):
+def draw(study):
+    graph, plot = study.graphs[0], rs.plot
+    plot.explore(graph), plot.chunk(graph, 0), plot.passages(graph, graph.entities["name"][0])
+    of_study = [f(study) for f in (plot.drift, plot.heatmap, plot.tradeoff, plot.facts, plot.coverage)]
+    for ax in (*of_study, *(f(graph) for f in (plot.timeline, plot.spellings, plot.graph))):
         ax.figure.canvas.draw()
+
+
+async def tuner(size):
+    return rs.Tuner(await study(size))
+
+
+def slide(tuner):
+    for size in range(1000, 3500, 250):
+        tuner.chunk_size.value = size
 
 
 # Each case is what prepares its input, which is not timed, and what is done with that.
 API = {
-    "read": (int, lambda _: read_documents("formats")),
-    "plan": (int, lambda _: rs.plan("book.txt", model=RULES["model"])),
-    "build_graph": (int, lambda _: rs.build_graph("book.txt", store="graph.db", **RULES)),
-    "write, read back, export": (book, read_back),
-    "theory": (book, theory),
+    **{
+        f"read .{suffix}": (int, lambda _, suffix=suffix: read_documents(f"book.{suffix}"))
+        for suffix in ("txt", "md", "html", "docx", "pdf")
+    },
+    "read a DataFrame": (table, read_documents),
+    "plan": (int, lambda _: rs.plan("book.txt")),
+    "ExtractionPipeline": (
+        int,
+        lambda _: rs.ExtractionPipeline(RULES["model"]).extract("book.txt", progress=False),
+    ),
+    "build_graph": (int, lambda _: build("book.txt", store="graph.db")),
+    "phases 3 to 6": (book, theory),
+    "build_corpus, Neo4j": (int, lambda _: on_neo4j()),
+    "build_corpus, Neo4j, Dask": (cluster, on_neo4j),
+    "DataFrames": (library, lambda g: (g.entities, g.triples, g.mentions, g.merges, g.chunks, g.calls)),
+    "export": (library, lambda graph: [graph.export(f"a.{kind}") for kind in ("json", "graphml", "csv")]),
+    "grade": (library, lambda graph: rs.grade(graph, rs.read_gold("gold.jsonl"))),
+    "write_graph": (library, write),
+    "read_graph": (stored, lambda store: store.read_graph()),
+    "remove_document": (stored, remove),
+    "search": (embedded, lambda store: store.search("a river in Europe")),
     "fuse": (made_up, rs.theory.fuse),
     "weigh": (made_up, rs.theory.weigh),
     "group_names": (names, lambda given: rs.group_names(given, "")),
     "variant_pairs": (names, lambda given: rs.variant_pairs(name for name, _ in given)),
-    "study, plots, Tuner": (study, lab),
+    "sweep": (int, study),
+    "save and load a study": (study, lambda study: rs.Study.load(study.save("study"))),
+    "analyse a study": (study, lambda study: (study.effects, study.recommend(floor=0))),
+    "plots and pages": (study, draw),
+    "Simulator": (study, lambda study: rs.Simulator.fit(study).predict("book.txt", concurrency=8)),
+    "Tuner, opened": (study, lambda study: rs.Tuner(study)),
+    "Tuner, ten moves": (tuner, slide),
 }
 
 
-async def main(name: str, size: str) -> None:
+async def time_case(name, size):
     async def done(result):
-        return await result if inspect.isawaitable(result) else result
+        # A Dask client and a store are awaitable too, and are ready as they are.
+        return await result if inspect.iscoroutine(result) else result
 
     prepare, work = API[name]
     given = await done(prepare(int(size)))
@@ -140,5 +161,5 @@ async def main(name: str, size: str) -> None:
     print(perf_counter() - began)
 
 
-if __name__ == "__main__":
-    asyncio.run(main(*sys.argv[1:]))
+def main():
+    asyncio.run(time_case(*sys.argv[1:]))

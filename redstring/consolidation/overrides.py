@@ -58,7 +58,7 @@ class Overrides:
     def apply(self, groups: Groups, names: Iterable[Iterable[str]]) -> None:
         """Set the bans and make the joins, before any other join. `names` has the names of each member."""
         classes, holders = self._classes(), defaultdict(list)
-        for member, own in enumerate(names):
+        for member, own in enumerate(names) if self.same or self.different else ():
             for name in map(normalise, own):
                 holders[classes.get(name, name)].append(member)
         for pair in self.different:

@@ -7,11 +7,13 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from more_itertools import constrained_batches
 
 from .weights import hub_file
 
 DEFAULT_ENCODER = "Xenova/all-MiniLM-L6-v2"
 MAX_TOKENS = 512
+AT_ONCE = 1500  # characters; on a CPU, more is slower and takes twice the memory
 
 
 class Encoder:
@@ -38,6 +40,10 @@ class Encoder:
 
     def encode(self, texts: Sequence[str]) -> np.ndarray:
         """A unit vector for each text. One batch runs at a time, since it takes every core."""
+        groups = constrained_batches(texts, AT_ONCE, strict=False)
+        return np.concatenate([self._encode(group) for group in groups])
+
+    def _encode(self, texts: Sequence[str]) -> np.ndarray:
         encodings = self._tokenizer.encode_batch(list(texts))
         ids, mask = (
             np.array([getattr(e, part) for e in encodings], np.int64) for part in ("ids", "attention_mask")
