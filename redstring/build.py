@@ -81,6 +81,7 @@ class Report:
     counts: Counter[str] = field(default_factory=Counter)
     skipped: list[str] = field(default_factory=list)  # why each unreadable file or record was left out
     failures: list[str] = field(default_factory=list)
+    model: str = ""
 
     def add(self, graph: Graph, unchanged: set[str]) -> None:
         self.counts["unchanged"] += len(unchanged)
@@ -99,10 +100,9 @@ class Report:
         notes |= {"atoms": "atoms", "communities": "communities"}
         noted = ", ".join(f"{n[key]} {what}" for key, what in notes.items() if n[key])
         failed = f" ({n['failed']} failed)" * bool(n["failed"])
-        return (
-            f"{n['entities']} entities and {n['facts']} facts from {n['chunks']} chunks{failed} of "
-            f"{n['documents']} document(s); {noted}"
-        )
+        read = f"{n['entities']} entities and {n['facts']} facts from {n['chunks']} chunks{failed} of "
+        read += f"{n['documents']} document(s), read by {self.model}"
+        return f"{read if n['documents'] else 'Nothing new to read'}; {noted}"
 
 
 async def build_corpus(
@@ -141,6 +141,7 @@ async def build_corpus(
 
     async with recipe.start(store) as builder:
         build = _Build(builder, phases, cluster, progress is True)
+        report.model = builder.run.label
         with listening(progress, None) as tell:
             while batch and not builder.run.stopped:
                 tenants |= {document.tenant for document in batch}

@@ -212,6 +212,7 @@ async def build(
     # An export needs the whole graph in memory. Without one, documents stream.
     built = await (rs.build_graph if export else rs.build_corpus)(paths, **given)
     say(f"{getattr(built, 'summary', built)}, in {perf_counter() - began:.1f} s.")
+    say(f"Stored in {store.partition('?')[0]}.")
     if isinstance(built, rs.Graph):
         say(f"Exported to {built.export(export)}.")
 

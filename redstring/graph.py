@@ -288,6 +288,7 @@ class Graph:
             f"{len(self.joined_entities)} entities and {len(self.joined_triples)} facts"
             f"{f' ({more})' * bool(more)} "
             f"from {chunks} chunks{f' ({failed} failed)' if failed else ''}, read by {self.read_by}"
+            f"{f'; {len(self.skipped)} unreadable and skipped' * bool(self.skipped)}"
         )
 
     def __repr__(self) -> str:

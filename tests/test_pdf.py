@@ -80,6 +80,12 @@ def test_a_footnote_never_stands_in_a_sentence_and_keeps_its_page(tmp_path):
     assert [document.page_at(document.text.index(word)) for word in ("Pym", "Anna", "Holt")] == [1, 1, 2]
 
 
+def test_a_heading_and_a_caption_stand_alone_even_after_a_full_line(tmp_path):
+    heading, caption = "WHY THE CHAR OF THE LAKE WENT AWAY, AND WHERE", "Figure 2: The lake."
+    text = read(tmp_path, [[heading, f"Then {FULL}", FULL, caption]]).text
+    assert text.split("\n\n") == [heading, f"Then {FULL} {FULL}", caption]
+
+
 def test_empty_pages_keep_their_numbers_and_are_reported(tmp_path, caplog):
     document = read(tmp_path, [[], ["Ada went to"], [], ["Lis-"], ["bon with Ben."], []])
     assert document.text == "Ada went to Lisbon with Ben." and "no readable text on 3 page" in caplog.text
@@ -98,6 +104,10 @@ def test_what_cannot_be_read_is_refused(tmp_path, monkeypatch):
         read_documents(draw(tmp_path / "scan.pdf", [[]]))
     with pytest.raises(rs.InputError, match=r"locked\.pdf .*password"):
         read_documents(draw(tmp_path / "locked.pdf", [["Ada."]], encrypt="sesame"))
+    unmapped = draw(tmp_path / "codes.pdf", [["AAAAAAAA"]], pageCompression=0)
+    unmapped.write_bytes(unmapped.read_bytes().replace(b"AAAAAAAA", rb"\3\4\5\6"))
+    with pytest.raises(rs.InputError, match=r"codes\.pdf has no text layer that can be read"):
+        read_documents(unmapped)
     monkeypatch.setattr(pdf, "MAX_PAGES", 2)
     with pytest.raises(rs.InputError, match="more than 2 pages"):
         read(tmp_path, [["Ada."]] * 3)

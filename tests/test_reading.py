@@ -100,6 +100,11 @@ def test_an_encoding_is_told_from_the_text(tmp_path, encoding, text):
     assert read_documents(tmp_path / "a.txt")[0].text == text
 
 
+def test_paragraphs_are_found_in_wrapped_text_with_no_blank_line():
+    paragraphs = [PARAGRAPHS[2], PARAGRAPHS[1], PARAGRAPHS[3]]
+    assert tidy(wrapped(60, paragraphs).replace("\n\n", "\n")).split("\n") == paragraphs
+
+
 def test_the_mark_of_a_note_is_no_part_of_a_name_and_an_exponent_stays(tmp_path):
     (tmp_path / "a.html").write_text(
         "Anna Holt<sup>1,2</sup> owned 10<sup>6</sup> km<sup>2</sup>.<sup>3</sup>"

@@ -84,6 +84,10 @@ def test_only_a_recurring_learned_phrase_is_a_concept():
     assert spot(sentence * 2) == []
 
 
+def test_a_cited_author_is_a_person():
+    assert [(found.name, found.type) for found in spot("It is in Zorblat et al.")] == [("Zorblat", "person")]
+
+
 def test_types_come_from_cues_anywhere_in_the_document():
     text = (
         "They saw Ines Carvalho at Lisbon University, near the city of Sintra in Portugal. Carvalho said "

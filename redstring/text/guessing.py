@@ -68,7 +68,7 @@ def _cues(name: str, lead: str, after: str) -> Iterator[tuple[str, int]]:
         yield "person", 2
     before = ["", "", *lead.lower().split()]
     word, possessive = before[-1].rstrip("."), after[:2] in ("'s", "’s")
-    if reads_as_person(lead, after) and not reads_as_thing(lead, after):
+    if after.startswith(" et al") or (reads_as_person(lead, after) and not reads_as_thing(lead, after)):
         yield "person", 3
     elif before[-1] in w.NOUNS and not possessive:
         yield w.NOUNS[before[-1]], 3

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from .tidying import Joiner
 from .words import ABBREVIATIONS, FUNCTION_WORDS
 
-_STOP = re.compile(r"(?:[.!?:。！？]|—(?=\S))[\"”’')\]」]*(?:\[\w{1,3}\])*$")
+_STOP = re.compile(r"(?:[.!?:。！？]|:--|:—|—(?=\S))[\"”’')\]」]*(?:\[\w{1,3}\])*$")
 _ITEM = re.compile(r"[•◦▪‣] ?|(?:Figure|Fig\.|Table) \d+[.:] ")
 _NUMBERED = re.compile(r"\(?\w{1,2}[.)] |\[\d+\] |[-–*] |[⁰¹²³⁴-⁹]")
 _PAGE_ONE = re.compile(r"(?i)\W*(?:page )?1(?: ?(?:/|of) ?1)?\W*")
@@ -134,7 +134,8 @@ def _goes_on(lines: Sequence[Line], i: int, j: int, style: _Style) -> bool:
     word = (b.right - b.left) * (len(opening) + 1) / len(b.text) if opening < "\u0e00" else b.size
     short = a.right - a.left + word < 0.7 * style.width(a)
     gap = (a.y - b.y) / style.spacing(a) if a.is_over(b) else 1
-    if _ITEM.match(b.text):
+    heading = a.text.isupper() and len(a.text) > 12 and b.text[0].isupper() and not b.text.isupper()
+    if heading or _ITEM.match(b.text):
         return False
     if not ended and (last[-1] in ",-" or last in FUNCTION_WORDS or b.text[0].islower()):
         return not (short and gap > 1.2)

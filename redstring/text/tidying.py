@@ -4,7 +4,6 @@ import re
 import unicodedata
 from collections.abc import Iterator
 from functools import cached_property
-from itertools import pairwise
 from statistics import median
 
 from .locating import UNSPACED
@@ -31,7 +30,7 @@ def tidy(text: str) -> str:
     wrapped = re.search(r"\n(?<=[\w,\- \t]\n)[ \t]*[a-zà-ÿ]", text)  # a line ends within a sentence
     if not wrapped and not _BROKEN.search(text):
         return text
-    real, joiner = {*line_breaks(text), *_short_sentence_ends(text), *_heading_edges(text)}, Joiner(text)
+    real, joiner = {*line_breaks(text), *_short_sentence_ends(text)}, Joiner(text)
     pieces, start = [], 0
     for gap in _GAP.finditer(text):
         line, start = text[start : gap.start()], gap.end()
@@ -83,13 +82,3 @@ def _short_sentence_ends(text: str) -> Iterator[int]:
         for line in re.finditer(r"(?m)^(.*[.!?:][\"”’)]?)[ \t]*\n(?=[ \t]*([^\sa-z]\S*))", text):
             if len(line[1]) + len(line[2]) < width and line[1].split()[-1][:-1].lower() not in ABBREVIATIONS:
                 yield line.end()
-
-
-def _heading_edges(text: str) -> Iterator[int]:
-    """Where lines in capitals meet a sentence that has ended, or one that begins."""
-    end = 0
-    for line, following in pairwise(text.split("\n")):
-        end += len(line) + 1
-        closes = line.isupper() and len(line) > 12 and following[:1].isupper() and not following.isupper()
-        if closes or (following.isupper() and len(following) > 12 and line.rstrip().endswith(".")):
-            yield end

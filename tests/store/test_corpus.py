@@ -45,6 +45,7 @@ async def test_only_what_changed_is_built_again(library, settings, server, store
     library[5] = rs.Document("Cy Roe went off to Porto.", "05", corpus.tenant)
     counts = (await rs.build_corpus(library, **settings)).counts
     assert (counts["unchanged"], counts["documents"], counts["calls"]) == (13, 1, 1)
+    assert str(await rs.build_corpus(library, **settings)) == "Nothing new to read; 14 document(s) unchanged"
     again = await rs.build_graph(library, **settings)
     assert again.calls.empty and same_graph(again, await store.read_graph(corpus.tenant))
     for change in (

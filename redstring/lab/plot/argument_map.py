@@ -69,28 +69,17 @@ def arguments(graph: Graph, limit: int = 14, ax: Axes | None = None) -> Axes:
         box = {"boxstyle": "round,pad=0.4", "fc": FILLS.get(atom.role, "white"), "ec": "#999999"}
         ax.text(*at[atom.id], fill(text, WIDTH), ha="center", va="center", size=8, bbox=box)
     boxes = dict(zip(data["id"], ax.texts[len(ax.texts) - len(data) :], strict=True))
-    for type, (colour, style) in STANCES.items():
-        for source, target in graph.theory.pairs(type):
-            if source in at and target in at:
-                # Between the facing edges of two boxes, or round the side within one column.
-                leftwards, level = at[source][0] > at[target][0], at[source][0] == at[target][0]
-                arrow = {
-                    "arrowstyle": "-|>",
-                    "color": colour,
-                    "ls": style,
-                    "lw": 1.4,
-                    "shrinkA": 4,
-                    "shrinkB": 5,
-                }
-                bend = level * (-0.3 if at[source][1] < at[target][1] else 0.3)
-                ax.annotate(
-                    "",
-                    (int(leftwards or level), 0.5),
-                    (int(not leftwards), 0.5),
-                    xycoords=boxes[target],
-                    textcoords=boxes[source],
-                    arrowprops=arrow | {"connectionstyle": f"arc3,rad={bend}"},
-                )
+    links = [(a, type, b) for type in STANCES for a, b in graph.theory.pairs(type) if a in at and b in at]
+    for source, type, target in links:
+        # Between the facing edges of two boxes, or round the side within one column.
+        leftwards, level = at[source][0] > at[target][0], at[source][0] == at[target][0]
+        answered = any((a, b) == (target, source) for a, _, b in links)
+        bend = (-0.3 if at[source][1] < at[target][1] else 0.3) if level else 0.15 * answered
+        colour, style = STANCES[type]
+        arrow = {"arrowstyle": "-|>", "color": colour, "ls": style, "lw": 1.4, "shrinkA": 4, "shrinkB": 5}
+        arrow["connectionstyle"] = f"arc3,rad={bend}"
+        head, tail = (int(leftwards or level), 0.5), (int(not leftwards), 0.5)
+        ax.annotate("", head, tail, xycoords=boxes[target], textcoords=boxes[source], arrowprops=arrow)
     keys = [
         Line2D([], [], color=colour, ls=style, label=type.lower())
         for type, (colour, style) in STANCES.items()
