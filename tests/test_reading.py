@@ -101,7 +101,7 @@ def test_an_encoding_is_told_from_the_text(tmp_path, encoding, text):
 
 
 def test_paragraphs_are_found_in_wrapped_text_with_no_blank_line():
-    paragraphs = [PARAGRAPHS[2], PARAGRAPHS[1], PARAGRAPHS[3]]
+    paragraphs = [PARAGRAPHS[1], PARAGRAPHS[3], PARAGRAPHS[2]]
     assert tidy(wrapped(60, paragraphs).replace("\n\n", "\n")).split("\n") == paragraphs
 
 

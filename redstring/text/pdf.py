@@ -117,7 +117,7 @@ class _Page:
                 self.characters[found.end() - 1] = " | "
         for found in _ACCENT.finditer(self.text, start, end):
             at, middle = found.start(), sum(self._extent(found.start())) / 2
-            for i in sorted(range(start, end), key=lambda i: abs(i - at - 0.1))[:60]:
+            for i in sorted(range(max(start, at - 60), min(end, at + 60)), key=lambda i: abs(i - at - 0.1)):
                 if self.text[i].isalpha() and i != at and (box := self._extent(i))[0] < middle < box[1]:
                     self.characters[i] = self.characters[i].replace("ı", "i") + _ACCENTS[found[0]]
                     self.characters[at] = ""
