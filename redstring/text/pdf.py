@@ -18,7 +18,7 @@ from .layout import Line, lay_out
 from .tidying import RAISED, plain
 
 MAX_PAGES = 5000
-_ONE_AT_A_TIME = threading.Lock()  # PDFium crashes if two threads use it, even on different files
+_ONE_AT_A_TIME = threading.Lock()  # PDFium is not thread-safe, even on different files
 # TeX's default fonts print an accent as a character of its own, and its bitmap fonts give ligatures as codes.
 _ACCENTS = {accent: unicodedata.normalize("NFKD", accent)[1] for accent in "´˜¯˘˙¨˚˝¸"}
 _ACCENTS |= {"`": "\u0300", "ˆ": "\u0302", "ˇ": "\u030c"}
@@ -60,7 +60,7 @@ class _Page:
         self.text = "".join(self.characters)
 
     def lines(self) -> Iterator[Line]:
-        """None, if the fonts do not say which letters they print."""
+        """A page whose fonts do not say which letters they print has no lines."""
         if len(_UNREADABLE.findall(self.text)) > len(self.text) / 4:
             return
         for start, end in self._spans():
@@ -76,7 +76,7 @@ class _Page:
         """PDFium's lines, but for those that it begins at a raised or lowered character."""
         spans: list[tuple[int, int]] = []
         for start, end in (piece.span() for piece in _PIECE.finditer(self.text)):
-            if spans:
+            if spans and spans[-1][1] < start:
                 last = spans[-1][1] - 1
                 (x, y, size), (next_x, next_y, next_size) = self._place(last), self._place(start)
                 if abs(next_y - y) < 0.7 * (em := max(size, next_size)) and -em < next_x - x < 3 * em:
