@@ -97,7 +97,10 @@ def _lone_word(
     likely = [other for other in likely if near[other].gender == short.gender == "f"] or likely
 
     opposite = [p for p in near.values() if {p.gender, short.gender} == {"m", "f"}]
-    informal = all(near[o].words[0] in alone - {word} and near[o].title != short.title for o in likely)
+    informal = all(
+        p.words[0] != word and p.words[0] in alone and p.title != short.title
+        for p in map(near.__getitem__, likely)
+    )
     personal = evidence.senses(form.phrases)[0] or given_gender(word) or formal_names(word)
     typed = form.kind in (v.PERSON, UNTYPED) and any(other.kind == v.PERSON for other in likely)
     doubts = (
