@@ -115,6 +115,7 @@ async def test_a_plan_for_the_local_model_needs_no_download():
     assert (await rs.plan(rs.sample.document(), model=model, concurrency=8)).effective_concurrency == 2
 
 
+@pytest.mark.skipif(sys.version_info >= (3, 14), reason="nest-asyncio hides the current task from httpx")
 def test_script_code_runs_under_nest_asyncio(server, tmp_path):
     script = f"""
 import asyncio, nest_asyncio, redstring as rs

@@ -138,6 +138,8 @@ def read_person(name: str) -> Person:
     inverted = " " not in surname and given[:1].isupper() and not _NUMBER.search(name)
     plain = f"{given} {surname}" if inverted else name
     plain = re.sub(r"^(?!US)([A-Z])([A-Z])(?= [A-Z][a-z])", r"\1 \2", plain)  # "JK Rowling"
+    cited = re.fullmatch(r"([A-Z][a-z]\S+) ([A-HJ-UWYZ])([A-Z]?)", plain)  # "Rowling JK", in a reference list
+    plain = f"{cited[2]} {cited[3]} {cited[1]}" if cited and not given_gender(fold(cited[1])) else plain
     plain = re.sub(r"(?<=\w) dear$", "", plain)
     if number := _NUMBER.search(plain):
         plain = plain[: number.start()]

@@ -21,6 +21,7 @@ def grouped(names, type="person", text=""):
         ("Ines Carvalho | Dr. Carvalho | Carvalho", "glaciologist"),
         ("Inês Carvalho | INES CARVALHO | Carvalho, Ines | I. Carvalho | poor Ines", "person"),
         ("Robert Holt | Bob Holt | Robert J. Holt | Senator Robert Holt", "person"),
+        ("Ines M. Carvalho | Carvalho IM | Carvalho", "person"),
         ("Ludwig van Beethoven | van Beethoven | Beethoven", "person"),
         ("Henry VIII | Henry the Eighth | King Henry VIII", "person"),
         ("Martin Luther King Jr. | Martin Luther King, Jr. | Dr. King", "person"),
