@@ -146,9 +146,9 @@ async def build_corpus(
             while batch and not builder.run.stopped:
                 tenants |= {document.tenant for document in batch}
                 graph, unchanged = await build.extracted(batch, advance, read_back=bool(phases.phases))
-                report.add(
-                    graph if graph.failures and not allow_partial else await build.argued(graph), unchanged
-                )
+                if allow_partial or not graph.failures:
+                    graph = await build.argued(graph)
+                report.add(graph, unchanged)
                 builder.run.caller.log = []
                 batch = await asyncio.to_thread(lambda: next(batches, ()))
         for name in sorted(tenants):

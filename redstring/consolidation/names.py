@@ -25,6 +25,7 @@ WORD = re.compile(rf"{_LETTER}+(?:(?:['’](?![sS]\b)|(?<=\d)\.(?=\d)){_LETTER}+
 _ROMAN = r"(?=[IVX])X{0,3}(?:IX|IV|V?I{0,3})(?!(?<= \w)\.)"
 _NUMBER = re.compile(rf"(?<=[\w,]) (?:[Tt]he )?({_ROMAN}|(?i:{'|'.join(v.NUMBERS)}))\.?(?: of .*)?$")
 _INITIAL_GAP = re.compile(r"(?<=\b[^\W\d]) (?=[^\W\d]\b(?![+#]))")
+_CITED = re.compile(r"([A-Z][a-z]\S+) (?![IVX]+$)([A-Z])([A-Z]?)")  # "Rowling JK", in a reference list
 _OWN_ACRONYM = re.compile(r"(.+) \(([^()]{2,12})\)")
 
 
@@ -138,8 +139,8 @@ def read_person(name: str) -> Person:
     inverted = " " not in surname and given[:1].isupper() and not _NUMBER.search(name)
     plain = f"{given} {surname}" if inverted else name
     plain = re.sub(r"^(?!US)([A-Z])([A-Z])(?= [A-Z][a-z])", r"\1 \2", plain)  # "JK Rowling"
-    cited = re.fullmatch(r"([A-Z][a-z]\S+) ([A-HJ-UWYZ])([A-Z]?)", plain)  # "Rowling JK", in a reference list
-    plain = f"{cited[2]} {cited[3]} {cited[1]}" if cited and not given_gender(fold(cited[1])) else plain
+    if (cited := _CITED.fullmatch(plain)) and not given_gender(fold(cited[1])):
+        plain = f"{cited[2]} {cited[3]} {cited[1]}"
     plain = re.sub(r"(?<=\w) dear$", "", plain)
     if number := _NUMBER.search(plain):
         plain = plain[: number.start()]
