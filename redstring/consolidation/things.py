@@ -29,8 +29,11 @@ def propose_things(forms: Sequence[Form], evidence: Evidence, trusted: bool) -> 
             o for o in others if not trusted or UNTYPED in (form.kind, o.kind)
         ]
 
-    reworded = Blocks(things, lambda form: [_wording(form)])
-    for form in things:
+    # Beside "South America", "America" is no country.
+    continent = any(form.words == ("south", "america") for form in things)
+    worded = [form for form in things if not (continent and form.words == ("america",))]
+    reworded = Blocks(worded, lambda form: [_wording(form)])
+    for form in worded:
         if others := [o for o in alike(form, reworded.find(_wording(form))) if o.words > form.words]:
             yield Proposal(form, others[:1], "the same name in other words")
 

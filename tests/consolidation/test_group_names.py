@@ -62,6 +62,7 @@ def test_forms_of_one_name_are_one_entity(names, type):
         ("York | New York | Duke of York", "person"),
         ("Mexico | Mexico City | New Mexico", "place"),
         ("Michigan | Lake Michigan", "place"),
+        ("America | South America | United States", "place"),
         ("Austria | Australia", "place"),
         ("Miami University | University of Miami", "organization"),
         ("Apollo | Apollo 11 | Apollo 1.1 | Apollo 13", "event"),

@@ -110,7 +110,7 @@ def spellings(graph: Graph, limit: int = 6, document: str | None = None, ax: Axe
         joined = spelling != entity
         ax.scatter(starts, [height] * len(starts), s=24, zorder=3, color=COLOURS[joined], marker="ox"[joined])
     ax.set_yticks(heights, [plain(spelling, 36) for (_, spelling), _ in rows])
-    starts = [chunk.start for chunk in part.chunks]
+    starts = [chunk.start for chunk in part.chunks if len(part.chunks) <= 100]  # more would be a grey wall
     ax.vlines(starts, 0, 1, transform=ax.get_xaxis_transform(), color="#DDDDDD", lw=0.8)
     ax.set_xlim(0, len(part.document.text) or 1)
     keys = [
@@ -118,7 +118,7 @@ def spellings(graph: Graph, limit: int = 6, document: str | None = None, ax: Axe
         Line2D([], [], color=COLOURS[1], marker="x", ls="", label="a spelling\njoined to it"),
         Line2D([], [], color="#BBBBBB", marker="|", ms=12, ls="", label="start of a chunk"),
     ]
-    legend(ax, keys, labelspacing=1)
+    legend(ax, keys if starts else keys[:2], labelspacing=1)
     ax.set(xlabel="position in the document (characters)", ylim=(max(heights, default=0) + 1, -1))
     what = "Where each spelling was extracted" if rows else "No entity was extracted under two spellings"
     ax.set_title(f"{what}\nread by {plain(graph.read_by)}", loc="left", fontsize="medium")
