@@ -7,6 +7,7 @@ import json
 import os
 import re
 import threading
+from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
     from .graph import Graph
 
 NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+ROWS = 5000  # turned into Python values at once
 FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
 
 
@@ -46,17 +48,30 @@ def to_csv(frame: pd.DataFrame) -> str:
     return re.sub(r'("[^"]*")|\r\n', lambda match: match[1] or "\n", text)
 
 
-def _records(frame: pd.DataFrame) -> list[dict[str, Any]]:
+def _records(frame: pd.DataFrame) -> Iterator[dict[str, Any]]:
     """Rows of plain values. A missing value is left out, since GraphML has none."""
-    rows = frame.astype(object).where(frame.notna(), None).to_dict("records")
-    return [{name: value for name, value in row.items() if value is not None} for row in rows]
+    for start in range(0, len(frame), ROWS):
+        rows = frame[start : start + ROWS]
+        for row in rows.astype(object).where(rows.notna(), None).to_dict("records"):
+            yield {name: value for name, value in row.items() if value is not None}
 
 
 def _json(graph: Graph) -> bytes:
-    content = {"entities": _records(graph.entities), "triples": _records(graph.triples)}
-    for name in ("atoms", "argument_links", "communities") if graph.theory.phases else ():
-        content[name] = _records(getattr(graph, name))
-    return (json.dumps(content, ensure_ascii=False, indent=1) + "\n").encode(errors="backslashreplace")
+    """A record a line. Indenting the whole would take eight times the file's size in memory."""
+    names = [
+        "entities",
+        "triples",
+        *(("atoms", "argument_links", "communities") if graph.theory.phases else ()),
+    ]
+    content = io.BytesIO()
+    for name in names:
+        content.write(f'{"," if content.tell() else "{"}\n"{name}": ['.encode())
+        for n, row in enumerate(_records(getattr(graph, name))):
+            line = f"{',' * bool(n)}\n {json.dumps(row, ensure_ascii=False)}"
+            content.write(line.encode(errors="backslashreplace"))
+        content.write(b"\n]")
+    content.write(b"\n}\n")
+    return content.getvalue()
 
 
 def _graphml(graph: Graph) -> bytes:
