@@ -77,6 +77,7 @@ def test_a_file_reads_as_the_clean_text_however_it_was_saved(tmp_path, name):
             "the start-of-\nterm feast—\nand its term",
             "the start-of-term feast—and its term",
         ),
+        ("It ran. \nnode stopped.", "It ran. \nnode stopped."),
         ("Ada Orr\nBen Pym\n\n- one\n- two\n", "Ada Orr\nBen Pym\n\n- one\n- two\n"),
     ],
 )
@@ -103,6 +104,15 @@ def test_an_encoding_is_told_from_the_text(tmp_path, encoding, text):
 def test_paragraphs_are_found_in_wrapped_text_with_no_blank_line():
     paragraphs = [PARAGRAPHS[1], PARAGRAPHS[3], PARAGRAPHS[2]]
     assert tidy(wrapped(60, paragraphs).replace("\n\n", "\n")).split("\n") == paragraphs
+
+
+@pytest.mark.parametrize(
+    ("encoding", "text"),
+    [("koi8-r", "Анна Петрова"), ("euc-jp", "田中花子"), ("iso-8859-15", "Zoë paid 5 €.")],
+)
+def test_a_page_is_read_in_the_encoding_that_it_declares(tmp_path, encoding, text):
+    (tmp_path / "a.html").write_bytes(f'<meta charset="{encoding}"><p>{text}'.encode(encoding))
+    assert read_documents(tmp_path / "a.html")[0].text == text
 
 
 def test_the_mark_of_a_note_is_no_part_of_a_name_and_an_exponent_stays(tmp_path):

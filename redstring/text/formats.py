@@ -23,6 +23,7 @@ _UNREAD = (
     "script, style, template, noscript, nav, title, svg, [hidden], a[href^='#footnote'], a[href^='#endnote']"
 )
 _FRONT_MATTER = re.compile(r"(?s)\A---\r?\n\w+:.*?\n---\r?\n")
+_DECLARED = re.compile(rb"(?i)<meta[^>]*charset|<\?xml[^>]*encoding")
 _BINARY = re.compile("[\x00-\x08]")
 
 
@@ -58,7 +59,8 @@ def _decoded(path: Path) -> str:
     import chardet
 
     data = path.read_bytes()
-    encoding = chardet.detect(data, max_bytes=MAX_BYTES, include_encodings=ENCODINGS)["encoding"]
+    likely = None if _DECLARED.search(data, 0, 4096) else ENCODINGS  # chardet reads a page's declaration
+    encoding = chardet.detect(data, max_bytes=MAX_BYTES, include_encodings=likely)["encoding"]
     with suppress(UnicodeError):
         if encoding and not _BINARY.search(text := data.decode(encoding)):
             return text.removeprefix("\ufeff")

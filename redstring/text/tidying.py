@@ -27,7 +27,7 @@ _PREFIXES, _SUFFIXES = words("self well non half"), words("able age ally hood le
 def tidy(text: str) -> str:
     """The text with one kind of line end, composed accents, plain letters, and wrapped lines joined."""
     text = plain(text)
-    wrapped = re.search(r"\n(?<=[\w,\- \t]\n)[ \t]*[a-zà-ÿ]", text)  # a line ends within a sentence
+    wrapped = re.search(r"(?:[\w,]|\w[-—])[ \t]*\n[ \t]*[a-zà-ÿ]", text)  # a line ends within a sentence
     if not wrapped and not _BROKEN.search(text):
         return text
     real, joiner = {*line_breaks(text), *_short_sentence_ends(text)}, Joiner(text)
