@@ -112,6 +112,12 @@ class Neo4jServer:
     def __exit__(self, *exception: object) -> None:
         self._stop.close()
 
+    @property
+    def variables(self) -> dict[str, str]:
+        """The environment that points a client at this server."""
+        login = {"URI": self.uri, "USERNAME": self.user, "PASSWORD": self.password, "DATABASE": "neo4j"}
+        return {f"NEO4J_{key}": value for key, value in login.items()}
+
     def kill(self) -> None:
         """Stop the server as a crash would."""
         self._process.kill()

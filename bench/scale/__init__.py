@@ -39,16 +39,10 @@ def measure(name: str, size: int, folder: Path, variables: dict[str, str]) -> tu
     return seconds if name in cases.CLI else float(done.stdout), megabytes
 
 
-def start_neo4j(stack: ExitStack) -> dict[str, str]:
-    from ..neo4j_server import Neo4jServer
-
-    server = stack.enter_context(Neo4jServer())
-    login = {"URI": server.uri, "USERNAME": server.user, "PASSWORD": server.password, "DATABASE": "neo4j"}
-    return {f"NEO4J_{key}": value for key, value in login.items()}
-
-
 def run(options: argparse.Namespace) -> dict:
     import pandas as pd
+
+    from ..neo4j_server import Neo4jServer  # late, since each case imports this package
 
     book = (options.data / "texts" / "darwin_origin_of_species.txt").read_text(encoding="utf-8")
     articles = list(map(json.loads, (options.data / "redocred.jsonl").read_bytes().splitlines()))
@@ -61,7 +55,7 @@ def run(options: argparse.Namespace) -> dict:
             inputs.write_corpus(folders[size], size, articles)
         for name in names:
             with ExitStack() as servers:
-                variables = start_neo4j(servers) if "Neo4j" in name else {}
+                variables = servers.enter_context(Neo4jServer()).variables if "Neo4j" in name else {}
                 small, large = (measure(name, *given, variables) for given in folders.items())
             rows[name] = {
                 "seconds_1x": small[0],

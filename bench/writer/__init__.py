@@ -107,9 +107,8 @@ async def singular(servers, options):
 @contextmanager
 def peer_writer(name, server):
     """A function that has a peer write the workload, in a process that stays warm between calls."""
-    login = {"URI": server.uri, "USERNAME": server.user, "PASSWORD": server.password, "DATABASE": "neo4j"}
     environment = {key: value for key, value in os.environ.items() if not key.startswith("NEO4J_")}
-    environment |= {f"NEO4J_{key}": value for key, value in login.items()}
+    environment |= server.variables
     command = [peer_python(name), "-I", Path(__file__).with_name("peer.py"), name]
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
     with (

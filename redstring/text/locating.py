@@ -38,10 +38,16 @@ class Locator:
         self._text = text
 
     @cached_property
+    def _pieces(self) -> list[str]:
+        return _TOKEN.split(self._text)  # gaps and tokens in turn
+
+    @cached_property
     def _tokens(self) -> list[str]:
-        pieces = _TOKEN.split(self._text)  # gaps and tokens in turn
-        self._edges = list(accumulate(map(len, pieces)))
-        return list(map(_fold, pieces[1::2]))
+        return list(map(_fold, self._pieces[1::2]))
+
+    @cached_property
+    def _edges(self) -> list[int]:
+        return list(accumulate(map(len, self._pieces)))
 
     def find_all(self, names: Iterable[str]) -> Iterator[Span]:
         """The spans of many names, in one pass. Of two that begin together, the longer wins."""
