@@ -1,6 +1,9 @@
-"""Converting SmolLM2's safetensors weights to a quantised GGUF file, without torch."""
+"""Converting SmolLM's safetensors weights to a quantised GGUF file, without torch."""
 
 import json
+import re
+from collections.abc import Iterator
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
@@ -12,32 +15,52 @@ from safetensors import safe_open
 from ..progress import bar
 
 Q4, Q8 = gguf.GGMLQuantizationType.Q4_0, gguf.GGMLQuantizationType.Q8_0
+# For each `model_type` of config.json, llama.cpp's names for its architecture and its pre-tokenizer.
+FAMILIES = {"llama": (gguf.MODEL_ARCH.LLAMA, "smollm"), "smollm3": (gguf.MODEL_ARCH.SMOLLM3, "smaug-bpe")}
+FIXED_DATE = '"01 July 2025"'
 
 
 def convert(folder: Path, target: Path) -> None:
     """Write the model in `folder` to `target`, with 4-bit weights and 8-bit embeddings."""
     config = _read(folder / "config.json")
-    writer = gguf.GGUFWriter(target, "llama")
+    architecture, pre_tokenizer = FAMILIES[config["model_type"]]
+    writer = gguf.GGUFWriter(target, gguf.MODEL_ARCH_NAMES[architecture])
     _add_shape(writer, config)
-    _add_tokenizer(writer, folder, config)
-    names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, config["num_hidden_layers"])
+    _add_tokenizer(writer, folder, config, pre_tokenizer)
+    writer.add_chat_template(_chat_template(folder))
+    names = gguf.get_tensor_name_map(architecture, config["num_hidden_layers"])
     heads = {"q_proj": config["num_attention_heads"], "k_proj": config["num_key_value_heads"]}
-    with safe_open(folder / "model.safetensors", "numpy") as weights:
-        for key in bar(weights.keys(), desc="Converting", unit="tensor"):
-            tensor = weights.get_tensor(key).astype(np.float32)
-            if count := heads.get(key.split(".")[-2]):
-                # llama.cpp rotates neighbouring rows of a head; transformers rotates its two halves.
-                tensor = tensor.reshape(count, 2, -1, tensor.shape[1]).swapaxes(1, 2).reshape(tensor.shape)
-            name = str(names.get_name(key, try_suffixes=(".weight",)))
-            if tensor.ndim == 1:
-                writer.add_tensor(name, tensor)
-            else:
-                kind = Q4 if name.startswith("blk.") else Q8
-                writer.add_tensor(name, gguf.quantize(tensor, kind), raw_dtype=kind)
+    for key, tensor in _tensors(folder):
+        if count := heads.get(key.split(".")[-2]):
+            # llama.cpp rotates neighbouring rows of a head; transformers rotates its two halves.
+            tensor = tensor.reshape(count, 2, -1, tensor.shape[1]).swapaxes(1, 2).reshape(tensor.shape)
+        name = str(names.get_name(key, try_suffixes=(".weight",)))
+        if tensor.ndim == 1:
+            writer.add_tensor(name, tensor)
+        else:
+            kind = Q4 if name.startswith("blk.") else Q8
+            writer.add_tensor(name, gguf.quantize(tensor, kind), raw_dtype=kind)
     writer.write_header_to_file()
     writer.write_kv_data_to_file()
     writer.write_tensors_to_file()
     writer.close()
+
+
+def _tensors(folder: Path) -> Iterator[tuple[str, np.ndarray]]:
+    with ExitStack() as stack:
+        shards = [stack.enter_context(safe_open(f, "numpy")) for f in sorted(folder.glob("*.safetensors"))]
+        homes = {key: shard for shard in shards for key in shard.keys()}  # noqa: SIM118  (not a dict)
+        for key, shard in bar(homes.items(), desc="Converting", unit="tensor"):
+            yield key, shard.get_tensor(key).astype(np.float32)
+
+
+def _chat_template(folder: Path) -> str:
+    """The model's template, less its training tags, and with a fixed date so that every day's runs agree."""
+    file = folder / "chat_template.jinja"
+    if not file.exists():
+        return _read(folder / "tokenizer_config.json")["chat_template"]
+    template = re.sub(r"strftime_now\(.*?\)", FIXED_DATE, file.read_text("utf-8"))
+    return re.sub(r"[ \t]*\{% (?:end)?generation %\}\n", "", template)
 
 
 def _read(path: Path) -> Any:
@@ -56,19 +79,21 @@ def _add_shape(writer: gguf.GGUFWriter, config: dict[str, Any]) -> None:
     writer.add_rope_freq_base(config["rope_theta"])
 
 
-def _add_tokenizer(writer: gguf.GGUFWriter, folder: Path, config: dict[str, Any]) -> None:
+def _add_tokenizer(writer: gguf.GGUFWriter, folder: Path, config: dict[str, Any], pre_tokenizer: str) -> None:
     tokenizer = _read(folder / "tokenizer.json")
-    vocabulary, merges = tokenizer["model"]["vocab"], tokenizer["model"]["merges"]
-    special = {token["content"] for token in tokenizer["added_tokens"] if token["special"]}
-    tokens = sorted(vocabulary, key=vocabulary.get)
+    added = tokenizer["added_tokens"]
+    ids = tokenizer["model"]["vocab"] | {token["content"]: token["id"] for token in added}
+    kinds = {
+        token["content"]: gguf.TokenType.CONTROL if token["special"] else gguf.TokenType.USER_DEFINED
+        for token in added
+    }
+    tokens = sorted(ids, key=ids.get)
+    merges = tokenizer["model"]["merges"]
     writer.add_tokenizer_model("gpt2")
-    writer.add_tokenizer_pre("smollm")
+    writer.add_tokenizer_pre(pre_tokenizer)
     writer.add_token_list(tokens)
-    writer.add_token_types(
-        [gguf.TokenType.CONTROL if t in special else gguf.TokenType.NORMAL for t in tokens]
-    )
+    writer.add_token_types([kinds.get(token, gguf.TokenType.NORMAL) for token in tokens])
     writer.add_token_merges([merge if isinstance(merge, str) else " ".join(merge) for merge in merges])
     writer.add_bos_token_id(config["bos_token_id"])
     writer.add_eos_token_id(config["eos_token_id"])
     writer.add_add_bos_token(False)
-    writer.add_chat_template(_read(folder / "tokenizer_config.json")["chat_template"])

@@ -24,7 +24,7 @@ from .endpoint import Endpoint
 from .http import Address, Connections
 from .weights import check_name, gguf_path
 
-DEFAULT_MODEL = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
+DEFAULT_MODEL = "HuggingFaceTB/SmolLM3-3B"
 
 
 class LocalModel(Model):

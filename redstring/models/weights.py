@@ -2,16 +2,25 @@
 
 import os
 import re
+import shutil
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from platformdirs import user_cache_path
 
 from ..errors import InputError, ModelError
 
-CONVERTIBLE = re.compile(r"HuggingFaceTB/SmolLM2-[\w.]+-Instruct")
+CONVERTIBLE = re.compile(r"HuggingFaceTB/(?:SmolLM3-3B|SmolLM2-[\w.]+-Instruct)")
 HUB_FILE = re.compile(r"([\w-][\w.-]*/[\w.-]+)/(.+\.gguf)")
-FILES = ["config.json", "tokenizer.json", "tokenizer_config.json", "model.safetensors"]
+FILES = [
+    "config.json",
+    "tokenizer.json",
+    "tokenizer_config.json",
+    "chat_template.jinja",
+    "model*.safetensors",
+]
 
 
 def check_name(name: str) -> None:
@@ -22,7 +31,7 @@ def check_name(name: str) -> None:
     elif not (CONVERTIBLE.fullmatch(name) or HUB_FILE.fullmatch(name)):
         raise InputError(
             f"{name!r} is not a GGUF file, a hub file (owner/repository/file.gguf) "
-            "or a model like HuggingFaceTB/SmolLM2-360M-Instruct"
+            "or a model like HuggingFaceTB/SmolLM3-3B"
         )
 
 
@@ -32,8 +41,14 @@ def hub_file(repository: str, file: str) -> Path:
 
     if isinstance(cached := try_to_load_from_cache(repository, file), str):
         return Path(cached)
-    try:
+    with _downloading(repository):
         return Path(str(hf_hub_download(repository, file)))
+
+
+@contextmanager
+def _downloading(repository: str) -> Iterator[None]:
+    try:
+        yield
     except Exception as error:  # the hub's client raises its own errors, its HTTP library's and the OS's
         cause = next(iter(str(error).splitlines()), type(error).__name__)
         raise ModelError(f"cannot download {repository} ({cause}); check its name and the network") from error
@@ -52,14 +67,21 @@ def gguf_path(name: str) -> Path:
 
 
 def _fetch_and_convert(name: str, target: Path) -> None:
+    """Only the converted file is kept. An interrupted download stays beside it, and goes on next time."""
     from filelock import FileLock
+    from huggingface_hub import snapshot_download
 
     from .convert import convert
 
     target.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(f"{target}.lock"):
-        if not target.exists():
-            print(f"Fetching {name}. This happens once.", file=sys.stderr)
-            config, *_ = [hub_file(name, file) for file in FILES]
-            convert(config.parent, unfinished := target.with_suffix(".part"))
-            unfinished.replace(target)
+        if target.exists():
+            return
+        print(f"Fetching {name}. This happens once.", file=sys.stderr)
+        download = target.with_suffix(".download")
+        with _downloading(name):
+            snapshot_download(name, allow_patterns=FILES, local_dir=download)
+        unfinished = download / target.name
+        convert(download, unfinished)
+        unfinished.replace(target)
+        shutil.rmtree(download)
