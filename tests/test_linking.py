@@ -1,8 +1,8 @@
 import pytest
 from hypothesis import given, settings, strategies as st
 
-from redstring.extraction.linking import KINDS, RELATED, candidates, link
-from redstring.text.spotting import spot
+from redstring.rules.linking import KINDS, RELATED, candidates, link
+from redstring.rules.spotting import spot
 
 
 def facts(text, terms=()):

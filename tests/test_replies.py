@@ -6,8 +6,8 @@ from itertools import chain, count
 import pytest
 
 import redstring as rs
-from redstring.extraction.predicates import plain_predicate
 from redstring.extraction.reply import write_reply
+from redstring.rules.predicates import plain_predicate
 
 from .conftest import facts, same_graph
 from .scripted import Stream, honest

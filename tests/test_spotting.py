@@ -4,7 +4,7 @@ from itertools import pairwise
 import pytest
 from hypothesis import given, settings, strategies as st
 
-from redstring.text.spotting import spot
+from redstring.rules.spotting import spot
 
 
 def names(text, terms=()):

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from redstring.graph import DocumentGraph, Graph
 from redstring.records import Document, Relation, Theory, TheoryAtom, Triple
-from redstring.text.words import words
+from redstring.rules.words import words
 
 COMMON = words("American British English French German United States January March April August October")
 

@@ -6,7 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 
 from ..records import UNTYPED, Entity, Merge
-from ..text.words import FUNCTION_WORDS, PERSON_TITLES
+from ..rules.words import FUNCTION_WORDS, PERSON_TITLES
 from . import vocabulary as v
 from .forms import kind_of, looks_personal, spelling_key
 from .groups import Groups

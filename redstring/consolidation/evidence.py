@@ -8,8 +8,8 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property
 from itertools import islice
 
-from ..text.cues import any_of, reads_as_person, reads_as_thing
-from ..text.words import ABBREVIATIONS, FUNCTION_WORDS
+from ..rules.cues import any_of, reads_as_person, reads_as_thing
+from ..rules.words import ABBREVIATIONS, FUNCTION_WORDS
 from .names import MAX_WORDS, WORD, Words, fold, phrase, singular
 
 SAMPLE = 40  # uses of a name that are read for cues

@@ -7,7 +7,7 @@ from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
 
 from ..records import UNTYPED
-from ..text.words import FUNCTION_WORDS, NATIONS, PARTICLES
+from ..rules.words import FUNCTION_WORDS, NATIONS, PARTICLES
 from . import vocabulary as v
 from .evidence import Evidence
 from .names import MAX_WORDS, Person, Words, acronym, given_gender, phrase, read_person, read_thing, singular

@@ -9,7 +9,7 @@ from functools import cache, lru_cache
 from typing import TYPE_CHECKING
 
 from ..records import normalise
-from ..text import words as w
+from ..rules import words as w
 from . import vocabulary as v
 
 if TYPE_CHECKING:

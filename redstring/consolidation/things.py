@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from ..records import UNTYPED
-from ..text.words import CALENDAR, COUNTRIES, FUNCTION_WORDS, NATIONALITIES
+from ..rules.words import CALENDAR, COUNTRIES, FUNCTION_WORDS, NATIONALITIES
 from . import vocabulary as v
 from .evidence import Evidence
 from .forms import Form

@@ -1,7 +1,7 @@
 """What consolidation knows of English naming, beyond the lists that it shares with the spotter."""
 
 from ..records import UNTYPED
-from ..text.words import TYPE_HEADS, TYPE_NOUNS, words
+from ..rules.words import TYPE_HEADS, TYPE_NOUNS, words
 
 PERSON, PLACE, ORGANIZATION = "person", "place", "organization"
 # The kind behind each type, in the usual vocabularies. Any other type is a kind of its own.

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from ..records import Chunk
-from ..text.index import Name, TextIndex
+from ..rules.index import Name, TextIndex
 from .grounding import Findings
 from .settings import Settings
 

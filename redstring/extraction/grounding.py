@@ -8,12 +8,12 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from ..records import UNTYPED, Entity, Mention, Triple, normalise
-from ..text.index import Name
+from ..rules.index import Name
+from ..rules.predicates import plain_predicate
+from ..rules.short_forms import could_stand_for, full_forms
+from ..rules.words import FUNCTION_WORDS
 from ..text.locating import Span
-from ..text.short_forms import could_stand_for, full_forms
-from ..text.words import FUNCTION_WORDS
 from .passage import Passage
-from .predicates import plain_predicate
 from .reply import Records, dump
 from .settings import Settings
 

@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from ..records import Chunk, Document, normalise
-from ..text.index import Name, TextIndex
+from ..rules.index import Name, TextIndex
+from ..rules.short_forms import capitalised_runs
+from ..rules.spotting import Spot
 from ..text.locating import Locator, Span
-from ..text.short_forms import capitalised_runs
-from ..text.spotting import Spot
 
 
 @dataclass(frozen=True)

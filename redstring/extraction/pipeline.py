@@ -17,9 +17,9 @@ from ..models.cache import ReplyCache
 from ..models.caller import Caller
 from ..progress import Listener, Progress, listening
 from ..records import Chunk, Document
+from ..rules.index import TextIndex
 from ..tasks import together
 from ..text.chunking import make_chunks
-from ..text.index import TextIndex
 from ..text.reading import Sources, read_documents
 from .carryover import Carryover
 from .grounding import Findings

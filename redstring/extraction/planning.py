@@ -11,7 +11,7 @@ from ..errors import InputError
 from ..models.base import Model, Server, estimate_tokens
 from ..models.local import LocalModel
 from ..records import Chunk, Document
-from ..text.index import shared_index
+from ..rules.index import shared_index
 from ..text.reading import Sources, read_documents
 from .pipeline import ExtractionPipeline, chunks_of
 from .prompt import fixed_tokens, require_room, system_prompt

@@ -6,11 +6,11 @@ from collections.abc import Sequence
 from ..errors import InputError
 from ..models.base import Request, Server, estimate_tokens
 from ..records import UNTYPED, Chunk, normalise
-from ..text.index import Name
-from ..text.words import NATIONALITIES
+from ..rules.index import Name
+from ..rules.linking import candidates
+from ..rules.words import NATIONALITIES
 from .grammar import Choice, guided_grammar, open_grammar
 from .grounding import Findings
-from .linking import candidates
 from .passage import Passage
 from .reply import dump, is_looping, reply_schema, write_reply
 from .settings import Settings

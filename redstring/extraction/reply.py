@@ -15,7 +15,7 @@ from typing import Any
 from ..models.base import BadReply, CallFailed, Reply
 from ..models.questions import object_schema
 from ..records import UNTYPED
-from ..text.index import Name
+from ..rules.index import Name
 
 REPEATS, RAMBLE, FACTS_A_PAIR = 8, 12, 3
 

@@ -6,7 +6,7 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
 from ..models.base import Model, Reply, Request, Server, Session
-from .linking import link
+from ..rules.linking import link
 from .passage import Passage
 from .reply import write_reply
 

@@ -17,7 +17,7 @@ from ..extraction.settings import Settings
 from ..graph import DocumentGraph, Graph
 from ..models.base import estimate_tokens
 from ..records import Document, make_id, normalise
-from ..text.index import shared_index
+from ..rules.index import shared_index
 from .drift import variant_pairs
 
 AXES = ("chunk_size", "concurrency", "schedule", "carryover", "carryover_size", "gleaning", "replies")

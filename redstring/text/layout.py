@@ -7,8 +7,8 @@ from itertools import accumulate, pairwise
 from statistics import median
 from typing import NamedTuple
 
+from ..rules.words import ABBREVIATIONS, FUNCTION_WORDS
 from .tidying import Joiner
-from .words import ABBREVIATIONS, FUNCTION_WORDS
 
 _STOP = re.compile(r"(?:[.!?:。！？]|:--|:—|—(?=\S))[\"”’')\]」]*(?:\[\w{1,3}\])*$")
 _ITEM = re.compile(r"[•◦▪‣] ?|(?:Figure|Fig\.|Table) \d+[.:] ")

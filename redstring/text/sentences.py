@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 from itertools import pairwise
 
-from .words import ABBREVIATIONS, DIVISIONS, FUNCTION_WORDS, NAME_SUFFIXES, SHORT_MONTHS
+from ..rules.words import ABBREVIATIONS, DIVISIONS, FUNCTION_WORDS, NAME_SUFFIXES, SHORT_MONTHS
 
 _STOP = re.compile(
     r"""(?<![.!?…])([.!?…।؟]++)["'”’»)\]*_]*+(?:\[\w{1,3}\]){0,9}+(?=\s)|[。！？]++[」』”）]*"""

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from functools import cached_property
 from statistics import median
 
+from ..rules.words import ABBREVIATIONS, words
 from .locating import UNSPACED
 from .sentences import line_breaks
-from .words import ABBREVIATIONS, words
 
 RAISED = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
 _GLYPHS = {chr(c): unicodedata.normalize("NFKC", chr(c)) for c in (*range(0xFB00, 0xFB07), 0xA0, 0x202F)}

@@ -13,10 +13,10 @@ from typing import TYPE_CHECKING, Any
 
 from ..errors import require_count
 from ..extraction.grammar import PHRASE
-from ..extraction.predicates import plain_predicate
 from ..graph import DocumentGraph, Graph, table
 from ..models.questions import Question, literal
 from ..records import Entity, Triple, normalise
+from ..rules.predicates import plain_predicate
 from ..text.locating import Span
 from .asking import BATCH, Asker
 from .contexts import excerpt, sentences_of

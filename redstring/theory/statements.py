@@ -5,7 +5,7 @@ from functools import lru_cache
 
 from snowballstemmer import stemmer
 
-from ..text.words import FUNCTION_WORDS, words
+from ..rules.words import FUNCTION_WORDS, words
 
 HYPOTHESIS, EVIDENCE, NEITHER = "hypothesis", "evidence", "none"
 REASONS = 3  # so many sentences after a claim may be its reasons

@@ -3,7 +3,7 @@ from hypothesis import given, settings, strategies as st
 
 from redstring.consolidation import group_names
 from redstring.errors import InputError
-from redstring.text.words import words
+from redstring.rules.words import words
 
 
 def grouped(names, type="person", text=""):

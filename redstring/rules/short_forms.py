@@ -6,8 +6,8 @@ from collections.abc import Collection, Iterator, Mapping
 from functools import lru_cache
 
 from ..records import UNTYPED, normalise
+from ..text.locating import Span
 from . import words
-from .locating import Span
 
 _GENDERED = words.MALE_HONORIFICS | words.FEMALE_HONORIFICS
 _LEADING = words.FUNCTION_WORDS | words.TITLES - _GENDERED

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import pairwise, takewhile
 
 from . import words as w
-from .guessing import CONTEXT, described_as
+from .name_types import CONTEXT, described_as
 from .tokens import END, MAX_WORDS, Tokens
 
 COMMON_ENDING = re.compile(r"(?:[a-z]{3}(?:ly|ing|ed|[st]ion|[ae]nt|ness|ity|ship|ous|ful|ical|ive|ble)s?)$")

@@ -3,8 +3,8 @@
 import re
 
 from ..records import UNTYPED
-from ..text import words as w
-from ..text.spotting import Spot
+from . import words as w
+from .spotting import Spot
 from .tagging import LEAD, Sentence
 
 # A verb, its object or complement, and a preposition: "spent | her childhood | in".

@@ -4,7 +4,7 @@ import re
 from functools import lru_cache
 
 from ..records import normalise
-from ..text import words
+from . import words
 
 _IDENTIFIER = re.compile(r"[A-Za-z]+(?:_[A-Za-z]+)+|[a-z]+(?:[A-Z][a-z]+)+")
 _PROSE = re.compile(r"[^\W\d_]+(?:[ '-][^\W\d_]+)*")

@@ -9,8 +9,8 @@ from operator import itemgetter
 from weakref import WeakKeyDictionary
 
 from ..records import UNTYPED, Document, normalise
-from .locating import Span
-from .sentences import sentence_spans
+from ..text.locating import Span
+from ..text.sentences import sentence_spans
 from .short_forms import full_forms
 from .spotting import Spot, spot
 

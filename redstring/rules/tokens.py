@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from ..text.locating import LETTERS
 from . import words as w
-from .locating import LETTERS
 
 _CLITIC = r"(?i:s|d|m|t|ll|re|ve)\b"
 _TOKEN = re.compile(

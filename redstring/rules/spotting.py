@@ -7,11 +7,19 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from ..records import UNTYPED, normalise
+from ..text.locating import Locator
+from ..text.sentences import sentence_spans
 from . import words as w
-from .bounds import COMMON_ENDING, GIVEN_MONTHS, Gap, continues, find_subject, find_titles, without_titles
-from .guessing import guess_types
-from .locating import Locator
-from .sentences import sentence_spans
+from .name_bounds import (
+    COMMON_ENDING,
+    GIVEN_MONTHS,
+    Gap,
+    continues,
+    find_subject,
+    find_titles,
+    without_titles,
+)
+from .name_types import guess_types
 from .terms import recurring_terms
 from .tokens import END, MAX_WORDS, Token, Tokens, is_heading, spelling, tokenise
 

@@ -11,8 +11,8 @@ Each sentence is turned into a string of tags, one letter a word, and the rules 
 import re
 from collections.abc import Iterator, Sequence
 
-from ..text import words as w
-from ..text.spotting import Spot
+from . import words as w
+from .spotting import Spot
 
 _TAGS = {
     word: tag

@@ -6,10 +6,10 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from ..records import RELATED, UNTYPED, normalise
-from ..text import words as w
 from ..text.sentences import sentence_spans
-from ..text.spotting import Spot
+from . import words as w
 from .phrasing import PHRASE, read_preposition, read_verb
+from .spotting import Spot
 from .tagging import LEAD, Sentence
 
 # What can pair two names, from the surest reading to the loosest.

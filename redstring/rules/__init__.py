@@ -1,0 +1,1 @@
+"""All that knows English: the spotter, the linking rules and their word lists."""
