@@ -45,11 +45,11 @@ class Unreachable(Transient):
 
 @dataclass(frozen=True)
 class Request:
-    """A prompt and the shape of its reply. A server is given `grammar` if it takes one, else `schema`."""
+    """A prompt and the shape of its reply. A server is given `grammar` if it takes one, else any `schema`."""
 
     system: str
     prompt: str
-    schema: Mapping[str, Any]
+    schema: Mapping[str, Any] | None
     max_tokens: int
     grammar: str = ""
     repeat: int = 0

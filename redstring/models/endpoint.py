@@ -127,6 +127,8 @@ class _Chat:
         if request.grammar and self.server.takes_grammar:
             grammar = {"grammar": request.grammar}
             return {"structured_outputs": grammar} if self.server.kind == "vllm" else grammar
+        if request.schema is None:
+            return {}
         schema = {"name": "reply", "strict": True, "schema": request.schema}
         return {"response_format": {"type": "json_schema", "json_schema": schema}}
 

@@ -78,6 +78,8 @@ class LocalModel(Model):
                 stderr=log,
                 text=True,
                 start_new_session=True,
+                # By default its threads spin while they wait, which beside other busy programs starves them.
+                env={"OMP_WAIT_POLICY": "PASSIVE", **os.environ},
             )
             self._stop = weakref.finalize(self, _stop, process)
             assert process.stdin and process.stdout

@@ -14,13 +14,7 @@ from ..errors import InputError, ModelError
 
 CONVERTIBLE = re.compile(r"HuggingFaceTB/(?:SmolLM3-3B|SmolLM2-[\w.]+-Instruct)")
 HUB_FILE = re.compile(r"([\w-][\w.-]*/[\w.-]+)/(.+\.gguf)")
-FILES = [
-    "config.json",
-    "tokenizer.json",
-    "tokenizer_config.json",
-    "chat_template.jinja",
-    "model*.safetensors",
-]
+FILES = ["config.json", "tokenizer*.json", "chat_template.jinja", "model*.safetensors"]
 
 
 def check_name(name: str) -> None:
