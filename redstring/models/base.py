@@ -45,7 +45,10 @@ class Unreachable(Transient):
 
 @dataclass(frozen=True)
 class Request:
-    """A prompt and the shape of its reply. A server is given `grammar` if it takes one, else any `schema`."""
+    """A prompt and the shape of its reply. A server is given `grammar` if it takes one, else any `schema`.
+
+    `max_tokens` bounds the answer. A model that thinks first is given room for that besides.
+    """
 
     system: str
     prompt: str
@@ -68,12 +71,21 @@ class Reply:
     timings: dict[str, float] = field(default_factory=dict)
     thought: bool = False
 
+    @property
+    def answer(self) -> str:
+        """The text without the model's thinking. A reply that never got past thinking is a failure."""
+        answer = without_thinking(self.text)
+        thought = self.thought or answer != self.text
+        if thought and self.outcome == "cut off" and not answer.strip():
+            raise CallFailed("the model spent its whole reply on thinking; raise max_tokens or lower effort")
+        if not answer and self.text.lstrip().startswith("<think>") and "</think>" not in self.text:
+            raise BadReply("the reply ended before the model's thinking did")
+        return answer
+
     def json(self) -> dict[str, Any]:
         """The JSON object in the reply, as far as it goes, whatever thinking or fence surrounds it."""
-        answer = _without_thinking(self.text)
+        answer = self.answer
         opening = re.search(r'\{\s*"', answer)
-        if not opening and self.outcome == "cut off" and (self.thought or answer != self.text):
-            raise CallFailed("the model spent its whole reply on thinking; raise max_tokens or turn that off")
         if not opening:
             raise BadReply(f"the reply holds no JSON object: {answer.strip()[:60]!r}")
         answer = answer[opening.start() :]
@@ -86,9 +98,9 @@ class Reply:
             raise BadReply(f"the reply is not valid JSON: {error}") from error
 
 
-def _without_thinking(text: str) -> str:
+def without_thinking(text: str) -> str:
     """What follows `</think>`, unless the reply opens with its answer and so only quotes the tag."""
-    if text.lstrip().startswith(("{", "```")):
+    if re.match(r"\s*(\{|```|\[\d+\] *\w+:)", text):
         return text
     thinking, closed, answer = text.partition("</think>")
     return answer if closed or thinking.lstrip().startswith("<think>") else text
@@ -106,7 +118,7 @@ class Server:
     """What is known about a model before the first call. `context` is in tokens for one call."""
 
     name: str
-    kind: str  # llama.cpp, vllm, ollama, openai, other, or rules
+    kind: str  # llama.cpp, vllm, ollama, openai, other, chat, or rules
     slots: int | None = None
     context: int | None = None
     identity: str = ""  # all that decides a reply besides the request; empty if replies are not cached

@@ -6,11 +6,9 @@ import json
 import logging
 import os
 import ssl
-import time
 import weakref
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
-from email.utils import parsedate_to_datetime
 from functools import cache
 from typing import Any
 
@@ -19,8 +17,7 @@ import jiter
 
 from ..errors import InputError, ModelError
 from .base import Busy, CallFailed, Transient, Unreachable
-
-LONGEST_WAIT = 600  # seconds; a server that asks for more has run out of quota
+from .retry import advised_wait, is_out_of_quota
 
 
 class Refused(CallFailed):
@@ -130,7 +127,7 @@ class Connections:
             ) as response:
                 if not response.is_success:
                     await response.aread()
-                    raise self.error(response.status_code, response.text, _advised_wait(response.headers))
+                    raise self.error(response.status_code, response.text, advised_wait(response.headers))
                 yield response
         except (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError) as error:
             advice = "check the address and that the server is running"
@@ -168,7 +165,7 @@ class Connections:
         said = f"{self.address} answered {status}: {self.address.hide(str(detail['message']))}"
         if status in (401, 403):
             return ModelError(f"{self.address} refused the key ({status}); set api_key or REDSTRING_API_KEY")
-        if status == 402 or "insufficient_quota" in body or wait > LONGEST_WAIT:
+        if is_out_of_quota(status, body, wait):
             return ModelError(f"{said}; the account is out of quota")
         if "exceed_context_size" in body or "context length" in body:
             return Refused(f"{said}; lower chunk_size", status)
@@ -184,13 +181,3 @@ def _parse(data: bytes) -> Any:
         return jiter.from_json(data)  # there is an event for each token, and this is several times as fast
     except ValueError:
         return json.loads(data)  # which also takes an emoji's surrogates when they come in two events
-
-
-def _advised_wait(headers: httpx.Headers) -> float:
-    with suppress(KeyError, ValueError):
-        return float(headers["retry-after-ms"]) / 1000
-    with suppress(KeyError, ValueError):
-        return float(headers["retry-after"])
-    with suppress(KeyError, ValueError):
-        return parsedate_to_datetime(headers["retry-after"]).timestamp() - time.time()
-    return 0.0

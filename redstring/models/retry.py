@@ -1,10 +1,16 @@
 """When a failed attempt is made again."""
 
+import time
+from contextlib import suppress
+from email.utils import parsedate_to_datetime
+from typing import Any
+
 from tenacity import AsyncRetrying, RetryCallState, wait_random_exponential
 
 from .base import BadReply, Transient, Unreachable
 
 PATIENCE = 120.0  # seconds of waiting for a server that is busy or loading
+LONGEST_WAIT = 600  # seconds; a server that asks for more has run out of quota
 ATTEMPTS = 10
 BACK_OFF = wait_random_exponential(multiplier=0.1, min=0.02, max=10)
 
@@ -31,3 +37,22 @@ def retrying(connecting: bool = False) -> AsyncRetrying:
         return max(getattr(_fault(state), "wait", 0.0), BACK_OFF(state))
 
     return AsyncRetrying(retry=worth_it, wait=wait, reraise=True)
+
+
+def advised_wait(headers: Any) -> float:
+    """The seconds that a response's headers, from any HTTP library, ask a client to wait."""
+    if not hasattr(headers, "items"):
+        return 0.0
+    advice = {str(name).lower(): str(value) for name, value in headers.items()}
+    with suppress(KeyError, ValueError):
+        return max(0.0, float(advice["retry-after-ms"]) / 1000)
+    with suppress(KeyError, ValueError):
+        return max(0.0, float(advice["retry-after"]))
+    with suppress(KeyError, ValueError):
+        return max(0.0, parsedate_to_datetime(advice["retry-after"]).timestamp() - time.time())
+    return 0.0
+
+
+def is_out_of_quota(status: int, message: str, wait: float) -> bool:
+    """Whether a refusal is one that waiting will not end."""
+    return status == 402 or "insufficient_quota" in message or wait > LONGEST_WAIT

@@ -1,0 +1,58 @@
+"""A language model reached through the user's own client."""
+
+from __future__ import annotations
+
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager
+
+from ..errors import InputError, ModelError
+from ..records import make_id
+from .base import BadReply, Model, Reply, Request, Server, Session
+from .functions import call, fingerprint
+
+
+class ChatModel(Model):
+    """Any vendor's client as a model, with the limiter and retries that an `Endpoint` has.
+
+    Args:
+        complete: `complete(system, prompt)` gives the reply's text. It may be plain or async.
+            A plain one is called from several threads at once.
+        name: What graphs and studies call the model. Replies are cached only if it is given,
+            under this name and the function's code, so an edited function is asked afresh.
+
+    >>> ChatModel(lambda system, prompt: "", name="silent")
+    ChatModel(name='silent')
+    """
+
+    def __init__(self, complete: Callable[[str, str], str | Awaitable[str]], name: str | None = None) -> None:
+        if not callable(complete):
+            raise InputError(
+                f"complete must be a function of (system, prompt), not {type(complete).__name__}"
+            )
+        if name is not None and not (isinstance(name, str) and name.strip()):
+            raise InputError(f"name must be some text, not {name!r}")
+        self.complete = complete
+        self.name = name
+
+    @asynccontextmanager
+    async def session(self) -> AsyncIterator[Session]:
+        if self.name:
+            server = Server(
+                self.name, "chat", identity=make_id("chat", self.name, fingerprint(self.complete))
+            )
+        else:
+            server = Server(getattr(self.complete, "__name__", type(self.complete).__name__), "chat")
+        yield Session(server, self._reply)
+
+    async def _reply(self, request: Request) -> Reply:
+        text = await call(self.complete, request.system, request.prompt)
+        if text is None:  # as vendors' clients give for one refused prompt, so other chunks go on
+            raise BadReply("the model's function returned None; it must return the reply's text")
+        if not isinstance(text, str):
+            raise ModelError(
+                f"the model's function returned {type(text).__name__}; it must return the reply's text, a str"
+            )
+        return Reply(text.encode(errors="replace").decode())
+
+    def __repr__(self) -> str:
+        return f"ChatModel(name={self.name!r})"
