@@ -1,16 +1,12 @@
 import pytest
 from hypothesis import given, settings, strategies as st
 
-from redstring.rules.linking import KINDS, RELATED, candidates, link
+from redstring.rules.linking import Link, link
 from redstring.rules.spotting import spot
 
 
 def facts(text, terms=()):
-    return {" | ".join(fact) for fact in link(text, spot(text, terms))}
-
-
-def stated(text, terms=()):
-    return {fact for fact in facts(text, terms) if RELATED not in fact}
+    return {" | ".join(fact[:3]) for fact in link(text, spot(text, terms))}
 
 
 @pytest.mark.parametrize(
@@ -42,11 +38,11 @@ def stated(text, terms=()):
     ],
 )
 def test_facts_read_as_the_text_states_them(text, expected):
-    assert stated(text) == set(expected)
+    assert facts(text) == set(expected)
 
 
 def test_terms_are_linked_like_names():
-    found = stated("Slowly, soil erosion reduces crop yield.", ["soil erosion", "crop yield"])
+    found = facts("Slowly, soil erosion reduces crop yield.", ["soil erosion", "crop yield"])
     assert found == {"soil erosion | reduces | crop yield"}
 
 
@@ -59,7 +55,7 @@ def test_terms_are_linked_like_names():
         "Holt left to meet Marsh.",
     ],
 )
-def test_what_did_not_happen_is_not_stated(text):
+def test_what_did_not_happen_is_not_facts(text):
     assert "Holt | met | Marsh" not in facts(text)
     assert "Holt | meet | Marsh" not in facts(text)
 
@@ -69,40 +65,27 @@ def test_an_opposite_is_not_stated():
     assert facts("Anna Holt was an anti-Soviet writer.") == set()
 
 
-def test_names_are_only_related_where_the_words_give_nothing():
-    assert facts("孔子生于鲁国。", ["孔子", "鲁国"]) == {"孔子 | related to | 鲁国"}
-
-
-def test_a_pair_is_linked_once_by_its_surest_reading():
-    text = "They saw Holt beside Marsh. Holt hired Marsh. Marsh thanked Holt. Holt blamed Holt."
-    assert facts(text) == {"Holt | hired | Marsh"}
-
-
-def test_a_candidate_has_its_sentence_its_kind_and_a_choice_of_predicates():
-    text = "It rained. Holt taught music at Leeds College."
-    [found] = candidates(text, spot(text))
-    assert found.predicates == ("taught music at", "taught at", "music at")
-    assert (text[slice(*found.sentence)], found.kind) == ("Holt taught music at Leeds College.", "clause")
-
-
-def test_places_are_paired_with_the_country_that_the_passage_is_set_in():
-    text = "Arvo is a town in Finland. Anglers like Lake Kemi."
-    kinds = {(found.source, found.target): found.kind for found in candidates(text, spot(text))}
-    assert kinds["Lake Kemi", "Finland"] == "setting"
+def test_each_statement_is_a_link_that_cites_its_sentence():
+    sentences = ["Holt led Acme in 2004.", "It rained.", "Holt led Acme in 2015.", "Holt sued Acme."]
+    text = " ".join(sentences)
+    assert link(text, spot(text)) == [
+        Link("Holt", "led", "Acme", (0, 22)),
+        Link("Holt", "led", "Acme", (34, 56)),
+        Link("Holt", "sued", "Acme", (57, 72)),
+    ]
 
 
 @pytest.mark.parametrize(
-    ("text", "fact"),
+    "text",
     [
-        ("Arvo is a town in Finland. Anglers like Lake Kemi.", "Lake Kemi | located in | Finland"),
-        ("Anna Holt is a painter. She led Tarn Society tours.", "Anna Holt | affiliated with | Tarn Society"),
-        ("Dusk is a film. Critics liked Anna Holt.", "Dusk | involves | Anna Holt"),
-        ("Anna Holt is a Polish painter. Critics like Lake Kemi.", "Lake Kemi | related to | Polish"),
-        ("They thanked Acme's Anna Holt.", "Anna Holt | affiliated with | Acme"),
+        "Arvo is a town in Finland. Anglers like Lake Kemi.",
+        "Anna Holt is a painter. She read Tarn Society leaflets.",
+        "Dusk is a film. Critics liked Anna Holt.",
+        "It rained. They saw Holt beside Marsh.",
     ],
 )
-def test_the_types_of_a_pair_give_a_predicate_where_the_words_do_not(text, fact):
-    assert fact in facts(text)
+def test_nothing_is_guessed_from_the_topic_or_from_nearness(text):
+    assert [found for found in link(text, spot(text)) if found.sentence[0] > 0] == []
 
 
 WORDS = "Holt Acme France Polish is was a the of in by to and who she his not met place city 's , . ( ) 1990"
@@ -110,12 +93,12 @@ WORDS = "Holt Acme France Polish is was a the of in by to and who she his not me
 
 @settings(derandomize=True, deadline=None, max_examples=300)
 @given(st.lists(st.sampled_from(WORDS.split()), min_size=5).map(" ".join))
-def test_candidates_are_few_distinct_and_between_spotted_names(text):
+def test_links_are_distinct_ordered_and_between_spotted_names(text):
     spots = spot(text, ["in . the"])
-    found = candidates(text, spots)
-    assert len({frozenset(c[:2]) for c in found}) == len(found) <= 2 * len(spots)
-    assert [c.sentence for c in found] == sorted(c.sentence for c in found)
-    for c in found:
-        assert c.source != c.target and {c.source, c.target} <= {s.name for s in spots}
-        assert c.kind in KINDS and 1 <= len(c.predicates) <= 4
-        assert all(p.islower() and p != "place" for p in c.predicates)
+    links = link(text, spots)
+    assert len(set(links)) == len(links)
+    assert [found.sentence for found in links] == sorted(found.sentence for found in links)
+    for source, predicate, target, sentence in links:
+        assert source != target and {source, target} <= {found.name for found in spots}
+        assert source in text[slice(*sentence)] or target in text[slice(*sentence)]
+        assert predicate.islower() and predicate != "place"

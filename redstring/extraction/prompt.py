@@ -7,7 +7,7 @@ from ..errors import InputError
 from ..models.base import Request, Server, estimate_tokens
 from ..records import UNTYPED, Chunk, normalise
 from ..rules.index import Name
-from ..rules.linking import candidates
+from ..rules.linking import link
 from ..rules.words import NATIONALITIES
 from .grammar import Choice, guided_grammar, open_grammar
 from .grounding import Findings
@@ -18,7 +18,6 @@ from .settings import Settings
 EXAMPLE_TEXT = "In London, Ada Lovelace wrote for Scientific Memoirs."
 EXAMPLE_ENTITIES = [("London", "place"), ("Ada Lovelace", "person"), ("Scientific Memoirs", "work")]
 EXAMPLE_FACTS = [("Ada Lovelace", "worked in", "London"), ("Ada Lovelace", "wrote for", "Scientific Memoirs")]
-LOOSE_PAIRS = ("topic", "near")  # right under half of the time, and a small model cannot tell which
 TOKENS_A_CARRIED_NAME = 8
 REPLY_SHARE = 0.6  # the room that a reply needs, for each token of its chunk
 
@@ -91,9 +90,8 @@ def _guided_grammar(passage: Passage, settings: Settings, second_look: bool) -> 
         return guided_grammar([] if second_look else entities, [], names, settings.relations)
     numbers = {normalise(name): number for number, name in enumerate(names, 1)}
     stated: dict[str, list[Choice]] = defaultdict(list)
-    for pair in candidates(passage.text, passage.offered):
-        if pair.kind not in LOOSE_PAIRS:
-            stated[pair.source] += [pair.predicates, [numbers[normalise(pair.target)]]]
+    for pair in link(passage.text, passage.offered):
+        stated[pair.source] += [[pair.predicate], [numbers[normalise(pair.target)]]]
     facts: list[list[Choice]] = []
     for name, rest in stated.items():
         # A small model cannot follow a number back to its name, so where it has a choice it sees the subject.

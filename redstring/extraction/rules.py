@@ -28,7 +28,7 @@ class RuleModel(Model):
         if not isinstance(passage, Passage):
             return Reply(json.dumps(passage))  # the answers that came with the questions
         facts = await asyncio.to_thread(link, passage.text, passage.offered)
-        return Reply(write_reply(passage.names, facts))
+        return Reply(write_reply(passage.names, dict.fromkeys(fact[:3] for fact in facts)))
 
     def __repr__(self) -> str:
         return "RuleModel()"

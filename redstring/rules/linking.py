@@ -5,27 +5,12 @@ from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from ..records import RELATED, UNTYPED, normalise
+from ..records import UNTYPED, normalise
 from ..text.sentences import sentence_spans
 from . import words as w
 from .phrasing import PHRASE, read_preposition, read_verb
 from .spotting import Spot
 from .tagging import LEAD, Sentence
-
-# What can pair two names, from the surest reading to the loosest.
-KINDS = (
-    "place",  # Lyon, France
-    "modifier",  # the Polish chemist Marie Curie
-    "role",  # Curie's daughter Irène
-    "phrase",  # Warsaw, the capital of Poland
-    "clause",  # Curie was born in Warsaw; she moved to Paris
-    "list",  # ... studied in Warsaw and Paris
-    "setting",  # a place, and the region that the passage is set in
-    "tie",  # what the passage is about, and a name whose type says how: a person and a work
-    "topic",  # what the passage is about, and a name in it
-    "near",  # neighbours in a sentence
-)
-_UNSTATED = KINDS[-4:]
 
 _SUBJECT = re.compile(
     rf"""(?: (?:^|(?<=[,;JCR])) (?: {LEAD}(?P<name>N) | (?P<noun>(?:[DH]|{LEAD}N')?[nMN]{{0,3}}n) )
@@ -39,29 +24,16 @@ _ROLE = re.compile(r"(?:(?P<name>N)'|H)[nM]{0,3}(?P<noun>n),?$")
 _ROLES = w.TITLES.union(w.NOUNS) | w.words("""ally assistant cat child colleague cousin dog granddaughter
     grandfather grandmother grandson heir horse memoir mentor neighbor neighbour nephew niece owner parent
     predecessor pupil rival ship student subsidiary successor teacher widow""")
-_PRIZE = re.compile(r"Award|Medal|Prize")
 _TYPE_WORDS = frozenset([*w.TYPE_HEADS, "person", "organisation", UNTYPED])
 
 
 class Link(NamedTuple):
-    """A fact between two spotted names."""
+    """A fact between two spotted names, and the `(start, end)` of the sentence that states it."""
 
     source: str
     predicate: str
     target: str
-
-
-class Candidate(NamedTuple):
-    """A pair of names that may be linked, with the predicates that their sentence offers, best first.
-
-    `kind` is one of `KINDS`. Where the words offer nothing, the first predicate is `RELATED`.
-    """
-
-    source: str
-    target: str
-    predicates: tuple[str, ...]
     sentence: tuple[int, int]
-    kind: str
 
 
 class _Pair(NamedTuple):
@@ -71,40 +43,26 @@ class _Pair(NamedTuple):
     kind: str
 
 
-_NO_PAIR = _Pair(None, [], None, "near")
+_NO_PAIR = _Pair(None, [], None, "")
 
 
 def link(text: str, spots: Sequence[Spot]) -> list[Link]:
-    """The facts in one chunk, at most one for a pair of names. The spots' offsets count from `text`.
+    """The facts of `text` in order, once for each sentence that states them. Offsets count from `text`.
 
     >>> link(text := "Ada Lovelace was born in London.", spot(text))
-    [Link(source='Ada Lovelace', predicate='born in', target='London')]
-    """
-    return [Link(c.source, c.predicates[0], c.target) for c in candidates(text, spots)]
-
-
-def candidates(text: str, spots: Sequence[Spot]) -> list[Candidate]:
-    """The pairs of names in one chunk that are worth a look, each once, in the order of the text.
-
-    A pair that is met twice keeps the surer reading, and past two pairs a spot the loosest are left out.
+    [Link(source='Ada Lovelace', predicate='born in', target='London', sentence=(0, 32))]
     """
     spots = sorted(spots)
     starts = [found.start for found in spots]
     passage = _Passage()
-    offered = []
+    links = []
     for span in sentence_spans(text):
         sentence = Sentence(text, *span, spots[bisect_left(starts, span[0]) : bisect_left(starts, span[1])])
-        for source, predicates, target, kind in passage.read(sentence):
-            usable = tuple(dict.fromkeys(p for p in predicates if p not in _TYPE_WORDS))
-            if source and target and (usable or kind in _UNSTATED):
-                found = Candidate(source.name, target.name, usable or (RELATED,), span, kind)
-                offered.append((max(source.start, target.start), found))
-    best: dict[frozenset[str], tuple[int, Candidate]] = {}
-    for position, found in sorted(offered, key=lambda item: KINDS.index(item[1].kind)):
-        pair = frozenset((normalise(found.source), normalise(found.target)))
-        if len(pair) == 2 and len(best) < 2 * len(spots):
-            best.setdefault(pair, (position, found))
-    return [found for _, found in sorted(best.values(), key=lambda item: (item[1].sentence, item[0]))]
+        for source, predicates, target, _ in passage.read(sentence):
+            usable = [p for p in predicates if p not in _TYPE_WORDS]
+            if source and target and usable and normalise(source.name) != normalise(target.name):
+                links.append(Link(source.name, usable[0], target.name, span))
+    return list(dict.fromkeys(links))
 
 
 class _Passage:
@@ -113,7 +71,6 @@ class _Passage:
     def __init__(self) -> None:
         self.sentences = 0  # counted from the first that has a name
         self.topic: Spot | None = None  # what a passage that opens with "X is a ..." is about
-        self.setting: list[Spot] = []  # the country and regions that it puts X in
         self.person: Spot | None = None  # the last subject that "he" or "she" could be
         self.thing: Spot | None = None
 
@@ -132,7 +89,6 @@ class _Passage:
             previous = chain[-1] if chain else None
             listed = s.before(i, _LISTED)
             inside = previous is not None and subject is not name and _is_inside(s, i, previous)
-            yield from self._implied(name, inside, subject)
             if s.tags[i] == "M":
                 yield _described(s, i, subject)
                 continue
@@ -146,10 +102,6 @@ class _Passage:
                 yield shared._replace(kind="list")
             else:
                 yield (last := self._stated(s, i, subject))
-                alone = not (last.predicates and last.source and last.target) and not listed
-                close = s.before(i, r"[NM](?!\($)[^;JNM]{0,10}$")
-                if close and (self.sentences == 1 if self.topic else alone):
-                    yield _Pair(previous, [], name, "near")
 
     def _stated(self, s: Sentence, i: int, subject: Spot | None) -> _Pair:
         """What the words before the name at `i` say of it, and of whom."""
@@ -180,24 +132,6 @@ class _Passage:
             neighbour or subject, predicates, name, "clause" if neighbour in (None, subject) else "phrase"
         )
 
-    def _implied(self, name: Spot, inside: bool, subject: Spot | None) -> Iterator[_Pair]:
-        """A passage about one thing ties its names to that thing, and its places to that thing's region."""
-        if not self.topic:
-            return
-        key = name.name.lower().rstrip(".")
-        country = key in w.COUNTRIES or key in w.NATIONALITIES
-        sited = name.type in ("place", "organization") or (name.type, self.topic.type) == (UNTYPED, "place")
-        if self.sentences == 1:
-            sets_scene = (country or inside) and len(self.setting) < 3
-        else:
-            sets_scene = key in w.COUNTRIES and not self.setting
-        if sets_scene:
-            self.setting.append(name)
-        elif sited and not country:
-            for region in self.setting:
-                yield _Pair(name, _siting(self.topic, region), region, "setting")
-        yield _tied(self.topic, name, subject, opening=self.sentences == 1)
-
     def _subjects(self, s: Sentence) -> dict[int, Spot | None]:
         """The subject of each clause, by the position where it begins. None: it has no name."""
         subjects: dict[int, Spot | None] = {}
@@ -223,28 +157,6 @@ class _Passage:
         if self.topic and self.topic.type != "person":
             return self.topic if word in ("it", "its", "they", "the", "this") else None
         return self.thing if word in ("it", "its") else None
-
-
-def _siting(topic: Spot, region: Spot) -> list[str]:
-    """What a place or body has to do with the region of the passage's topic. People and works travel."""
-    if region.name.lower() in w.NATIONALITIES:
-        return ["is"] if topic.type == "place" else [RELATED]
-    return ["located in", RELATED] if topic.type in ("place", "organization") else [RELATED, "located in"]
-
-
-def _tied(topic: Spot, name: Spot, subject: Spot | None, opening: bool) -> _Pair:
-    """The topic and a name: in the `opening` sentence any, and later one whose type makes a tie likely."""
-    types, about = (topic.type, name.type), subject is not None and subject.name == topic.name
-    if types == ("person", "organization") and about:
-        return _Pair(topic, ["affiliated with"], name, "tie")
-    if types == ("person", "work") and about:
-        return _Pair(topic, [RELATED if _PRIZE.search(name.name) else "worked on"], name, "tie")
-    if types == ("work", "person"):
-        return _Pair(topic, ["involves"], name, "tie")
-    if types == ("place", "place") and opening:
-        return _Pair(topic, ["located in", RELATED], name, "tie")
-    likely = ("work" in types or "organization" in types) and name.type not in (UNTYPED, "concept")
-    return _Pair(topic, [], name, "topic") if opening or likely else _NO_PAIR
 
 
 def _described(s: Sentence, i: int, subject: Spot | None) -> _Pair:
