@@ -1,153 +1,167 @@
-"""Tying a reply's records to the text. What cannot be traced to the passage is dropped, with the reason."""
+"""Tying an extractor's records to the text. What cannot be traced to the passage is dropped, with the reason."""
 
 from __future__ import annotations
 
-import re
-from collections import defaultdict
-from collections.abc import Iterable
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Mapping
 
 from ..records import UNTYPED, Entity, Mention, Triple, normalise
-from ..rules.index import Name
 from ..rules.predicates import plain_predicate
-from ..rules.short_forms import could_stand_for, full_forms
+from ..rules.short_forms import full_forms
 from ..rules.words import FUNCTION_WORDS
-from ..text.locating import Span
+from ..text.locating import Span, words_of
+from .citing import Citation, Citer
+from .findings import Findings, Listed, Malformed, Record, Stated, dump
 from .passage import Passage
-from .reply import Records, dump
 from .settings import Settings
+from .tracing import runs_in, trace
 
-
-@dataclass
-class Findings:
-    """What the calls for one chunk found. `error` says why that is not all of it."""
-
-    entities: list[Entity] = field(default_factory=list)
-    mentions: list[Mention] = field(default_factory=list)
-    triples: list[Triple] = field(default_factory=list)
-    error: str = ""
-
-    def add(self, other: Findings) -> None:
-        self.entities += other.entities
-        self.mentions += other.mentions
-        self.triples += other.triples
+REPEAT = "repeat"  # the one reason for dropping a record that loses nothing
+LONGEST_SENTENCE = 2000  # characters; a longer one is cited only as far as its chunk goes
 
 
 class Grounder:
-    """Grounds one reply. `known` are the entities of earlier replies about the same chunk."""
+    """Grounds the records of one call, and keeps in `dropped` each that it refuses and why.
 
-    def __init__(self, passage: Passage, settings: Settings, guided: bool, known: Iterable[Entity]) -> None:
-        self.passage, self.settings, self.guided = passage, settings, guided
-        self.offered: dict[str, list[Span]] = defaultdict(list)
-        for found in passage.offered if guided else ():
-            self.offered[normalise(found.name)].append((found.start, found.end))
-        self.types = {normalise(type): type for type in settings.types}
-        self.vocabulary = {plain_predicate(relation): relation for relation in settings.relations}
-        self.likely_types = passage.carried_types | {normalise(e.name): e.type for e in known}
-        self.entities: dict[tuple[str, str], Entity] = {}
-        self.spans: dict[str, list[Span]] = {}
+    `known` are the entities of earlier calls about the same chunk. `spans` are where each normalised name
+    stands in the passage, from an extractor that knows; otherwise they are looked for.
+    """
+
+    def __init__(
+        self,
+        passage: Passage,
+        settings: Settings,
+        known: Iterable[Entity] = (),
+        spans: Mapping[str, list[Span]] | None = None,
+    ) -> None:
+        self.passage = passage
+        self.settings = settings
         self.dropped: list[tuple[str, str]] = []
+        self._given_spans = spans
+        self._types = {normalise(type): type for type in settings.types}
+        self._vocabulary = {plain_predicate(relation): relation for relation in settings.relations}
+        self._likely_types = passage.carried_types | {normalise(e.name): e.type for e in known}
+        self._entities: dict[tuple[str, str], Entity] = {}
+        self._spans: dict[str, list[Span]] = {}
 
-    def ground(self, records: Records) -> Findings:
-        self.dropped += records.dropped
-        for name, type in records.entities:
-            if (key := (normalise(name), self._type(type))) in self.entities:
-                self.dropped.append((dump([name, type]), "repeat"))
-            elif self._entity((name, type)):
-                self.likely_types[key[0]] = key[1]
-            else:
-                self.dropped.append((dump([name, type]), "not in the text"))
-        facts: dict[tuple[str, str, str], None] = {}
-        for source, predicate, target in records.facts:
-            fact = self._fact(source, predicate, target)
-            if isinstance(fact, str) or fact in facts:
-                why = fact if isinstance(fact, str) else "repeat"
-                self.dropped.append((dump([source[0], predicate, target[0]]), why))
-            else:
-                facts[fact] = None
-        if not self.guided:
+    def ground(self, records: Iterable[Record]) -> Findings:
+        records = list(records)
+        self.dropped += [record for record in records if isinstance(record, Malformed)]
+        self._add_names(record for record in records if isinstance(record, Listed))
+        facts = self._add_facts(records)
+        if self._given_spans is None:
             self._add_unlisted_short_forms()
+        triples = self._cited(facts)
         self._leave_longer_names_whole()
-        at, chunk = self.passage.start, self.passage.chunk.id
-        mentions = [Mention(id, chunk, at + a, at + b) for id, spans in self.spans.items() for a, b in spans]
-        sentences = {id: {self._sentence(start) for start, _ in spans} for id, spans in self.spans.items()}
-        return Findings(list(self.entities.values()), mentions, [self._triple(*f, sentences) for f in facts])
-
-    def _type(self, type: str) -> str:
-        folded = normalise(type)
-        return self.types.get(folded, UNTYPED if self.settings.entity_types else folded)
-
-    def _entity(self, named: Name) -> Entity | None:
-        name, folded = named[0], normalise(named[0])
-        type = self._type(named[1] or self.likely_types.get(folded, UNTYPED))
-        if (folded, type) not in self.entities:
-            if not (spans := self._trace(name, folded, type)):
-                return None
-            entity = self.entities[folded, type] = self.passage.document.entity(name, type)
-            self.spans[entity.id] = spans
-        return self.entities[folded, type]
-
-    def _trace(self, name: str, folded: str, type: str) -> list[Span]:
-        """Where the passage has this name, or failing that a shorter form that stands for it."""
-        passage = self.passage
-        vouched = folded in passage.carried_types or folded in passage.index.glossary
-        if name.islower() and not vouched and FUNCTION_WORDS.issuperset(re.findall(r"\w+", name)):
-            return []  # a small model lists "and" and "of the"
-        if self.guided and (folded in self.offered or not vouched):
-            return self.offered.get(folded, [])
-        if own := passage.locator.find(name):
-            proper = type != "concept" and not name.islower()  # "US" is not "us", nor "Will" "will"
-            return [(a, b) for a, b in own if not (proper and passage.text[a:b].islower())] or own
-        spans = [
-            span for short, spans in passage.runs.items() if could_stand_for(short, name) for span in spans
+        at = self.passage.start
+        mentions = [
+            Mention(id, self.passage.chunk.id, at + start, at + end)
+            for id, spans in self._spans.items()
+            for start, end in spans
         ]
-        return spans if spans and (vouched or folded in passage.index.folded) else []
+        return Findings(list(self._entities.values()), mentions, triples)
+
+    def _drop(self, record: Listed | Stated, why: str) -> None:
+        self.dropped.append((dump(record[:2] if isinstance(record, Listed) else record[:3]), why))
+
+    def _add_names(self, names: Iterable[Listed]) -> None:
+        for record in dict.fromkeys(record._replace(sentence=None) for record in names):
+            if entity := self._entity(record.name, record.type):
+                self._likely_types[normalise(record.name)] = entity.type
+            else:
+                self._drop(record, "a small word" if self._is_small_word(record.name) else "not in the text")
+
+    def _entity(self, name: str, type: str) -> Entity | None:
+        folded = normalise(name)
+        type = normalise(type or self._likely_types.get(folded, UNTYPED))
+        type = self._types.get(type, UNTYPED if self.settings.entity_types else type)
+        if (folded, type) not in self._entities:
+            if self._given_spans is not None:
+                spans = self._given_spans.get(folded, [])
+            else:
+                spans = [] if self._is_small_word(name) else trace(name, self.passage, type == "concept")
+            if not spans:
+                return None
+            entity = self._entities[folded, type] = self.passage.document.entity(name, type)
+            self._spans[entity.id] = list(spans)
+        return self._entities[folded, type]
+
+    def _is_small_word(self, name: str) -> bool:
+        """Whether a name is a pronoun or the like. "US" is none, nor is the "It" of "She read It"."""
+        passage = self.passage
+        small = FUNCTION_WORDS.issuperset(word.text.lower() for word in words_of(name))
+        if not small or normalise(name) in passage.index.glossary or (name.isupper() and len(name) > 1):
+            return False
+        as_written = (start for start, end in passage.locator.find(name) if passage.text[start:end] == name)
+        within_a_sentence = any(passage.text[:start].rstrip(' "“')[-1:].isalpha() for start in as_written)
+        return name == "I" or name.islower() or not (within_a_sentence or passage.vouches_for(name))
+
+    def _add_facts(self, records: Iterable[Record]) -> list[tuple[Stated, Entity, Entity]]:
+        """The facts that hold, with their ends. A name of two types means what it was last listed as."""
+        facts = []
+        for record in records:
+            if isinstance(record, Listed) and (normalise(record.name), record.type) in self._entities:
+                self._likely_types[normalise(record.name)] = record.type
+            if not isinstance(record, Stated):
+                continue
+            predicate = plain_predicate(record.predicate)
+            if self._vocabulary and predicate not in self._vocabulary:
+                self._drop(record, "not in the relation vocabulary")
+            elif not self._vocabulary and (not predicate or normalise(predicate) in self._types):
+                self._drop(record, "no predicate, or a type as one")
+            elif not (
+                (source := self._entity(record.source, record.source_type))
+                and (target := self._entity(record.target, record.target_type))
+            ):
+                self._drop(record, "not in the text")
+            elif source.id == target.id:
+                self._drop(record, "self-link")
+            else:
+                facts.append((record._replace(predicate=predicate), source, target))
+        return facts
+
+    def _cited(self, facts: Iterable[tuple[Stated, Entity, Entity]]) -> list[Triple]:
+        """A triple for each sentence that states each fact."""
+        citer = Citer(self.passage)
+        triples: dict[Triple, None] = {}
+        for fact, source, target in facts:
+            if self._given_spans is not None and fact.sentence:
+                citations = [Citation(fact.sentence)]
+            else:
+                citations = citer.cite(fact, self._spans[source.id], self._spans[target.id])
+            predicate = self._vocabulary.get(fact.predicate, fact.predicate)
+            found = dict.fromkeys(self._triple(source, predicate, target, cited) for cited in citations)
+            if not found.keys() - triples.keys():
+                self._drop(fact, REPEAT if found else "no sentence states it")
+            triples |= found
+        return list(triples)
+
+    def _triple(self, source: Entity, predicate: str, target: Entity, citation: Citation) -> Triple:
+        passage, chunk = self.passage, self.passage.chunk
+        start, end = passage.index.sentence_at(passage.start + passage.sentences[citation.sentence][0])
+        if end - start > LONGEST_SENTENCE:
+            start, end = max(start, chunk.start), min(end, chunk.end)
+        sentence = passage.document.text[start:end]
+        return Triple(source.id, predicate, target.id, chunk.id, start, end, sentence, citation.guessed)
 
     def _add_unlisted_short_forms(self) -> None:
         """A model that lists only "Ines Carvalho" means her by "Carvalho" too, if there is no rival."""
-        runs, listed = self.passage.runs, {entity.name: entity for entity in self.entities.values()}
-        names = (
-            dict.fromkeys(runs, UNTYPED)
-            | dict(self.passage.carryover)
-            | {n: e.type for n, e in listed.items()}
-        )
-        taken = {*(name for name, _ in self.entities), *self.passage.index.apart}
+        runs = runs_in(self.passage.text)
+        listed = {entity.name: entity for entity in self._entities.values()}
+        types = {name: entity.type for name, entity in listed.items()}
+        names = dict.fromkeys(runs, UNTYPED) | dict(self.passage.carryover) | types
+        taken = {*(name for name, _ in self._entities), *self.passage.index.apart}
         for short, (full, _) in full_forms(names, taken).items():
             if full in listed:
-                self.spans[listed[full].id] += runs.get(short, ())
+                self._spans[listed[full].id] += runs.get(short, ())
 
     def _leave_longer_names_whole(self) -> None:
         """The "York" in "New York" is no mention of York, unless York has no other."""
-        nested, reach = set(), 0
-        for span in sorted({s for spans in self.spans.values() for s in spans}, key=lambda s: (s[0], -s[1])):
-            if span[1] <= reach:
-                nested.add(span)
-            reach = max(reach, span[1])
-        for id, spans in self.spans.items():
-            self.spans[id] = [span for span in spans if span not in nested] or spans
-
-    def _fact(self, source: Name, predicate: str, target: Name) -> tuple[str, str, str] | str:
-        """The fact's key, or why it is dropped."""
-        predicate = plain_predicate(predicate)
-        if self.vocabulary and predicate not in self.vocabulary:
-            return "not in the relation vocabulary"
-        if not self.vocabulary and (not predicate or normalise(predicate) in self.types):
-            return "no predicate, or a type as one"
-        if not ((a := self._entity(source)) and (b := self._entity(target))):
-            return "not in the text"
-        return "self-link" if a.id == b.id else (a.id, self.vocabulary.get(predicate, predicate), b.id)
-
-    def _sentence(self, position: int) -> Span:
-        chunk = self.passage.chunk
-        start, end = self.passage.index.sentence_at(self.passage.start + position)
-        return max(start, chunk.start), min(end, chunk.end)
-
-    def _triple(self, source: str, predicate: str, target: str, sentences: dict[str, set[Span]]) -> Triple:
-        """The fact with the sentence that best shows it: both names, then the predicate, then the target."""
-        text, a, b = self.passage.document.text, sentences[source], sentences[target]
-
-        def support(span: Span) -> tuple[bool, bool, int]:
-            return predicate in text[span[0] : span[1]], span in b, -span[0]
-
-        start, end = max(a & b or a | b, key=support)
-        return Triple(source, predicate, target, self.passage.chunk.id, start, end, text[start:end])
+        everything = {span for spans in self._spans.values() for span in spans}
+        nested = set()
+        reach = 0
+        for start, end in sorted(everything, key=lambda span: (span[0], -span[1])):
+            if end <= reach:
+                nested.add((start, end))
+            reach = max(reach, end)
+        for id, spans in self._spans.items():
+            self._spans[id] = [span for span in spans if span not in nested] or spans

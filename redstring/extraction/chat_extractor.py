@@ -1,0 +1,100 @@
+"""A language model as the extractor: a first look at a chunk, halves if that is cut off, and gleaning."""
+
+from __future__ import annotations
+
+from collections.abc import AsyncIterator
+from dataclasses import dataclass, field
+
+from ..calls import Call
+from ..models.base import CallFailed, Reply, Request, Session
+from ..models.caller import Caller
+from . import compact_reply, open_reply
+from .extractor import Extractor
+from .findings import Findings, Record
+from .grounding import Grounder
+from .looping import is_looping
+from .passage import Passage
+from .prompt import REPLIES, system_prompt, user_prompt
+from .screening import screen
+from .settings import Settings
+
+MAX_HALVINGS = 2
+
+
+class ChatExtractor(Extractor):
+    """Asks the model of an open session."""
+
+    def __init__(self, session: Session) -> None:
+        self.session = session
+        self.server = session.server
+
+    async def extract(self, passage: Passage, settings: Settings, caller: Caller) -> AsyncIterator[Findings]:
+        looks = _Looks(self.session, settings, caller)
+        try:
+            for kind in ["extract", *["glean"] * settings.gleaning]:
+                before = looks.found.size
+                async for findings in looks.at(passage, kind):
+                    yield findings
+                if kind == "glean" and looks.found.size == before:
+                    break
+        except CallFailed:
+            for request in looks.cut_off:
+                await caller.forget(self.session, request)
+            raise
+
+
+@dataclass
+class _Looks:
+    """The calls about one chunk."""
+
+    session: Session
+    settings: Settings
+    caller: Caller
+    found: Findings = field(default_factory=Findings)
+    cut_off: list[Request] = field(default_factory=list)
+
+    async def at(self, passage: Passage, kind: str, halvings: int = 0) -> AsyncIterator[Findings]:
+        def read(reply: Reply, call: Call) -> tuple[Findings, str]:
+            records = screen(read_reply(reply), passage, self.settings, self.found.entities)
+            grounder = Grounder(passage, self.settings, known=self.found.entities)
+            call.dropped = grounder.dropped
+            return grounder.ground(records), reply.outcome
+
+        request = self._request(passage, kind)
+        findings, outcome = await self.caller.ask(self.session, request, passage.call(kind), read)
+        self.found.add(findings)
+        yield findings
+        if outcome == "cut off":
+            self.cut_off.append(request)
+            if halvings == MAX_HALVINGS or len(passage.text) < 4:
+                raise CallFailed("the reply was cut off even for a quarter of the chunk; raise max_tokens")
+            for half in passage.halves():
+                async for findings in self.at(half, kind, halvings + 1):
+                    yield findings
+
+    def _request(self, passage: Passage, kind: str) -> Request:
+        def looping(text: str) -> bool:
+            try:
+                return is_looping(read_reply(Reply(text, "cut off")), passage)
+            except CallFailed:
+                return False
+
+        settings = self.settings
+        takes_grammar = self.session.server.takes_grammar
+        return Request(
+            system_prompt(settings, passage.carryover),
+            user_prompt(passage.lines, self.found if kind == "glean" else None),
+            schema=compact_reply.SCHEMA if settings.replies == "compact" else None,
+            max_tokens=min(2048 + len(passage.chunk.text), 16000),
+            grammar=REPLIES[settings.replies].grammar(passage.lines, settings) if takes_grammar else "",
+            repeat=settings.repeat,
+            looping=looping,
+        )
+
+
+def read_reply(reply: Reply) -> list[Record]:
+    """A reply's records. It is read in the form that it came in, whichever was asked for."""
+    answer = reply.answer
+    opening = answer.find('"entities"')
+    is_compact = opening >= 0 and "names:" not in answer[:opening]
+    return compact_reply.read_reply(reply) if is_compact else open_reply.read_reply(reply)

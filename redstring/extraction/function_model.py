@@ -1,0 +1,77 @@
+"""A user's own function as the extractor."""
+
+from __future__ import annotations
+
+from collections.abc import AsyncIterator, Callable, Iterable, Mapping
+from functools import partial
+from typing import Any
+
+from ..calls import Call
+from ..errors import ModelError
+from ..models.base import Reply, Request, Session
+from ..models.caller import Caller
+from ..models.functions import call, describe_function
+from .extractor import Extractor
+from .findings import Findings, dump
+from .grounding import Grounder
+from .passage import Passage
+from .plain_records import read_records
+from .settings import Settings
+
+SHAPE = '{"entities": [(name, type), ...], "facts": [(subject, predicate, object), ...]}'
+
+
+class FunctionModel(Extractor):
+    """Any extractor as a model: spaCy, GLiNER, or your own prompt and parser.
+
+    It gets the schedules, limiter, retries, grounding, sweeps and stores that an `Endpoint` gets.
+
+    Args:
+        extract: `extract(text, carryover)`, plain or async. `text` is a chunk, and `carryover` a list of
+            the `(name, type)` pairs that earlier chunks found. It returns a dict of `"entities"`, as
+            `(name, type)`, and `"facts"`, as `(subject, predicate, object)`. A fact's fourth item may quote
+            its evidence. A plain function is called from several threads at once.
+        name: What graphs and studies call the model. Results are cached only if it is given,
+            under this name and the function's code, so an edited function is asked afresh.
+
+    >>> def extract(text, carryover):
+    ...     return {"entities": [(word, "other") for word in text.split() if word.istitle()], "facts": []}
+    >>> FunctionModel(extract, name="capitals")
+    FunctionModel(name='capitals')
+    """
+
+    def __init__(self, extract: Callable[[str, list[tuple[str, str]]], Any], name: str | None = None) -> None:
+        self.function = extract
+        self.name = name
+        self.server = describe_function(extract, name, "function")
+
+    async def extract(self, passage: Passage, settings: Settings, caller: Caller) -> AsyncIterator[Findings]:
+        def read(reply: Reply, about: Call) -> Findings:
+            grounder = Grounder(passage, settings)
+            about.dropped = grounder.dropped
+            return grounder.ground(read_records(reply.json()))
+
+        # The request is what the cache knows a result by.
+        request = Request(dump(passage.carryover), passage.text, None, 0, repeat=settings.repeat)
+        session = Session(self.server, partial(self._result, passage))
+        yield await caller.ask(session, request, passage.call("extract"), read)
+
+    async def _result(self, passage: Passage, request: Request) -> Reply:
+        result = await call(self.function, passage.text, list(passage.carryover))
+        if not isinstance(result, Mapping) or not result.keys() & {"entities", "facts"}:
+            raise ModelError(f"{self.server.name} must return {SHAPE}, not {result!r:.60}")
+        return Reply(dump(_plain(result)).encode(errors="replace").decode())
+
+    def __repr__(self) -> str:
+        return f"FunctionModel(name={self.name!r})"
+
+
+def _plain(value: Any, depth: int = 3) -> Any:
+    """A result as JSON can hold it. A library's own object for a name, such as spaCy's span, becomes its text."""
+    if value is None or isinstance(value, str | int | float):
+        return value
+    if depth and isinstance(value, Mapping):
+        return {str(key): _plain(item, depth - 1) for key, item in value.items()}
+    if depth and isinstance(value, Iterable):
+        return [_plain(item, depth - 1) for item in value]
+    return str(value)

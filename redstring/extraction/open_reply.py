@@ -1,0 +1,108 @@
+"""The open reply: sentence by sentence, with every name spelled out. It needs no constrained decoding.
+
+[2] names: calculus (concept); Augustus De Morgan (person)
+Ada Lovelace | studied under | Augustus De Morgan
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+
+from ..models.base import BadReply, Reply
+from ..records import UNTYPED
+from .findings import Listed, Malformed, Record, Stated, dump
+from .settings import Settings
+
+FORMAT = """\
+Under each sentence's number write one line "names:" with its names and their types, \
+then a line for each of its facts: subject | predicate | object."""
+
+# The most that a grammar lets a sentence have, as characters of the sentence for each record.
+CHARACTERS_A_NAME, CHARACTERS_A_FACT = 12, 15
+
+_DECORATION = re.compile(r"^(?:[\s>#*•]|- )+|\*\*")  # Markdown, which models add of their own accord
+_NUMBER = re.compile(r"\[(\d{1,6})\]:?\s*")
+_HEADING = re.compile(r"(names|facts):\s*", re.IGNORECASE)
+_BETWEEN_NAMES = re.compile(r";|(?<=\)),")
+_TYPED = re.compile(r"(.*?)\s*\(([^()]*)\)\.?")
+_NOTHING = re.compile(r"[\W_]*(?:(?:none|no facts?|no names?)[\W_]*)?|```\w*", re.IGNORECASE)
+
+
+def write_reply(names: Iterable[Listed], facts: Iterable[Stated], sentences: Iterable[int] = ()) -> str:
+    """The reply that gives these records. Each of `sentences` is in it, even if it has none."""
+    listed: dict[int, dict[str, None]] = defaultdict(dict)
+    stated: dict[int, list[str]] = defaultdict(list)
+    for name, type, number in names:
+        listed[number or 1][f"{name} ({type})"] = None
+    for fact in facts:
+        stated[fact.sentence or 1].append(" | ".join(fact[:3]))
+    lines = []
+    for number in sorted({*listed, *stated, *sentences}):
+        lines += [f"[{number}] names: {'; '.join(listed[number])}".rstrip(), *stated[number]]
+    return "\n".join(lines)
+
+
+def read_reply(reply: Reply) -> list[Record]:
+    """The whole records of a reply, in order. A reply in no such form is refused."""
+    text = reply.answer
+    if reply.outcome != "ok":
+        text = text[: max(0, text.rfind("\n"), text.rfind(");") + 1)]  # what follows was left unfinished
+    lines = [_DECORATION.sub("", line).strip() for line in text.split("\n")]
+    first = next((at for at, line in enumerate(lines) if _is_in_form(line)), None)
+    if first is None and reply.outcome == "ok":
+        raise BadReply(f'the reply has no line like "[1] names: ...": {text.strip()[:60]!r}')
+    return [] if first is None else list(_records(lines[first:]))
+
+
+def _is_in_form(line: str) -> bool:
+    return bool(_NUMBER.match(line) or _HEADING.match(line) or line.count("|") == 2)
+
+
+def _records(lines: Iterable[str]) -> Iterator[Record]:
+    sentence = None
+    for line in lines:
+        if number := _NUMBER.match(line):
+            sentence = int(number[1])
+            line = line[number.end() :]
+        if heading := _HEADING.match(line):
+            line = line[heading.end() :]
+        if _NOTHING.fullmatch(line):
+            continue
+        if heading and heading[1].lower() == "names":
+            yield from (_name(entry.strip(), sentence) for entry in _BETWEEN_NAMES.split(line) if entry.strip())
+        else:
+            yield _fact(line, sentence)
+
+
+def _name(entry: str, sentence: int | None) -> Record:
+    typed = _TYPED.fullmatch(entry)
+    name, type = typed.groups() if typed else (entry, "")
+    return Listed(name, type.strip() or UNTYPED, sentence) if name else Malformed(entry, "no name")
+
+
+def _fact(line: str, sentence: int | None) -> Record:
+    match [part.strip() for part in line.strip("|").split("|")]:
+        case [source, predicate, target] if source and target:
+            return Stated(source, predicate, target, sentence)
+    return Malformed(line, "not subject | predicate | object")
+
+
+def grammar(sentences: Mapping[int, str], settings: Settings) -> str:
+    """A GBNF grammar that steps through the sentences, so that a small model can neither skip one nor loop.
+
+    It bounds how much is written, and leaves every spelling free.
+    """
+    steps = []
+    for number, text in sentences.items():
+        names = min(40, max(3, len(text) // CHARACTERS_A_NAME))
+        facts = min(40, max(3, len(text) // CHARACTERS_A_FACT))
+        steps.append(rf'"[{number}] names:" (" " entity ("; " entity){{0,{names}}})? "\n" fact{{0,{facts}}}')
+    predicate = " | ".join(map(dump, settings.relations)) or 'word (" " word){0,6}'
+    rules = [
+        f"root ::= {' '.join(steps)}",
+        f'entity ::= name " (" ({" | ".join(map(dump, settings.types))}) ")"',
+        rf'fact ::= name " | " ({predicate}) " | " name "\n"',
+        'name ::= word (" " word){0,11}',
+        r"word ::= [^;|\n\[( ] [^;|\n ]{0,60}",
+    ]
+    return "\n".join(rules)
