@@ -5,8 +5,10 @@ import subprocess
 import sys
 
 import pytest
+from aiohttp import web
 
 import redstring as rs
+from redstring.records import make_id
 
 from .conftest import same_graph
 from .scripted import honest, story
@@ -32,6 +34,8 @@ async def test_the_cache_is_on_by_default(server):
         ({"seed": 1}, {}),
         ({"max_tokens": 99}, {}),
         ({"options": {"top_p": 0.5}}, {}),
+        ({"effort": "low"}, {}),
+        ({"headers": {"x-provider": "other"}}, {}),
         ({"name": "other"}, {}),
         ({}, {"repeat": 1}),
         ({}, {"instructions": "Be brief."}),
@@ -79,3 +83,38 @@ async def test_a_damaged_cache_says_what_to_do(build, tmp_path):
     (tmp_path / "cache" / "replies-v1" / "cache.db").write_text("not a database, " * 20)
     with pytest.raises(rs.InputError, match="delete it"):
         await build(1, cache=True)
+    assert len((await build(1, cache=False)).entities) == 2
+
+
+@pytest.mark.parametrize("setting", [False, None])
+async def test_a_cache_that_is_off_is_not_created_read_or_added_to(server, build, tmp_path, setting):
+    await build(1, cache=setting)
+    assert not (tmp_path / "cache").exists()
+    await build(1, cache=True)
+    assert not (await build(2, cache=setting)).calls["cached"].any()
+    assert list((await build(2, cache=True)).calls["cached"]) == [True, False]
+
+
+@pytest.mark.parametrize(("setting", "replaced"), [(False, True), (None, False)])
+async def test_fresh_replies_replace_those_of_older_weights(server, build, setting, replaced):
+    old = await build(1, cache=True)
+    server.answer = lambda call: honest(call).replace("went off to", "went to")
+    fresh = await build(1, cache=setting)
+    later = await build(1, cache=True)
+    assert later.calls["cached"].all() and not same_graph(old, fresh)
+    assert same_graph(later, fresh if replaced else old)
+
+
+async def test_fresh_vectors_replace_those_of_older_weights(server, build):
+    embedder = rs.EmbeddingModel(server.url)
+    await build(1, embedder=embedder, cache=True)
+    server.embed = lambda texts: web.json_response({"data": [{"embedding": [0, 1]} for _ in texts]})
+    await build(1, embedder=embedder, cache=False)
+    graph = await build(1, embedder=embedder, cache=True)
+    assert list(graph.parts[0].chunks[0].embedding) == [0, 1] and "embed" not in set(graph.calls["kind"])
+
+
+async def test_neither_a_new_key_nor_an_unused_option_changes_a_models_identity(server):
+    sampling = "[0.0, 0, null, {}]"
+    model = rs.Endpoint(server.url, api_key="new", headers={"api-key": "newer"})
+    assert (await model.describe()).identity == make_id(server.url, "scripted", (None, None), None, sampling)

@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from aiohttp import web
 
 import redstring as rs
 
@@ -55,3 +56,11 @@ async def test_the_end_of_a_long_text_counts():
     texts = [filler + "Volcanoes erupt with lava. " * 30, filler, "a volcanic eruption"]
     ending, without, query = np.array(await rs.EmbeddingModel().aget_text_embedding_batch(texts))
     assert ending @ query > without @ query + 0.05
+
+
+async def test_headers_are_sent_and_vectors_from_another_model_are_refused(server):
+    listing = server.routes["/v1/models"]
+    server.routes["/v1/models"] = lambda request: listing if "x-key" in request.headers else refusal(401)
+    server.embed = lambda texts: web.json_response({"model": "other", "data": [{"embedding": [1, 0]}]})
+    with pytest.raises(rs.ModelError, match="asked for 'scripted', but 'other' answered"):
+        await rs.EmbeddingModel(server.url, headers={"x-key": "secret"}).aget_text_embedding("a cat")

@@ -134,9 +134,10 @@ async def test_an_address_with_no_server_is_one_line_without_its_secrets(build):
 @pytest.mark.parametrize(("name", "problem"), [("c", "has no model 'c'"), (None, "has several models")])
 async def test_a_wrong_or_missing_model_name_lists_the_right_ones(server, build, name, problem):
     server.routes["/v1/models"] = {"data": [{"id": "a"}, {"id": "b"}]}
+    server.answer = lambda call: refusal(400, "c is not a valid model ID")
     with pytest.raises(rs.ModelError, match=f"{problem}; name one of: a, b"):
-        await build(1, model=rs.Endpoint(server.url, name))
-    assert not server.calls
+        await build(3, model=rs.Endpoint(server.url, name))
+    assert len(server.calls) == (1 if name else 0)
 
 
 async def test_keys_come_from_the_argument_or_the_environment_and_openais_stays_with_openai(

@@ -13,7 +13,7 @@ from ..errors import InputError, ModelError, log
 from ..graph import DocumentGraph, Graph
 from ..limiter import CallLimiter
 from ..models.base import Model, Session
-from ..models.cache import ReplyCache
+from ..models.cache import open_cache
 from ..models.caller import Caller
 from ..progress import Listener, Progress, listening
 from ..records import Chunk, Document
@@ -70,11 +70,9 @@ class ExtractionPipeline:
         async with AsyncExitStack() as stack:
             session = await stack.enter_async_context(self.model.session())
             settings = self.settings.resolved(session.server, self.model.replies)
-            cache = None
-            if self.cache and session.server.identity:
-                cache = await stack.enter_async_context(
-                    ReplyCache(None if self.cache is True else self.cache)
-                )
+            cache = await stack.enter_async_context(
+                open_cache(self.cache if session.server.identity else None)
+            )
             yield Run(Caller(self.limiter or CallLimiter(settings.concurrency), cache), session, settings)
 
 

@@ -5,8 +5,9 @@ from __future__ import annotations
 import asyncio
 import os
 import sqlite3
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import AsyncIterator, Callable, Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import asynccontextmanager, nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +16,7 @@ from platformdirs import user_cache_path
 from ..errors import InputError
 
 FORMAT = 1
+FOLDER = f"replies-v{FORMAT}"
 
 
 def cache_home() -> Path:
@@ -25,7 +27,7 @@ class ReplyCache:
     """Strings by key, safe across threads, processes and crashes. Nothing is ever evicted."""
 
     def __init__(self, folder: str | os.PathLike[str] | None = None) -> None:
-        self.folder = Path(folder or cache_home()).expanduser() / f"replies-v{FORMAT}"
+        self.folder = Path(folder or cache_home()).expanduser() / FOLDER
         self._values: Any = None
         self._thread = ThreadPoolExecutor(1, "redstring-cache")  # so that there is one connection to close
 
@@ -34,7 +36,7 @@ class ReplyCache:
         return self
 
     async def __aexit__(self, *exception: object) -> None:
-        await self._run(self._values.close)
+        await self._run(lambda: self._values.close())
         self._thread.shutdown()
 
     def _open(self) -> None:
@@ -60,3 +62,40 @@ class ReplyCache:
         except (OSError, sqlite3.Error) as error:
             advice = "delete it, set REDSTRING_CACHE to another folder, or turn the cache off"
             raise InputError(f"the cache {self.folder} cannot be used ({error}); {advice}") from error
+
+
+class _ReplaceOnly(ReplyCache):
+    """The default cache while turned off: it gives and gains nothing, but its old values are replaced."""
+
+    _damaged = False
+
+    async def get_many(self, keys: Iterable[str]) -> dict[str, str]:
+        return {}
+
+    async def set_many(self, values: Mapping[str, str]) -> None:
+        held = await self._run(lambda: {key: value for key, value in values.items() if key in self._values})
+        if held:
+            await super().set_many(held)
+
+    async def _run(self, job: Callable[[], Any]) -> Any:
+        if not self._damaged:
+            try:
+                return await super()._run(job)
+            except InputError:  # turning the cache off is the way round a damaged one
+                self._damaged = True
+
+
+@asynccontextmanager
+async def open_cache(setting: bool | str | os.PathLike[str] | None) -> AsyncIterator[ReplyCache | None]:
+    """The cache for a build's `cache` setting.
+
+    True is the default cache, and a path another. With False, nothing is read or added, but a fresh reply
+    replaces an older one in the default cache. None touches nothing.
+    """
+    cache = None
+    if setting:
+        cache = ReplyCache(None if setting is True else setting)
+    elif setting is False and os.path.exists(cache_home() / FOLDER / "cache.db"):
+        cache = _ReplaceOnly()
+    async with cache or nullcontext():
+        yield cache

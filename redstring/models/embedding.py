@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import base64
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from contextlib import AsyncExitStack
 from dataclasses import replace
 from functools import partial
@@ -18,9 +18,11 @@ from ..limiter import CallLimiter
 from ..records import make_id
 from ..tasks import together
 from ..text.chunking import cut
+from .address import Address
+from .attribution import Attribution, Listing
 from .caller import Caller
 from .discovery import choose_model
-from .http import Address, Connections, Refused
+from .http import Connections, Refused
 from .onnx import DEFAULT_ENCODER, Encoder
 
 Send = Callable[[Sequence[str]], Awaitable[np.ndarray]]
@@ -31,7 +33,16 @@ class EmbeddingModel:
     """A server's `/v1/embeddings`, or with no `url` an ONNX model on this machine (MiniLM by default).
 
     A text over `max_characters` is embedded in pieces, which are averaged, so that none of it is cut off.
-    `limiter` bounds calls made outside a build; inside one, the build's limiter does.
+
+    Args:
+        url: The server's address, as for `Endpoint`.
+        name: The server's model, if it has several, or a hub repository with an ONNX model.
+        api_key: The key, found as for `Endpoint` if it is left out.
+        headers: Further HTTP headers, whose values are never printed.
+        batch_size: Texts in one call. It is halved if the server refuses that many.
+        max_characters: The longest piece of text that is embedded whole.
+        limiter: Bounds calls made outside a build; inside one, the build's limiter does.
+        timeout: Seconds without progress before a call is tried again.
 
     >>> await EmbeddingModel().aget_text_embedding_batch(["a cat", "a kitten"])
     """
@@ -42,6 +53,7 @@ class EmbeddingModel:
         name: str | None = None,
         *,
         api_key: str | None = None,
+        headers: Mapping[str, str] | None = None,
         batch_size: int = 32,
         max_characters: int = 1000,
         limiter: CallLimiter | None = None,
@@ -49,11 +61,12 @@ class EmbeddingModel:
     ) -> None:
         require_count("batch_size", batch_size)
         require_count("max_characters", max_characters, 20)
-        self.address = None if url is None else Address(url, api_key)
+        self.address = None if url is None else Address(url, api_key, headers)
         self.name = name or ("" if self.address else DEFAULT_ENCODER)  # a server's only model, once asked
         self.batch_size, self.max_characters, self.timeout = batch_size, max_characters, timeout
         self.limiter = limiter or CallLimiter(4 if self.address else 1)
         self._encoder = Encoder(self.name)
+        self._attribution = self.address and Attribution(self.address, Listing({"id": self.name}))
 
     async def connect(self) -> None:
         """Load the local model, or learn the name of a server's only one."""
@@ -61,7 +74,9 @@ class EmbeddingModel:
             return await asyncio.to_thread(self._encoder.load)
         if not self.name:
             async with Connections(self.address, self.timeout) as connections:
-                self.name = (await choose_model(connections, None))["id"]
+                listing = await choose_model(connections, None)
+            self.name = listing.name
+            self._attribution = Attribution(self.address, listing)
 
     async def aget_text_embedding(self, text: str) -> list[float]:
         return (await self.aget_text_embedding_batch([text]))[0]
@@ -80,7 +95,8 @@ class EmbeddingModel:
         return [(total / (np.linalg.norm(total) or 1)).tolist() for total in map(np.asarray, sums)]
 
     async def _embed(self, texts: set[str], caller: Caller, about: Call) -> dict[str, np.ndarray]:
-        keys = {text: make_id("embedding", self.address, self.name, text) for text in texts}
+        routing = self.address.routing if self.address else []
+        keys = {text: make_id("embedding", self.address, self.name, text, *routing) for text in texts}
         saved = await caller.cache.get_many(keys.values()) if caller.cache else {}
         vectors = {t: np.frombuffer(base64.b64decode(saved[k]), "<f4") for t, k in keys.items() if k in saved}
 
@@ -106,9 +122,8 @@ class EmbeddingModel:
         async with AsyncExitStack() as stack:
             send: Send = self._encode
             if self.address:
-                send = partial(
-                    self._post, await stack.enter_async_context(Connections(self.address, self.timeout))
-                )
+                connections = await stack.enter_async_context(Connections(self.address, self.timeout))
+                send = partial(self._post, connections)
             # Texts of like length go together, which spares padding.
             missing = sorted(texts - vectors.keys(), key=lambda text: (len(text), text))
             await together(embed(send, batch) for batch in chunked(missing, self.batch_size))
@@ -119,10 +134,12 @@ class EmbeddingModel:
 
     async def _post(self, connections: Connections, texts: Sequence[str]) -> np.ndarray:
         answer = await connections.json("embeddings", {"model": self.name, "input": texts})
+        if self._attribution:
+            self._attribution.check(answer.get("model"))
         try:
             by_index = {row.get("index", at): row["embedding"] for at, row in enumerate(answer["data"])}
             vectors = np.array([by_index[at] for at in range(len(texts))], dtype="<f4")
-        except (KeyError, TypeError, ValueError, AttributeError):
+        except (KeyError, TypeError, ValueError, AttributeError, OverflowError):
             vectors = np.empty(0)
         if vectors.ndim != 2 or not vectors.size or not np.isfinite(vectors).all():
             raise Refused(f"{self.address} did not give one vector for each text", 400)

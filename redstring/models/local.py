@@ -19,9 +19,10 @@ from typing import Any
 from ..errors import ModelError, require_count
 from ..records import make_id
 from ..tasks import abandonable
+from .address import Address
 from .base import Model, Server, Session
 from .endpoint import Endpoint
-from .http import Address, Connections
+from .http import Connections
 from .weights import check_name, gguf_path
 
 DEFAULT_MODEL = "HuggingFaceTB/SmolLM3-3B"
@@ -30,9 +31,13 @@ DEFAULT_MODEL = "HuggingFaceTB/SmolLM3-3B"
 class LocalModel(Model):
     """llama.cpp's server on loopback, fetched and started on first use and stopped with Python or `close()`.
 
-    `name` is a GGUF file, `owner/repository/file.gguf` on the Hugging Face hub, or a SmolLM2 Instruct model
-    (by default the 1.7B one).
-    Each of the `slots` holds `context` tokens. `sampling` takes `Endpoint`'s options, such as `temperature`.
+    Args:
+        name: A GGUF file, `owner/repository/file.gguf` on the Hugging Face hub, a SmolLM2 Instruct model,
+            or by default SmolLM3-3B.
+        slots: How many calls it runs at once.
+        context: The tokens that each slot holds.
+        threads: The processor threads that it uses. By default llama.cpp chooses.
+        **sampling: `Endpoint`'s options, such as `temperature` and `effort`.
 
     >>> with LocalModel("HuggingFaceTB/SmolLM2-360M-Instruct", slots=8) as model:
     ...     graph = await build_graph("paper.txt", model=model, concurrency=8)
