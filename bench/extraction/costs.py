@@ -57,6 +57,7 @@ class Slots:
     waiting: deque = field(default_factory=deque)
     running: list = field(default_factory=list)
     calls: int = 0
+    prompted: int = 0  # tokens
     read: int = 0  # tokens that were not in the cache
     written: int = 0
     work: float = 0.0  # seconds, had the calls run one at a time
@@ -95,7 +96,9 @@ class Slots:
             costs = fresh / self.profile.reads, job.reply_tokens / self.profile.writes
             job.reading, job.writing = costs if job.seconds is None else (0.0, job.seconds)
             job.pace = job.writing / job.reply_tokens
-            self.calls, self.read = self.calls + 1, self.read + fresh
+            self.calls += 1
+            self.prompted += len(job.prompt)
+            self.read += fresh
             self.written, self.work = self.written + job.reply_tokens, self.work + job.reading + job.writing
             self.running.append(job)
 

@@ -81,7 +81,7 @@ def measure(tool, golds, *, again=False):
 
 async def _run(tool, setup, documents):
     """A server of its own for each run, so that no prompt cache is warm."""
-    with rs.LocalModel(slots=SLOTS, context=CONTEXT) as model:
+    with rs.LocalModel(slots=SLOTS, context=CONTEXT, max_tokens=CAP) as model:
         address = (await model.start()).address
         await _load_weights(address)
         await model.clear_prompt_cache()

@@ -1,7 +1,8 @@
-"""A simulated llama.cpp on loopback. It answers each chunk from the labels, and charges for the tokens."""
+"""A simulated llama.cpp on loopback. It answers with prepared replies, and charges for the tokens."""
 
 import asyncio
 import json
+import re
 import time
 from contextlib import asynccontextmanager, suppress
 from functools import cache
@@ -18,6 +19,7 @@ from .costs import Job, Slots
 TICK = 0.001
 TURNS = 10  # of the event loop: more than a new connection takes to reach its handler
 CONTEXT = 32_768
+SENTENCE_NUMBER = re.compile(r"\[\d+\]")
 HEAD = {"id": "chatcmpl-simulated", "created": 0, "model": "model", "system_fingerprint": "simulated"}
 
 
@@ -32,7 +34,7 @@ def smollm_tokens():
 
     def tokens(text):
         pieces, held = [], []
-        for id in tokenizer.encode(text).ids:
+        for id in tokenizer.encode(text, add_special_tokens=False).ids:
             held.append(id)
             decoded = piece(id) if len(held) == 1 else tokenizer.decode(held, skip_special_tokens=False)
             if decoded.endswith("\ufffd") and len(held) < 4:  # part of a character
@@ -43,6 +45,26 @@ def smollm_tokens():
         return pieces
 
     return tokens
+
+
+def chunk_finder(texts):
+    """A function from a request to the longest of these texts that its last message holds, or None.
+
+    Whitespace and numbers in square brackets are ignored, because a prompt may number the sentences.
+    """
+    longest_first = {_bare(text): text for text in sorted(texts, key=len, reverse=True)}
+
+    def find(body):
+        asked = _bare(body["messages"][-1]["content"])
+        if asked in longest_first:
+            return longest_first[asked]
+        return next((text for bare, text in longest_first.items() if bare in asked), None)
+
+    return find
+
+
+def _bare(text):
+    return "".join(SENTENCE_NUMBER.sub("", text).split())
 
 
 @asynccontextmanager
@@ -62,13 +84,21 @@ async def listen(routes):
 class SimulatedServer:
     """`replies` maps a chunk's text to its reply, and `seconds`, if given, to the time that it takes alone.
 
+    With `find`, a function from a request to a key, `replies` may have other keys. A request with no reply is
+    refused, and a reply is cut off at the request's cap.
+
     Its clock is the real one, except that it jumps to the next event whenever the process `client` can only
     wait. So a client's own work costs what it really takes. `skipped` adds up the jumps.
     """
 
-    def __init__(self, replies, profile, slots, *, client=None, seconds=None, tokens=None):
+    def __init__(self, replies, profile, slots, *, find=None, client=None, seconds=None, tokens=None):
         self.tokens = tokens or smollm_tokens()
-        self.replies = {text: self.tokens(reply) for text, reply in replies.items()}
+        # An empty reply still takes the token that ends it.
+        self.replies = {key: self.tokens(reply) or [""] for key, reply in replies.items()}
+        self.find = find or chunk_finder(replies)
+        self.answered = set()  # keys of `replies`
+        self.refused = 0
+        self.cut_off = 0
         self.slots, self.seconds, self.skipped = Slots(profile, slots), seconds or {}, 0.0
         self._client = psutil.Process(client) if client else None
         self._now, self._watchers = time.perf_counter(), {}
@@ -126,26 +156,31 @@ class SimulatedServer:
 
     async def _complete(self, request):
         body = await request.json()
-        asked = body["messages"][-1]["content"]
-        held = [asked] if asked in self.replies else [text for text in self.replies if text in asked]
-        if not held:
-            return web.json_response({"error": {"message": "the prompt holds no known chunk"}}, status=400)
-        text = max(held, key=len)
+        key = self.find(body)
+        if key not in self.replies:
+            self.refused += 1
+            return web.json_response({"error": {"message": "there is no reply for this request"}}, status=400)
+        self.answered.add(key)
+        cap = body.get("max_tokens") or body.get("max_completion_tokens")
+        pieces = self.replies[key][:cap]
+        finish = "stop"
+        if len(pieces) < len(self.replies[key]):
+            finish = "length"
+            self.cut_off += 1
         turns = "".join(f"<|im_start|>{m['role']}\n{m['content']}<|im_end|>\n" for m in body["messages"])
-        pieces = self.replies[text]
-        job = Job(self.tokens(f"{turns}<|im_start|>assistant\n"), len(pieces), self.seconds.get(text))
+        job = Job(self.tokens(f"{turns}<|im_start|>assistant\n"), len(pieces), self.seconds.get(key))
         self._catch_up()
         self.slots.submit(job)
         if body.get("stream"):
-            return await self._stream(request, job, pieces)
+            return await self._stream(request, job, pieces, finish)
         await self._until(job, len(pieces) + 1)
         message = {"role": "assistant", "content": "".join(pieces)}
-        choice = {"index": 0, "finish_reason": "stop", "message": message}
+        choice = {"index": 0, "finish_reason": finish, "message": message}
         return web.json_response(
             HEAD | {"object": "chat.completion", "choices": [choice], "usage": _usage(job)}
         )
 
-    async def _stream(self, request, job, pieces):
+    async def _stream(self, request, job, pieces, finish):
         """An event for each token, sent once the token is written."""
         response, sent = web.StreamResponse(headers={"Content-Type": "text/event-stream"}), 0
         await response.prepare(request)
@@ -154,7 +189,7 @@ class SimulatedServer:
                 await self._until(job, sent + 1)
                 due, sent = pieces[sent : job.written], job.written
                 await response.write(b"".join(map(_token_event, due)))
-            last = _event(choices=[{"index": 0, "finish_reason": "stop", "delta": {}}])
+            last = _event(choices=[{"index": 0, "finish_reason": finish, "delta": {}}])
             await response.write_eof(last + _event(choices=[], usage=_usage(job)) + b"data: [DONE]\n\n")
         return response
 

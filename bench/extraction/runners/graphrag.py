@@ -35,8 +35,9 @@ class MemoryWriter(KGWriter):
 async def build(job, timed):
     sampling = {"temperature": 0, "max_tokens": job.cap}
     llm = OpenAILLM("model", sampling, base_url=job.url, api_key="none")
+    options = {"use_structured_output": llm.supports_structured_output} | job.options  # as the pipeline does
     extractor = LLMEntityRelationExtractor(
-        llm, on_error=OnError.IGNORE, max_concurrency=job.concurrency, **job.options
+        llm, on_error=OnError.IGNORE, max_concurrency=job.concurrency, **options
     )
     free = GraphSchema.create_empty()  # with no schema at all it spends a call on guessing one
     reading = asyncio.Semaphore(job.concurrency)  # a pipeline run takes one document

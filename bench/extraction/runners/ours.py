@@ -1,21 +1,29 @@
 """This project: `build_graph` into the embedded store, with consolidation."""
 
+from collections import Counter
 from pathlib import Path
 
 import redstring as rs
 
 
 async def build(job, timed):
-    """The graph is read back from before consolidation, which may join names that the answers keep apart."""
+    """With the option `consolidated`, the graph is read back as a user gets it.
+
+    Otherwise it is from before consolidation, which may join names that labelled answers keep apart.
+    """
     documents = [rs.Document(document["text"], document["id"]) for document in job.documents]
     settings = {"chunk_size": job.chunk_size, "concurrency": job.concurrency, "progress": False} | job.options
-    stored, cached = settings.pop("store", True), settings.pop("cache", False)
-    settings |= {"model": rs.Endpoint(job.url, api_key=""), "cache": cached and job.folder}
+    stored = settings.pop("store", True)
+    consolidated = settings.pop("consolidated", False)
+    settings["cache"] = job.folder if settings.get("cache") else False
+    settings["model"] = rs.Endpoint(job.url, api_key="", max_tokens=job.cap)
     async with rs.open_store(Path(job.folder, "graph.db")) as store:
         with timed():
             graph = await rs.build_graph(documents, store=store if stored else None, **settings)
+        job.notes["dropped"] = Counter(why for call in graph.call_log for _, why in call.dropped)
         graph = await store.read_graph() if stored else graph
-    parts = {part.document.id: part for part in graph.extracted.parts}
+    view = graph if consolidated else graph.extracted
+    parts = {part.document.id: part for part in view.parts}
     return [neutral(parts[document.id]) for document in documents]
 
 

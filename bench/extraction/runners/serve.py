@@ -4,6 +4,8 @@ Each line on standard input is a job, and is answered with one line. A runner's 
 job's documents to a stored graph inside `with timed():`, and returns what its store then holds for each:
 
     {"entities": {id: [name, type]}, "facts": [[id, predicate, id]]}
+
+Whatever else it has to report, it puts in the dictionary `job.notes`.
 """
 
 import asyncio
@@ -27,7 +29,7 @@ async def answer(build, job):
         result.update(seconds=time.perf_counter() - wall, cpu_seconds=time.process_time() - cpu)
 
     with tempfile.TemporaryDirectory() as folder:
-        graphs = await build(SimpleNamespace(**job, folder=folder), timed)
+        graphs = await build(SimpleNamespace(**job, folder=folder, notes=result), timed)
     return result | {"graphs": graphs}
 
 
