@@ -1,20 +1,26 @@
-"""The simulated server of `python -m bench extraction`: what it charges and what it answers."""
+"""The simulated server of `python -m bench extraction`: what it charges, answers and replays."""
 
 import asyncio
 import json
 import re
 import sys
+from dataclasses import replace
+from types import SimpleNamespace
 
 import httpx
 import pytest
 
 import redstring as rs
-from bench.extraction import tools
+from bench.extraction import tools, written
+from bench.extraction.arms import ARMS, DEFAULT
+from bench.extraction.capture import capture, render
 from bench.extraction.costs import GPU, LOCAL, Job, Profile, Slots
 from bench.extraction.formats import FORMATS
+from bench.extraction.replies import file_of, import_replies, read_replies, request_hash
 from bench.extraction.runners.ours import neutral
-from bench.extraction.server import SimulatedServer
+from bench.extraction.server import SimulatedServer, chunk_finder
 from bench.extraction.simulated import speed_ups
+from bench.extraction.texts import LONGEST, SHORTEST, Text, first_passage
 from bench.extraction.workloads import Workload, concatenate, paragraphs
 
 INSTANT = Profile("instant", 1e9, 1e9)
@@ -113,3 +119,118 @@ def test_the_speed_up_is_against_the_fastest_peer_of_the_same_case():
         [row("a", 90, 100), row("b", 60, 200), row("c", 1, 1, "local"), row("ours", 20, 100)]
     )
     assert [found[key] for key in ("best_peer", "speed_up", "format", "scheduling")] == ["b", 3, 2, 1.5]
+
+
+def asking(text, **fields):
+    return {"messages": [{"role": "user", "content": text}], **fields}
+
+
+def test_a_chunk_is_found_among_numbered_sentences():
+    chunk = "Ada wrote.[4]  She\nalso read.\n\nCharles built."
+    find = chunk_finder(["Ada wrote.", chunk])
+    assert find(asking("Read:\n[1] Ada wrote.[4]\n[2] She also read.\n[3] Charles built.")) == chunk
+    assert find(asking("[1] Ada wrote.")) == "Ada wrote."
+    assert find(asking("[1] Charles built.")) is None
+
+
+@pytest.mark.parametrize("field", ["max_tokens", "max_completion_tokens"])
+@pytest.mark.parametrize(("cap", "reply", "finish"), [(3, "two and", "length"), (5, "two and three", "stop")])
+async def test_a_reply_is_cut_off_at_the_cap(field, cap, reply, finish):
+    server = SimulatedServer({"Ada": "two and three"}, INSTANT, 2, tokens=words)
+    async with server.running() as url, httpx.AsyncClient(base_url=url, trust_env=False) as client:
+        whole = await client.post("chat/completions", json=asking("Ada", **{field: cap}))
+        streamed = await client.post("chat/completions", json=asking("Ada", stream=True, **{field: cap}))
+    (choice,) = whole.json()["choices"]
+    assert (choice["message"]["content"], choice["finish_reason"]) == (reply, finish)
+    assert f'"finish_reason":"{finish}"' in streamed.text
+    assert server.slots.written == 2 * cap
+
+
+def test_a_request_is_shown_and_hashed_with_its_schema_but_not_its_grammar():
+    plain = asking("Ada wrote.")
+    shaped = asking("Ada wrote.", response_format={"type": "json_object"})
+    assert render(plain) == "===== message: user =====\nAda wrote.\n"
+    assert '"type": "json_object"' in render(shaped)
+    assert request_hash(plain) == request_hash(plain | {"grammar": "root ::= x", "seed": 7})
+    assert request_hash(plain) != request_hash(shaped)
+
+
+def test_a_passage_is_the_first_run_of_paragraphs_that_fits():
+    half = "b" * (SHORTEST // 2)
+    assert first_passage(["a" * (LONGEST + 1), half, half, "c"]) == f"{half}\n\n{half}"
+
+
+@pytest.fixture
+def opening():
+    """Three paragraphs of the sample as texts, the last without labels, and a reply for each."""
+    load = Workload("opening", [record for record in paragraphs(rs.sample.key()) if record["relations"]][:3])
+    texts = [Text("articles", gold.document, gold) for gold in load.golds[:2]]
+    texts.append(Text("darwin", load.documents[2]))
+    replies = [FORMATS["ours"](answer.entities, answer.facts) for answer in load.answers.values()]
+    return SimpleNamespace(texts=texts, replies=replies, golds=load.golds)
+
+
+@pytest.fixture
+async def imported(opening, tmp_path):
+    await capture(DEFAULT, [text.document for text in opening.texts], tmp_path / "requests", tokens=words)
+    folder = tmp_path / "replies" / DEFAULT.code
+    folder.mkdir(parents=True)
+    for number, reply in enumerate(opening.replies, 1):
+        (folder / f"{number:02}.txt").write_text(reply, encoding="utf-8")
+    import_replies(DEFAULT, tmp_path / "requests", tmp_path / "replies", tmp_path)
+    return read_replies(DEFAULT, tmp_path)
+
+
+async def replay(replies, texts, arm=DEFAULT):
+    async with tools.start(arm.tool) as tool:
+        return await written.replay(tool, arm, replies, texts, INSTANT, 2, skip=False, tokens=words)
+
+
+async def test_captured_requests_are_answered_with_the_imported_replies(opening, imported, tmp_path):
+    records = [json.loads(line) for line in file_of(DEFAULT, tmp_path).read_bytes().splitlines()]
+    assert [record["source"] for record in records] == ["model-written"] * 3
+    assert all(record.keys() == {"source", "request", "reply"} for record in records)
+    row = await replay(imported, opening.texts)
+    assert (row["calls"], row["cut_off"], row["entity_precision"], row["pair_precision"]) == (3, 0, 1, 1)
+    assert row["darwin_entities"] == len(opening.golds[2].entities)
+    assert row["reply_tokens"] == sum(len(words(reply.strip())) for reply in opening.replies)
+
+
+async def test_replies_to_another_prompt_or_other_texts_give_no_figures(opening, imported):
+    instructed = replace(DEFAULT, options=DEFAULT.options | {"entity_types": ["ship"]})
+    edited = Text("darwin", rs.Document("Ada wrote to Charles."))
+    with pytest.raises(written.CannotReplay, match="written for other requests"):
+        await replay(imported, opening.texts, instructed)
+    with pytest.raises(written.CannotReplay, match="written for other requests"):
+        await replay(imported, [*opening.texts[:2], edited])
+    with pytest.raises(written.CannotReplay, match="further request"):
+        await replay(imported, [*opening.texts, edited])
+
+
+def test_an_import_needs_every_reply(tmp_path):
+    folder = tmp_path / "requests" / DEFAULT.code
+    folder.mkdir(parents=True)
+    (folder / "01.txt").write_text("Ada wrote.")
+    with pytest.raises(rs.InputError, match="no reply"):
+        import_replies(DEFAULT, tmp_path / "requests", tmp_path / "replies", tmp_path)
+    assert not file_of(DEFAULT, tmp_path).exists()
+
+
+async def test_an_arm_without_replies_is_left_out(opening, tmp_path):
+    options = SimpleNamespace(replies=tmp_path)
+    rows, left_out = await written.compare([DEFAULT], opening.texts, [GPU], [8], options)
+    assert rows == []
+    assert "no replies" in left_out[DEFAULT.name]
+
+
+def test_the_default_figure_needs_every_peer_and_our_defaults():
+    def row(code, seconds, profile="GPU", **schedule):
+        arm = ARMS[code]
+        return {"arm": arm.name, "tool": arm.tool, "profile": profile, "seconds": seconds} | schedule
+
+    peers = [row("a", 90), row("b", 60), row("c", 80), row("c", 1, "local")]
+    others = [row("d", 10, schedule="rolling"), row("e", 5, schedule="wavefront")]
+    default = row("d", 20, schedule="wavefront")
+    assert written.default_over_best_peer([*peers, default, *others]) == 3
+    assert written.default_over_best_peer([*peers[1:], default, *others]) is None
+    assert written.default_over_best_peer([*peers, *others]) is None

@@ -2,15 +2,19 @@
 
 import asyncio
 import sys
+from pathlib import Path
 
 import pandas as pd
 
 from redstring.errors import InputError, require_count
 from redstring.lab.grading import read_gold
 
-from . import overhead, schedules, simulated
+from . import overhead, schedules, simulated, written
+from .arms import ARMS
 from .costs import GPU, LOCAL
 from .measured import SETUPS, measure
+from .replies import COMMITTED
+from .texts import FILES, UNSEEN, read_texts
 from .tools import OURS
 from .workloads import by_source
 
@@ -19,7 +23,16 @@ TITLES = {"redstring": "PyPI redstring", "lightrag": "LightRAG"}
 
 def add_arguments(parser):
     parser.add_argument("--part", nargs="+", choices=PARTS, help="run only these parts")
-    parser.add_argument("--real-time", action="store_true", help="simulated: never skip the waiting")
+    parser.add_argument(
+        "--real-time", action="store_true", help="simulated and written: never skip the waiting"
+    )
+    parser.add_argument("--arm", nargs="+", choices=ARMS, default=ARMS, help="written: only these arms")
+    parser.add_argument(
+        "--replies", type=Path, default=COMMITTED, help="written: a folder of imported replies"
+    )
+    parser.add_argument(
+        "--third", type=int, choices=range(3), default=UNSEEN, help="written: as it was given to the capture"
+    )
     parser.add_argument("--documents", type=int, default=4, help="measured: how many to read")
     parser.add_argument(
         "--tool", nargs="+", choices=SETUPS, default=SETUPS, help="measured: only these tools"
@@ -29,7 +42,7 @@ def add_arguments(parser):
 
 def run(options):
     require_count("--documents", options.documents)
-    figures = dict.fromkeys(("over_best_peer", "slot_use"))
+    figures = dict.fromkeys(("default_over_best_peer", "over_best_peer", "slot_use"))
     for part in options.part or [part for part in PARTS if not (options.quick and part == "measured")]:
         print(f"Running {part}", file=sys.stderr)
         figures |= PARTS[part](options)
@@ -62,6 +75,48 @@ def against_peers(options):
         f"On the GPU profile, rolling is {lowest['speed_up']:.2f} times as fast on the {lowest['workload']}"
     )
     return {"over_best_peer": lowest["speed_up"], "simulated": {"runs": rows, "speed_ups": ratios}}
+
+
+def on_written_replies(options):
+    """An arm that cannot be replayed is left out with a line that says why, and the figure is then None."""
+    if missing := [file for file in FILES if not (options.data / file).exists()]:
+        if options.part:
+            raise InputError(f"the written part needs {options.data / missing[0]}; see --data")
+        print(f"\nThe written part is left out: there is no {options.data / missing[0]}")
+        return {}
+    texts = read_texts(options.data, options.third)
+    arms = [ARMS[code] for code in options.arm]
+    if options.quick:
+        cases = [GPU], simulated.CONCURRENCIES[-1:]
+    else:
+        cases = [GPU, LOCAL], simulated.CONCURRENCIES
+    rows, left_out = asyncio.run(written.compare(arms, texts, *cases, options))
+    if rows:
+        show_written(rows, texts)
+    for arm, reason in left_out.items():
+        print(f"No figures for {arm}: {reason}")
+    ratio = written.default_over_best_peer(rows)
+    if ratio is not None:
+        print(f"Our defaults on the GPU profile: {ratio:.2f} times the best peer's speed ({written.SOURCE})")
+    return {"default_over_best_peer": ratio, "written": {"runs": rows, "left_out": left_out}}
+
+
+def show_written(rows, texts):
+    """What an arm stores depends on neither profile nor schedule, so its first row stands for all."""
+    firsts = pd.DataFrame(rows).drop_duplicates("arm").to_dict("records")
+    kinds = dict.fromkeys(text.kind for text in texts)
+    counts = " ".join(f"{kind}_entities {kind}_facts" for kind in kinds)
+    costs = "arm profile schedule concurrency seconds prompt_tokens tokens_read reply_tokens cut_off"
+    show(f"Scores on the labelled articles ({written.SOURCE})", firsts, f"arm {' '.join(written.SCORES)}")
+    show(f"Stored for each kind of text ({written.SOURCE})", firsts, f"arm {counts}")
+    show(f"{len(texts)} texts to stored graph, on {simulated.SLOTS} slots ({written.SOURCE})", rows, costs)
+    dropped = [
+        {"arm": row["arm"], "reason": reason, "records": count}
+        for row in firsts
+        for reason, count in (row["dropped"] or {}).items()
+    ]
+    if dropped:
+        show(f"Records that we dropped ({written.SOURCE})", dropped)
 
 
 def slots(options):
@@ -102,4 +157,10 @@ def on_the_local_model(options):
 
 
 RATES = ("entities_per_minute", "pairs_per_minute")
-PARTS = {"simulated": against_peers, "slots": slots, "overhead": own_costs, "measured": on_the_local_model}
+PARTS = {
+    "simulated": against_peers,
+    "written": on_written_replies,
+    "slots": slots,
+    "overhead": own_costs,
+    "measured": on_the_local_model,
+}

@@ -19,6 +19,7 @@ from .workloads import CHUNK_SIZE, chunks_of
 
 OURS = "ours"
 RUNNERS = {"redstring": "pypi_redstring", "neo4j-graphrag": "graphrag", "lightrag": "light_rag", OURS: "ours"}
+CAP = 8192  # tokens of a reply, for every tool
 HERE = Path(__file__).parent
 
 
@@ -28,7 +29,7 @@ class Tool:
     process: asyncio.subprocess.Process
     log: Path
 
-    async def build(self, documents, url, concurrency, *, chunk_size=CHUNK_SIZE, cap=8192, **options):
+    async def build(self, documents, url, concurrency, *, chunk_size=CHUNK_SIZE, cap=CAP, **options):
         """The `seconds`, `cpu_seconds` and `graphs` of one build. Every tool reads the chunks that we cut."""
         given = [
             {"id": d.source, "text": d.text, "chunks": [(c.start, c.end) for c in chunks_of(d, chunk_size)]}
@@ -66,12 +67,15 @@ async def start(name):
             await process.wait()
 
 
+def as_part(graph, document):
+    """A runner's graph of one document. Entities with the same name and type count as one."""
+    found = {id: document.entity(*named) for id, named in graph["entities"].items()}
+    facts = [Triple(found[a].id, p, found[b].id) for a, p, b in graph["facts"] if {a, b} <= found.keys()]
+    entities = list({entity.id: entity for entity in found.values()}.values())
+    return DocumentGraph(document, entities=entities, triples=facts)
+
+
 def score(graphs, golds):
-    """Our `grade` of a runner's graphs. Entities of one document with the same name and type count as one."""
-    parts = []
-    for graph, gold in zip(graphs, golds, strict=True):
-        found = {id: gold.document.entity(*named) for id, named in graph["entities"].items()}
-        facts = [Triple(found[a].id, p, found[b].id) for a, p, b in graph["facts"] if {a, b} <= found.keys()]
-        entities = list({entity.id: entity for entity in found.values()}.values())
-        parts.append(DocumentGraph(gold.document, entities=entities, triples=facts))
+    """Our `grade` of a runner's graphs."""
+    parts = [as_part(graph, gold.document) for graph, gold in zip(graphs, golds, strict=True)]
     return grade(Graph(parts), golds)

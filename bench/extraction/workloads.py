@@ -14,6 +14,7 @@ from redstring.models.base import Server
 from redstring.records import Document, normalise
 
 CHUNK_SIZE = Settings().chunk_size
+DEFAULT_SCHEDULE = Settings().schedule
 DOCUMENT_CHARACTERS, CORPUS_DOCUMENTS = 33_000, 50
 
 
