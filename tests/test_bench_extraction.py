@@ -22,6 +22,7 @@ from bench.extraction.server import SimulatedServer, chunk_finder
 from bench.extraction.simulated import speed_ups
 from bench.extraction.texts import LONGEST, SHORTEST, Text, first_passage
 from bench.extraction.workloads import Workload, concatenate, paragraphs
+from redstring.lab.grading import Gold
 
 INSTANT = Profile("instant", 1e9, 1e9)
 
@@ -205,6 +206,17 @@ async def test_replies_to_another_prompt_or_other_texts_give_no_figures(opening,
         await replay(imported, [*opening.texts[:2], edited])
     with pytest.raises(written.CannotReplay, match="further request"):
         await replay(imported, [*opening.texts, edited])
+
+
+def test_case_and_spacing_cost_no_tool_a_match():
+    entities = [{"id": "1", "names": ["B & Q"]}, {"id": "2", "names": ["Ada"]}]
+    relations = [{"source": "1", "target": "2"}]
+    gold = Gold.from_dict(
+        {"id": "a", "text": "B & Q paid Ada.", "entities": entities, "relations": relations}
+    )
+    graph = {"entities": {"x": ["B&Q", "firm"], "y": ["ADA", "person"]}, "facts": [["y", "paid by", "x"]]}
+    scores = written.scores([graph], [Text("articles", gold.document, gold)])
+    assert (scores["entity_f1"], scores["pair_f1"]) == (1, 1)
 
 
 def test_an_import_needs_every_reply(tmp_path):

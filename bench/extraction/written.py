@@ -6,6 +6,7 @@ from functools import partial
 
 from bench.peers import PEERS
 from redstring.errors import RedstringError
+from redstring.records import normalise
 
 from . import tools
 from .arms import DEFAULT
@@ -66,9 +67,25 @@ async def replay(tool, arm, replies, texts, profile, concurrency, *, skip=True, 
 
 
 def scores(graphs, texts):
-    labelled = [graph for graph, text in zip(graphs, texts, strict=True) if text.gold]
+    labelled = [respelled(graph, text.gold) for graph, text in zip(graphs, texts, strict=True) if text.gold]
     graded = tools.score(labelled, [text.gold for text in texts if text.gold])
     return {name: None if math.isnan(graded[name]) else graded[name] for name in SCORES}
+
+
+def respelled(graph, gold):
+    """The graph, with the label's spelling for each name that differs from it only in spaces or case.
+
+    Re-DocRED's texts were rejoined from tokens, and a tool should not lose for mending "A & B" to "A&B".
+    """
+    labels = {_unspaced(name): name for entity in gold.entities for name in entity.names}
+    entities = {
+        id: [labels.get(_unspaced(name), name), type] for id, (name, type) in graph["entities"].items()
+    }
+    return graph | {"entities": entities}
+
+
+def _unspaced(name):
+    return normalise(name).replace(" ", "")
 
 
 def stored(graphs, texts):
