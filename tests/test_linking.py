@@ -19,8 +19,16 @@ def facts(text, terms=()):
         ("They thanked Holt, who leads Acme.", ["Holt | leads | Acme"]),
         ("They met Holt's daughter Ines.", ["Ines | daughter of | Holt"]),
         ("They met the Polish chemist Ada Holt.", ["Ada Holt | is | Polish"]),
+        ("Holt rented a room from Marsh.", ["Holt | rented room from | Marsh"]),
+        ("Holt lives in the city of Leeds.", ["Holt | lives in | Leeds"]),
+        ("Holt and Marsh own Acme.", ["Holt | own | Acme", "Marsh | own | Acme"]),
+        (
+            "Holt was the head of Acme and a friend of Marsh.",
+            ["Holt | head of | Acme", "Holt | friend of | Marsh"],
+        ),
+        ("Holt was born in Paris, the daughter of Marsh.", ["Holt | born in | Paris"]),
+        ("Acme, based in Oslo, employs Holt.", ["Acme | based in | Oslo", "Acme | employs | Holt"]),
         ("Holt spent her childhood in Leeds.", ["Holt | spent childhood in | Leeds"]),
-        ("Holt tried to stop Marsh.", ["Holt | tried to stop | Marsh"]),
         ("Holt joined Acme and married Marsh.", ["Holt | joined | Acme", "Holt | married | Marsh"]),
         (
             "Holt visited Spain, Peru and Chile.",
@@ -30,7 +38,7 @@ def facts(text, terms=()):
             "Born in Leeds, Holt studied law. She joined Acme.",
             ["Holt | born in | Leeds", "Holt | joined | Acme"],
         ),
-        ("Acme is a company. The firm owns Zenith.", ["Acme | owns | Zenith"]),
+        ("Acme is a company. It owns Zenith.", ["Acme | owns | Zenith"]),
         (
             "Holt was born on 3 May 1901 in Lyon, France.",
             ["Holt | born in | Lyon", "Holt | born in | France", "Lyon | located in | France"],
@@ -49,15 +57,149 @@ def test_terms_are_linked_like_names():
 @pytest.mark.parametrize(
     "text",
     [
-        "Holt never met Marsh.",
-        "Holt did not meet Marsh.",
-        "Holt didn't meet Marsh.",
-        "Holt left to meet Marsh.",
+        "There is no evidence that Mira Tolland founded Kestrel Labs.",
+        "It is false that Mira Tolland, a chemist, founded Kestrel Labs.",
+        "That Mira Tolland founded Kestrel Labs is a myth.",
+        "Myth: Mira Tolland founded Kestrel Labs.",
+        "Neither Mira Tolland nor Peter Berg founded Kestrel Labs.",
+        "Mira Tolland founded neither Kestrel Labs nor Heron Systems.",
+        "Mira Tolland or Peter Berg founded Kestrel Labs.",
+        "Mira Tolland founded Kestrel Labs or Heron Systems.",
+        "Either Mira Tolland founded Kestrel Labs, or Peter Berg did.",
+        "Mira Tolland denied founding Kestrel Labs.",
+        "Mira Tolland denied any role in Kestrel Labs.",
+        "Peter Berg denied Mira Tolland founded Kestrel Labs.",
+        "Peter Berg thinks Mira Tolland founded Kestrel Labs and Anna Holt joined Heron Systems.",
+        "Peter Berg wrote that Mira Tolland founded Kestrel Labs, and Anna Holt joined Heron Systems.",
+        "Mira Tolland allegedly founded Kestrel Labs and joined Heron Systems.",
+        "Mira Tolland (allegedly) founded Kestrel Labs.",
+        "Mira Tolland, allegedly, founded Kestrel Labs.",
+        "Mira Tolland nominally owns Kestrel Labs.",
+        "Mira Tolland founded Kestrel Labs, supposedly.",
+        "Mira Tolland founded Kestrel Labs, according to Peter Berg.",
+        "Mira Tolland founded Kestrel Labs, the tabloids wrote.",
+        '"Mira Tolland founded Kestrel Labs," joked Peter Berg.',
+        "Mira Tolland founded Kestrel Labs — or so they say.",
+        "Mira Tolland founded Kestrel Labs, a claim that she rejects.",
+        "Mira Tolland founded Kestrel Labs, which is untrue.",
+        "Mira Tolland founded Kestrel Labs, didn't she?",
+        "Mira Tolland founded Kestrel Labs?",
+        "Did Mira Tolland found Kestrel Labs?",
+        "Perhaps Mira Tolland founded Kestrel Labs.",
+        "Per Peter Berg, Mira Tolland founded Kestrel Labs.",
+        "Mira Tolland founded Kestrel Labs; or so the story goes.",
+        "Mira Tolland founded Kestrel Labs, but this was never proven.",
+        "In theory, Mira Tolland owns Kestrel Labs.",
+        "In Peter Berg's telling, Mira Tolland founded Kestrel Labs.",
+        "Mira Tolland may have founded Kestrel Labs and joined Heron Systems.",
+        "Mira Tolland will join Kestrel Labs.",
+        "Mira Tolland would have joined Kestrel Labs.",
+        "Mira Tolland almost married Peter Berg.",
+        "Mira Tolland very nearly married Peter Berg.",
+        "Mira Tolland never met Peter Berg.",
+        "Mira Tolland didn't meet Peter Berg.",
+        "Mira Tolland no longer leads Kestrel Labs.",
+        "Mira Tolland failed to buy Kestrel Labs.",
+        "Mira Tolland tried to stop Peter Berg.",
+        "Mira Tolland left to meet Peter Berg.",
+        "Mira Tolland was about to join Kestrel Labs.",
+        "Mira Tolland is rumoured to have founded Kestrel Labs.",
+        "Mira Tolland is the alleged founder of Kestrel Labs.",
+        "Mira Tolland, the supposed founder of Kestrel Labs, left.",
+        "Mira Tolland is not a Polish chemist.",
+        "Mira Tolland was accused of robbing Kestrel Labs.",
+        "Mira Tolland caused Kestrel Labs to fail.",
+        "Mira Tolland wanted Peter Berg to join Kestrel Labs.",
+        "Nobody knows whether Mira Tolland founded Kestrel Labs.",
+        "If Mira Tolland founded Kestrel Labs, Peter Berg owns Heron Systems.",
+        "Mira Tolland joins Kestrel Labs unless Peter Berg objects.",
+        "Mira Tolland joins Kestrel Labs provided that it rains.",
+        "Had Mira Tolland founded Kestrel Labs, it would be rich.",
+        "Suppose Mira Tolland left and Peter Berg joined Kestrel Labs.",
+        "It is unclear who hired Mira Tolland, Peter Berg's daughter.",
+        "PTEN activates AKT only when cells starve.",
+        "In the absence of TP53, PTEN activates AKT.",
     ],
 )
-def test_what_did_not_happen_is_not_facts(text):
-    assert "Holt | met | Marsh" not in facts(text)
-    assert "Holt | meet | Marsh" not in facts(text)
+def test_what_is_not_asserted_gives_no_fact(text):
+    assert facts(text) == set()
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Loss of PTEN activates AKT.",
+        "The loss of TP53 and PTEN activates AKT.",
+        "Inhibitors of PTEN activate AKT.",
+        "Antibodies against PTEN reduced AKT.",
+        "PTEN deficiency causes AKT.",
+        "PTEN mutations activate AKT.",
+        "PTEN and TP53 loss activates AKT.",
+        "PTEN levels in Europe and Asia rose.",
+        "PTEN-deficient cells produce AKT.",
+        "PTEN-induced TP53 activates AKT.",
+        "Blocking PTEN activates AKT.",
+        "Reduced PTEN activates AKT.",
+        "In mice, mutant PTEN activates AKT.",
+        "Cells lacking PTEN activate AKT.",
+        "Cells without PTEN activate AKT.",
+        "Mice that lost PTEN produced AKT.",
+        "PTEN activates inhibitors of AKT.",
+        "PTEN activates AKT inhibitors.",
+        "PTEN activates AKT and TP53 inhibitors.",
+        "PTEN activates AKT-binding proteins.",
+        "PTEN reduces resistance to AKT.",
+        "The brother of Mira Tolland founded Kestrel Labs.",
+        "The brother of Mira Tolland, a chemist at Heron Systems, founded Kestrel Labs.",
+        "Mira Tolland's brother founded Kestrel Labs.",
+        "Peter Jones' brother founded Kestrel Labs.",
+        "A firm owned by Mira Tolland bought Kestrel Labs.",
+        "The man who hired Mira Tolland founded Kestrel Labs.",
+        "Mira Tolland married Peter Berg's brother.",
+        "Mira Tolland married the brother of Peter Berg.",
+        "Mira Tolland met a man who lived in Oslo and founded Kestrel Labs.",
+        "Mira Tolland had a brother. He founded Kestrel Labs.",
+        "The brother of Mira Tolland left. He founded Kestrel Labs.",
+        "Mira Tolland's brother left and founded Kestrel Labs.",
+        "Kestrel Labs built a ship. It sank near Oslo.",
+    ],
+)
+def test_a_name_inside_a_subject_or_an_object_gives_no_fact(text):
+    assert facts(text, ["PTEN", "AKT", "TP53"]) == set()
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Mira Tolland founded Kestrel Labs but never joined Heron Systems.",
+        "Mira Tolland founded Kestrel Labs and may join Heron Systems.",
+        "Mira Tolland did not join Heron Systems, but founded Kestrel Labs.",
+        "Mira Tolland did not join Heron Systems; she founded Kestrel Labs.",
+        "Mira Tolland founded Kestrel Labs, not Heron Systems.",
+        "Mira Tolland, not Peter Berg, founded Kestrel Labs.",
+        "Mira Tolland, who never met Peter Berg, founded Kestrel Labs.",
+        "Mira Tolland, who founded Kestrel Labs, denied that she owns Heron Systems.",
+        "Although Peter Berg denied that he owns Heron Systems, Mira Tolland founded Kestrel Labs.",
+        "There is no evidence that Peter Berg owns Heron Systems, but Mira Tolland founded Kestrel Labs.",
+        "Mira Tolland founded Kestrel Labs, which may buy Heron Systems.",
+        "Mira Tolland founded Kestrel Labs and said that Peter Berg owns Heron Systems.",
+        "Mira Tolland founded Kestrel Labs, and Peter Berg allegedly joined Heron Systems.",
+        "Mira Tolland founded Kestrel Labs to rival Heron Systems.",
+        "Mira Tolland founded Kestrel Labs without Peter Berg.",
+        "In May 1990, Mira Tolland quietly founded Kestrel Labs.",
+        "After the war, Mira Tolland (born 1950) founded Kestrel Labs.[3]",
+        "- Mira Tolland founded Kestrel Labs",
+        "Mira Tolland: I founded Kestrel Labs.",
+    ],
+)
+def test_what_is_plainly_asserted_survives_what_is_around_it(text):
+    assert facts(text) == {"Mira Tolland | founded | Kestrel Labs"}
+
+
+def test_a_pronoun_is_followed_only_where_it_can_mean_one_name():
+    assert "Anna Holt | joined | Acme" in facts("Anna Holt met Peter Berg. She joined Acme.")
+    assert facts("Anna Holt met Peter Berg. He joined Acme.") == {"Anna Holt | met | Peter Berg"}
+    assert facts("Anna Holt met Jane Berg. She joined Acme.") == {"Anna Holt | met | Jane Berg"}
 
 
 def test_an_opposite_is_not_stated():

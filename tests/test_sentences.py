@@ -17,6 +17,8 @@ from redstring.text.sentences import sentence_spans
         "Он пришёл.| Она ушла.",
         "# Early life of the author and her many friends|\nShe was born.",
         "Early life|\nShe was born in a village that no map of the time had troubled to show.",
+        "Maria del Carmen Rodriguez Ortega|\nPeter Berg",
+        "Mira Tolland: I founded the firm that year|\nPeter Berg: And I joined it",
         "Bring these:|\n- Rope|\n- Salt|\n\n1. Pack them.",
         "The letter was sent on the next morning to her old friend Charles\nBabbage, who never answered it.",
         "The letter was sent on the next morning to her old friend Charles\r\nBabbage.|\r\n\r\nHe wrote",

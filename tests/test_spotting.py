@@ -4,6 +4,7 @@ from itertools import pairwise
 import pytest
 from hypothesis import given, settings, strategies as st
 
+from redstring.rules.index import TextIndex
 from redstring.rules.spotting import spot
 
 
@@ -76,6 +77,71 @@ def test_a_title_that_recurs_is_kept_whole():
 )
 def test_the_users_terms_are_spotted(text, terms, expected):
     assert names(text, terms) == expected
+
+
+@pytest.mark.parametrize(
+    ("one", "many"),
+    [
+        ("pigeon", "pigeons"),
+        ("finch", "finches"),
+        ("virus", "viruses"),
+        ("horse", "horses"),
+        ("variety", "varieties"),
+        ("wolf", "wolves"),
+        ("mouse", "mice"),
+        ("rock pigeon", "rock pigeons"),
+        ("bird of prey", "birds of prey"),
+        ("SNP", "SNPs"),
+    ],
+)
+def test_a_term_is_one_entity_in_either_number(one, many):
+    text = f"They saw a {one} and then more {many}."
+    for term in (one, many):
+        assert [found[2:] for found in TextIndex(text, {term: "animal"}).spots] == [(term, "animal")] * 2
+
+
+def test_a_word_that_only_looks_like_a_terms_other_number_is_not_that_term():
+    terms = {"news": "concept", "AIDS": "concept", "Adam": "other", "Brook": "person", "rat": "animal"}
+    index = TextIndex("The new aid rates pleased Adams, said Brooks.", terms)
+    assert [found.name for found in index.spots] == ["Adams", "Brooks"]
+
+
+def test_a_glossary_may_keep_the_two_numbers_apart():
+    index = TextIndex("a glass and his glasses", {"glass": "material", "glasses": "tool"})
+    assert [found[2:] for found in index.spots] == [("glass", "material"), ("glasses", "tool")]
+
+
+@pytest.mark.parametrize(
+    "lead", ["", "Attendees:\n", "# Members\n\n", "Steering Committee\n", "Five came.\n"]
+)
+@pytest.mark.parametrize("mark", ["", "- ", "• ", "{}. ", "({}) "])
+@pytest.mark.parametrize("gap", ["\n", "\n\n"])
+def test_every_name_in_a_list_is_spotted(lead, mark, gap):
+    people = ["Mira Tolland", "Maria del Carmen Rodriguez Ortega", "Young Kim", "Li Wei", "Kwame Mensah"]
+    lines = [mark.format(number) + name for number, name in enumerate(people, 1)]
+    assert names(lead + gap.join(lines) + "\n\nNext Steps\n\nThey met.") == people
+
+
+@pytest.mark.parametrize("mark", ["", "{}. ", "## "])
+def test_a_table_of_contents_has_no_names(mark):
+    headings = ["Early Years", "Related Work", "Materials and Methods", "Future Directions", "Final Remarks"]
+    lines = [mark.format(number) + heading for number, heading in enumerate(headings, 1)]
+    assert names("\n".join(lines) + "\n\nIt rained.") == []
+
+
+@pytest.mark.parametrize("turn", ["{}: {}\n", "**{}:** {}\n\n", "[00:12] {}: {}\n", "{}:\n{}\n\n", "{}: {} "])
+@pytest.mark.parametrize(
+    "people", [("Mira Tolland", "Kwame Mensah"), ("Tolland", "Mensah"), ("MIRA", "BERG")]
+)
+def test_a_transcript_has_its_speakers_and_no_pronoun(turn, people):
+    first, second = people
+    turns = [
+        (first, "I built it."),
+        ("Interviewer", "You did?"),
+        (second, "Mine was first. I'm sure. We won."),
+    ]
+    text = "".join(turn.format(*said) for said in turns)
+    assert [found[2:] for found in spot(text)] == [(first, "person"), (second, "person")]
 
 
 def test_only_a_recurring_learned_phrase_is_a_concept():

@@ -11,6 +11,7 @@ from weakref import WeakKeyDictionary
 from ..records import UNTYPED, Document, normalise
 from ..text.locating import Span
 from ..text.sentences import sentence_spans
+from .plurals import other_numbers
 from .short_forms import full_forms
 from .spotting import Spot, spot
 
@@ -31,12 +32,26 @@ class TextIndex:
 
     @cached_property
     def spots(self) -> list[Spot]:
-        return [*map(self._as_in_glossary, spot(self.text, [name for name, _ in self.glossary.values()]))]
+        """The spots, with a term of the glossary under its spelling and type there, in either number."""
+        spots = spot(self.text, [name for name, _ in self.glossary.values()])
+        spellings = self._spellings()
+        types = {name: type for name, type in self.glossary.values() if type != UNTYPED}
+        for found in spots:
+            if found.type != UNTYPED:
+                types.setdefault(spellings.get(normalise(found.name), found.name), found.type)
+        names = [spellings.get(normalise(found.name), found.name) for found in spots]
+        return [
+            Spot(found.start, found.end, name, types.get(name, UNTYPED))
+            for found, name in zip(spots, names, strict=True)
+        ]
 
-    def _as_in_glossary(self, found: Spot) -> Spot:
-        if entry := self.glossary.get(normalise(found.name)):
-            return found._replace(name=entry[0], type=found.type if entry[1] == UNTYPED else entry[1])
-        return found
+    def _spellings(self) -> dict[str, str]:
+        """The glossary's name for each normalised form of its terms."""
+        spellings: dict[str, str] = {}
+        for name, type in self.glossary.values():
+            if type != "person" or name.islower():  # "Brooks" is not "Brook"
+                spellings |= {normalise(form): name for form in other_numbers(name)}
+        return spellings | {key: name for key, (name, _) in self.glossary.items()}
 
     @cached_property
     def full_forms(self) -> dict[str, Name]:

@@ -9,7 +9,7 @@ from .name_types import CONTEXT, described_as
 from .tokens import END, MAX_WORDS, Tokens
 
 COMMON_ENDING = re.compile(r"(?:[a-z]{3}(?:ly|ing|ed|[st]ion|[ae]nt|ness|ity|ship|ous|ful|ical|ive|ble)s?)$")
-_QUOTED = re.compile(r"""(?<!\w)["“″«_*]([^\W_][^"“”″«»_*\n]{1,80}?)[,.]?["”″»_*](?!\w)""")
+_QUOTED = re.compile(r"""(?<!\w)["“″«_*]([^\W_][^"“”″«»_*\n]{1,80}?)[,.:]?["”″»_*](?!\w)""")
 GIVEN_MONTHS = w.words("april may june august")
 _FORMS_OF_ADDRESS = w.words("mr mrs miss ms dr")
 _LOOSE = w.words("at in over to with")  # more often after a title than in it

@@ -20,11 +20,14 @@ from .name_bounds import (
     without_titles,
 )
 from .name_types import guess_types
+from .plurals import other_numbers
+from .rosters import listed_lines, speakers
 from .terms import recurring_terms
 from .tokens import END, MAX_WORDS, Token, Tokens, is_heading, spelling, tokenise
 
 _NEVER_ALONE = w.FUNCTION_WORDS.union(w.TITLES, w.OFFICES, w.DIVISIONS, w.NAME_SUFFIXES, w.GENERIC, w.HEADS)
 _NEVER_ALONE = (_NEVER_ALONE | w.LETTERS_AFTER_NAMES) - {"congress", "senate"}
+_NEVER_ALONE |= w.words("hers mine myself ours ourselves theirs yours yourself yourselves")
 _POSTS = (
     w.TITLES
     | w.OFFICES
@@ -48,22 +51,25 @@ class Spot(NamedTuple):
 def spot(text: str, terms: Iterable[str] = ()) -> list[Spot]:
     """Every likely name in a whole document, in order and without overlaps.
 
-    `terms` are always spotted, in any case, unless they are part of a longer name. So are the lower-case
-    phrases that the document keeps returning to. All spots of one name have the same type.
+    `terms` are always spotted, in any case and either number, unless they are part of a longer name. So are
+    the lower-case phrases that the document keeps returning to. All spots of one name have the same type.
 
     >>> [found.name for found in spot("In May, Ada Lovelace's notes reached the Bank of England.")]
     ['Ada Lovelace', 'Bank of England']
     """
     recurring, locator = recurring_terms(text), Locator(text)
-    given = locator.find_all([terms] if isinstance(terms, str) else terms)
+    terms = [terms] if isinstance(terms, str) else list(terms)
+    given = locator.find_all([*terms, *(form for term in terms for form in other_numbers(term))])
+    speaking = speakers(text)
     spans = sorted([*given, *_Reader(text, locator).names()], key=lambda span: span[0] - span[1])
     taken = bytearray(len(text))
     spots = []
-    for start, end in [*spans, *locator.find_all(recurring)]:
+    for start, end in [*speaking, *spans, *locator.find_all(recurring)]:
         if not any(taken[start:end]):
             taken[start:end] = b"\1" * (end - start)
             spots.append(Spot(start, end, " ".join(text[start:end].split()), UNTYPED))
     types = guess_types(text, spots) | dict.fromkeys(map(normalise, recurring), "concept")
+    types |= {normalise(text[start:end]): "person" for start, end in speaking}
     return sorted(found._replace(type=types.get(normalise(found.name), UNTYPED)) for found in spots)
 
 
@@ -73,8 +79,16 @@ class _Reader:
     def __init__(self, text: str, locator: Locator) -> None:
         self.text, self.locator = text, locator
         sentences = [list(tokenise(text, *span)) for span in sentence_spans(text)]
-        body = [tokens for tokens in sentences if not is_heading(text, tokens)]
-        self.headings = [tokens for tokens in sentences if is_heading(text, tokens)]
+        listed = set(listed_lines(sentences, {token.text for tokens in sentences for token in tokens}))
+        body = []
+        self.headings = []
+        for i, tokens in enumerate(sentences):
+            if i in listed:  # where even the first capital marks a name
+                body.append([token._replace(opens=False) for token in tokens])
+            elif is_heading(text, tokens):
+                self.headings.append(tokens)
+            else:
+                body.append(tokens)
         # How words, and pairs of them, are spelled where a capital means something.
         self.inside = Counter(t.text for tokens in body for t in tokens if not t.opens)
         self.inside.update(

@@ -55,7 +55,7 @@ def tokenise(text: str, start: int, end: int) -> Iterator[Token]:
         if first + len(word) < match.end():
             ending = text[first + len(word) : match.end()]
             yield Token(first + len(word), match.end(), ending, ending, False, False)
-        if word[0].isalpha() or (word[0].isdigit() and first > start):
+        if word[0].isalpha() or (word[0].isdigit() and first > start and ":" not in word):  # not "[00:12]"
             opens = False
         elif word in ":|" or (word in "“‘\"'" and previous in ",:—-" and _SPEECH.match(text, first + 1)):
             opens = True

@@ -36,11 +36,13 @@ IRREGULAR_VERBS = words("""ate beat became began begun bore born bought broke br
     read rode rose said sang sank sat saw seen sent set shook shot shown shut slew sold sought spent spoke
     spoken stole stood struck sung swam taken taught thought threw told took understood went won wore written
     wrote""")
-# Common verbs that are seldom nouns, so that their present tense is known without an ending.
-VERBS = words("""affect appear arise become believe belong bring consist contain continue depend derive
-    describe destroy develop differ discover explain follow give hold imply include involve join kill know
-    lead learn lie live make marry meet occur operate own prevent produce provide receive remain represent
-    require resemble say see send serve take teach tell tend visit write""")
+# Common verbs, so that their present tense is known without an ending.
+VERBS = words("""activate affect appear arise become believe belong bind bring cause compete connect consist
+    contain continue contribute decrease depend derive describe destroy develop differ discover eat explain
+    flow follow give hold imply improve include increase induce inhibit interact involve join kill know lead
+    learn lie live make marry meet occur operate own prevent produce promote protect provide receive reduce
+    regulate remain represent require resemble run say see send serve stand suppress take teach tell tend
+    visit work write""")
 ATTEMPTS = words("""appeared appears attempted attempts began decided decides failed fails planned plans
     refused refuses seemed seems tried tries trying wanted wants""")
 # Other words that owe their capital to opening a sentence.

@@ -5,14 +5,15 @@ from collections.abc import Iterator
 from functools import lru_cache
 from itertools import pairwise
 
-from ..rules.words import ABBREVIATIONS, DIVISIONS, FUNCTION_WORDS, NAME_SUFFIXES, SHORT_MONTHS
+from ..rules.words import ABBREVIATIONS, DIVISIONS, FUNCTION_WORDS, NAME_SUFFIXES, PARTICLES, SHORT_MONTHS
 
 _STOP = re.compile(
     r"""(?<![.!?…])([.!?…।؟]++)["'”’»)\]*_]*+(?:\[\w{1,3}\]){0,9}+(?=\s)|[。！？]++[」』”）]*"""
 )
 _LAST_WORD = re.compile(r"(?<![\w'’])(?<!\w-)[\w.]*$")
 _NEXT_WORD = re.compile(r"\W{0,40}(\w{0,20})(\.?)")
-_LINE_MARK = re.compile(r"\s*(?:#{1,6} |[-*•] |\d{1,3}[.)] |[=|])")
+_LINE_MARK = re.compile(r"\s*(?:#{1,6} |[-*•] |\(?\d{1,3}[.)] |[=|])")
+_SPEAKER = re.compile(r"(?:\[[\d:]+\] )?[*_]*(?:[A-Z][\w.'’-]* ){0,3}[A-Z][\w'’-]*[*_]*:[*_]* [A-Z]")
 
 
 @lru_cache(maxsize=16)  # the chunker, the index and the spotter all ask about one document
@@ -55,7 +56,10 @@ def line_breaks(text: str) -> Iterator[int]:
     for line, following in pairwise(text.splitlines(keepends=True)):
         end += len(line)
         line, following = line.strip(), following.strip()
-        if not following or _LINE_MARK.match(following) or line.startswith(("#", "=", "|")):
+        marked = _LINE_MARK.match(following) or line.startswith(("#", "=", "|"))
+        new_turn = _SPEAKER.match(line) and _SPEAKER.match(following)
+        listed = (line.endswith(":") or _is_name(line)) and _is_name(following)
+        if not following or marked or new_turn or listed:
             yield end
         elif line and not following[0].islower():
             unfinished = line[-1] == "," or line.rsplit(None, 1)[-1].rstrip(".").lower() in ABBREVIATIONS
@@ -63,3 +67,10 @@ def line_breaks(text: str) -> Iterator[int]:
             full = max(30, 0.6 * len(following)) <= reach and len(line) <= 130
             if not (full or unfinished or line.rsplit(None, 1)[-1] in FUNCTION_WORDS):
                 yield end
+
+
+def _is_name(line: str) -> bool:
+    """Whether a line, after any bullet or number, is a few capitalised words and no more."""
+    words = line[mark.end() if (mark := _LINE_MARK.match(line)) else 0 :].split()
+    capitalised = all(word[0].isupper() or word in PARTICLES for word in words)
+    return 2 <= len(words) <= 6 and capitalised and line[-1].islower()
