@@ -27,7 +27,7 @@ def facts(text, terms=()):
             ["Holt | head of | Acme", "Holt | friend of | Marsh"],
         ),
         ("Holt was born in Paris, the daughter of Marsh.", ["Holt | born in | Paris"]),
-        ("Acme, based in Oslo, employs Holt.", ["Acme | based in | Oslo", "Acme | employs | Holt"]),
+        ("AT&T, based in Oslo, employs Holt.", ["AT&T | based in | Oslo", "AT&T | employs | Holt"]),
         ("Holt spent her childhood in Leeds.", ["Holt | spent childhood in | Leeds"]),
         ("Holt joined Acme and married Marsh.", ["Holt | joined | Acme", "Holt | married | Marsh"]),
         (

@@ -57,8 +57,10 @@ _RETRACTED = re.compile(
     | \bor\ so\ (?:\w+\ ){{1,2}}(?:says?|said|claims?|claimed|goes)\W*$""",
     re.X | re.I,
 )
+_QUESTION = re.compile(r"""^.*\?(?=[\s!?)*_]*$)|["“][^"“”]*\?(?=["”])""")
 _CONDITION = re.compile(
-    rf"""\b(?:if|unless|(?:provided|providing)\ that|on\ condition\ that|in\ case(?!\ of)|(?:as|so)\ long\ as)\b
+    rf"""\b(?:if|unless|(?:provided|providing)\ that|on\ condition\ that)\b
+    | \b(?:in\ case(?!\ of)|(?:as|so)\ long\ as)\b
     | ^\W*(?:suppose|supposing|assume|assuming|imagine|(?-i:Had|Should|Were))\b
     | (?:^|[,(—–])\W*{any_of(HEDGES)}\s*(?:[,.)]|$)""",
     re.X | re.I,
@@ -90,7 +92,7 @@ _DENIAL_END = re.compile(
     re.X,
 )
 _SUBJECT_START = re.compile(rf".*(?:[,:—]|\b(?:and|that|because|while|when|{_CONTRAST})\b)", re.I)
-_NO_SUBJECT = re.compile(rf"\b(?:who|which|{_PAST}|(?:is|was|has) (?:an?|the))\b")
+_NO_SUBJECT = re.compile(rf"\b(?:who|which|says|{_PAST}|(?:is|was|has) (?:an?|the))\b")
 _QUALIFIERS = HEDGES | NEGATIONS | MODALS | DISTANCING
 _QUALIFIERS |= w.words("""almost if lack lacked lacks nearly non potential unable unless unrelated whether
     without""")
@@ -169,8 +171,8 @@ def _mark(marked: bytearray, offset: int, part: str, with_subjects: bool) -> Non
 
 
 def _scopes(part: str, with_subjects: bool) -> Iterator[Span]:
-    if "?" in part:
-        yield 0, part.rindex("?") + 1
+    for question in _QUESTION.finditer(part) if "?" in part else ():
+        yield question.span()
     if _CONDITION.search(_blanked(_EMBEDDING, part)):
         yield 0, len(part)
     for cue in _EMBEDDING.finditer(part):

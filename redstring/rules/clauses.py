@@ -20,9 +20,8 @@ _TIMES = w.words("""afternoon autumn century day days decade decades evening mon
 _SETS_A_PLACE = w.words("across at from in near on throughout within")
 _SETS_A_TIME = w.words("after before despite during since")
 # In "wanted Holt to resign", these take the whole clause as their object, and not the name.
-_TAKES_A_CLAUSE = w.words("""allow cause consider declare enable expect find found get got held hold induce
-    intend judge knew know lead led like mean meant need permit permitted prefer preferred prove require show
-    shown take took understood want""")
+_TAKES_A_CLAUSE = w.words("""allow cause enable expect get got induce intend knew know lead led like mean
+    meant need permit permitted prefer preferred require show shown want""")
 _MAX_NOUN = 3  # words of a noun phrase that a predicate may take in
 _MAX_ASIDES = 8  # within one another
 
@@ -197,7 +196,8 @@ class ClauseReader(Cursor):
         after = self.peek(1)
         if self.peek().text == "to":
             stems = (verb, verb[:-1], verb[:-2])
-            return after.tag in (Tag.NAME, Tag.DETERMINER) or _TAKES_A_CLAUSE.isdisjoint(stems)
+            purpose = after.tag is not Tag.AUXILIARY and _TAKES_A_CLAUSE.isdisjoint(stems)
+            return after.tag in (Tag.NAME, Tag.DETERMINER) or purpose
         if self.sees(Tag.DETERMINER):
             return after.text in _TIMES
         if self.sees(Tag.OTHER):
@@ -221,6 +221,8 @@ class ClauseReader(Cursor):
                 and not self._sees_apposition(phrase)
             ):
                 break  # "two friends, Holt and Berg" is no list of three
+            if names and not phrase.names and self.sees(Tag.PREPOSITION):
+                break  # "the head of Acme and a friend of Marsh"
             names += self._stands_for(phrase, subject)
             if closed:
                 kept = (self.at, len(names), len(self.facts))

@@ -1,5 +1,6 @@
 """The facts that a text states between its spotted names."""
 
+import re
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
@@ -14,6 +15,7 @@ from .phrases import ROLES
 from .spotting import Spot
 from .tagging import Tag, Word, tag
 
+_PRONOUN = re.compile(r"\b(?:[Hh]e|[Ss]he|[Hh]is|[Hh]er|It)\b")
 _PEOPLE = ROLES | w.TYPE_NOUNS["person"] | w.words("boy girl lady man woman")
 
 
@@ -38,9 +40,10 @@ def link(text: str, spots: Sequence[Spot]) -> list[Link]:
     starts = [found.start for found in spots]
     pronouns: dict[str, Spot] = {}
     links = []
-    for span in sentence_spans(text):
+    for span, following in pairwise([*sentence_spans(text), (0, 0)]):
         inside = spots[bisect_left(starts, span[0]) : bisect_left(starts, span[1])]
-        if not (inside or pronouns):
+        referred_to = inside and _PRONOUN.search(text, *following)
+        if len(inside) < 2 and not (pronouns or referred_to):
             continue
         words = tag(text, span, inside)
         speaker = {}
