@@ -9,8 +9,9 @@ from .errors import (
     RedstringError as RedstringError,
     StoreError as StoreError,
 )
+from .extraction.function_model import FunctionModel as FunctionModel
 from .extraction.pipeline import ExtractionPipeline as ExtractionPipeline
-from .extraction.rules import RuleModel as RuleModel
+from .extraction.rule_model import RuleModel as RuleModel
 from .graph import Graph as Graph
 from .lab import plot as plot
 from .lab.drift import variant_pairs as variant_pairs
@@ -20,6 +21,7 @@ from .lab.study import Study as Study
 from .lab.sweep import sweep as sweep
 from .lab.tuner import Tuner as Tuner
 from .limiter import CallLimiter as CallLimiter
+from .models.chat import ChatModel as ChatModel
 from .models.embedding import EmbeddingModel as EmbeddingModel
 from .models.endpoint import Endpoint as Endpoint
 from .models.local import LocalModel as LocalModel

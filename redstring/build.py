@@ -16,9 +16,9 @@ from .builder import Builder, Recipe
 from .cluster import check_cluster, read_on
 from .consolidation import Overrides
 from .errors import InputError, ModelError, check_failures
+from .extraction.extractor import AnyModel
 from .extraction.planning import Plan, plan_extraction
 from .graph import Graph
-from .models.base import Model
 from .progress import Listener, Progress, listening
 from .records import Document
 from .store import Store
@@ -34,7 +34,7 @@ BATCH_CHARACTERS, BATCH_DOCUMENTS = 2_000_000, 500  # what `build_corpus` holds 
 async def build_graph(
     sources: Sources,
     *,
-    model: Model | None = None,
+    model: AnyModel | None = None,
     store: Store | str | os.PathLike[str] | None = None,
     embedder: EmbeddingModel | None = None,
     tenant: str | None = None,
@@ -109,7 +109,7 @@ async def build_corpus(
     sources: Sources,
     *,
     store: Store | str | os.PathLike[str],
-    model: Model | None = None,
+    model: AnyModel | None = None,
     embedder: EmbeddingModel | None = None,
     tenant: str | None = None,
     consolidate: bool = True,
@@ -210,7 +210,7 @@ class _Build:
 async def plan(
     sources: Sources,
     *,
-    model: Model | None = None,
+    model: AnyModel | None = None,
     prices: tuple[float, float] | None = None,
     **settings: Any,
 ) -> Plan:

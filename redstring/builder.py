@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import os
+import uuid
 from collections import defaultdict
 from collections.abc import AsyncIterator, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
@@ -15,10 +16,10 @@ from . import consolidation
 from .consolidation import Overrides
 from .consolidation.judge import judge_pairs
 from .errors import InputError
+from .extraction.extractor import AnyModel, Extractor
 from .extraction.pipeline import ExtractionPipeline, Run
-from .extraction.rules import RuleModel
+from .extraction.rule_model import RuleModel
 from .graph import DocumentGraph, Graph
-from .models.base import Model
 from .models.local import LocalModel
 from .progress import Listener
 from .records import Document, Entity, Merge, make_id
@@ -34,7 +35,7 @@ GATHER = 0.5  # seconds between writes: a transaction costs about as much for on
 class Recipe:
     """All that decides a document's graph. It can be sent to another process."""
 
-    model: Model | None = None
+    model: AnyModel | None = None
     embedder: EmbeddingModel | None = None
     consolidate: bool = True
     judge: bool = False
@@ -47,11 +48,11 @@ class Recipe:
             raise InputError("overrides must be Overrides(same=[...], different=[...])")
         if not self.consolidate and (self.judge or self.overrides != Overrides()):
             raise InputError("judge and overrides are part of consolidation, which is turned off")
-        if self.judge and isinstance(self.model, RuleModel):
-            raise InputError("the judge needs a language model, and RuleModel is none")
+        if self.judge and isinstance(self.model, Extractor):
+            raise InputError(f"the judge needs a language model, and {type(self.model).__name__} is none")
         self.pipeline(self.model or RuleModel())  # refuses a bad setting before anything is opened
 
-    def pipeline(self, model: Model) -> ExtractionPipeline:
+    def pipeline(self, model: AnyModel) -> ExtractionPipeline:
         apart = [name for pair in self.overrides.different for name in pair]
         return ExtractionPipeline(model, apart=apart, **self.settings)
 
@@ -84,9 +85,10 @@ class Builder:
         self.recipe, self.run, self.store = recipe, run, store
         self._turn, self._waiting = asyncio.Lock(), list[DocumentGraph]()
         self._unread, self._all_read, self._written = 0, asyncio.get_running_loop().create_future(), -GATHER
-        server, embedder = run.session.server, recipe.embedder and recipe.embedder.name
+        server, embedder = run.server, recipe.embedder and recipe.embedder.name
         how = run.settings, recipe.consolidate, recipe.judge, recipe.overrides, embedder
-        self.fingerprint = make_id(version("redstring-lab"), server.identity, server.name, *how)
+        identity = server.identity or uuid.uuid4()  # two functions without names may not be the same
+        self.fingerprint = make_id(version("redstring-lab"), identity, server.name, *how)
 
     async def unchanged(self, documents: Sequence[Document]) -> set[str]:
         """The ids of the documents that are stored whole, as this build would make them."""
@@ -102,8 +104,9 @@ class Builder:
     async def _finish(self, part: DocumentGraph) -> DocumentGraph:
         recipe, run, keep = self.recipe, self.run, self.recipe.keeps(part)
         if recipe.consolidate:
-            asking = part, recipe.overrides, run.caller, run.session, run.settings.repeat
-            same = await judge_pairs(*asking) if recipe.judge and keep and not run.stopped else []
+            same = []
+            if recipe.judge and run.session and keep and not run.stopped:
+                same = await judge_pairs(part, recipe.overrides, run.caller, run.session, run.settings.repeat)
             part = await asyncio.to_thread(consolidation.consolidate, part, recipe.overrides, same)
         if keep and recipe.embedder:
             part = await _embedded(part, recipe.embedder, run)

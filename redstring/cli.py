@@ -42,6 +42,14 @@ def words(ctx: click.Context, param: click.Parameter, value: str | None) -> list
     return None if value is None else [word.strip() for word in value.split(",") if word.strip()]
 
 
+def headers(ctx: click.Context, param: click.Parameter, given: tuple[str, ...]) -> dict[str, str] | None:
+    """Values come from the environment, because other users can see a command line."""
+    variables = dict(header.partition("=")[::2] for header in given)
+    if not all(variable in os.environ for variable in variables.values()):
+        raise click.BadParameter("give NAME=VARIABLE, with the value in that environment variable")
+    return {name: os.environ[variable] for name, variable in variables.items()} or None
+
+
 model_options = options(
     click.option(
         "--model", default="local", show_default=True, metavar="local|rules|URL", help="What reads."
@@ -51,6 +59,24 @@ model_options = options(
     click.option("--context", type=int, help="Tokens for each local slot.  [default: 4096]"),
     click.option("--temperature", type=float, help="[default: 0]"),
     click.option("--max-tokens", type=int, help="The cap on a reply."),
+    click.option(
+        "--effort", metavar="none|low|medium|high", help="How much a model that thinks should think."
+    ),
+    click.option(
+        "--header",
+        "headers",
+        multiple=True,
+        metavar="NAME=VARIABLE",
+        callback=headers,
+        help="Send a header, whose value is in this environment variable.",
+    ),
+    click.option(
+        "--no-check-model",
+        "check_model",
+        flag_value=False,
+        default=None,
+        help="Accept replies from whichever model a gateway chooses.",
+    ),
 )
 
 
@@ -71,10 +97,11 @@ def extraction_options(several: bool = False) -> Callable[[Command], Command]:
         axis("--carryover", "recent|indexed|none", "[default: recent]"),
         axis("--carryover-size", "N", "Names that a chunk is told.  [default: 32]"),
         axis("--gleaning", "N", "Further looks at each chunk.", is_flag=False, flag_value="1"),
-        axis("--replies", "open|guided", "[default: guided for local, else open]"),
+        axis("--replies", "open|compact", "[default: open]"),
         click.option("--entity-types", callback=words, metavar="A,B,...", help="The types of entity."),
         click.option("--relations", callback=words, metavar="A,B,...", help="The only predicates allowed."),
         click.option("--terms", callback=words, metavar="A,B,...", help="A glossary of names to look for."),
+        click.option("--prompt", help="In place of the built-in instructions."),
         click.option("--instructions", help="Added to the prompt."),
     )
 
@@ -134,7 +161,8 @@ def take_model(given: dict[str, Any]) -> Any:
     """The model that the options describe. They are taken out of `given`."""
     kind, name = given.pop("model"), given.pop("model_name", None)
     local = {option: given.pop(option) for option in ("slots", "context") if option in given}
-    sampling = {option: given.pop(option) for option in ("temperature", "max_tokens") if option in given}
+    of_a_call = ("temperature", "max_tokens", "effort", "headers", "check_model")
+    sampling = {option: given.pop(option) for option in of_a_call if option in given}
     if kind == "local":
         return rs.LocalModel(name, **local, **sampling)
     if local or (kind == "rules" and (name or sampling)):

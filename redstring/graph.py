@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from pathlib import Path
@@ -18,6 +18,8 @@ from .records import RELATED, Chunk, Document, Entity, Mention, Merge, Override,
 if TYPE_CHECKING:
     import networkx as nx
     import pandas as pd
+
+CITED = "source predicate target source_name target_name sentence document start end"
 
 
 def table(rows: Iterable[Sequence[Any]], columns: str) -> pd.DataFrame:
@@ -40,14 +42,21 @@ def join_entities(entities: Sequence[Entity], heads: Mapping[str, str]) -> list[
     ]
 
 
-def join_triples(triples: Iterable[Triple], heads: Mapping[str, str]) -> list[Triple]:
-    """The facts between heads: the first statement of each, less self-links and needless vague ones."""
-    joined: dict[tuple[str, str, str], Triple] = {}
+def between_heads(triples: Iterable[Triple], heads: Mapping[str, str]) -> Iterator[Triple]:
+    """Each statement with its ends moved to the heads of their groups, less those that then have one end."""
     for t in triples:
         if t.source in heads or t.target in heads:
             t = replace(t, source=heads.get(t.source, t.source), target=heads.get(t.target, t.target))
         if t.source != t.target:
-            joined.setdefault(t.key, t)
+            yield t
+
+
+def join_triples(triples: Iterable[Triple], heads: Mapping[str, str]) -> list[Triple]:
+    """The facts between heads, each with its first sure statement, less needless vague ones."""
+    joined: dict[tuple[str, str, str], Triple] = {}
+    for t in between_heads(triples, heads):
+        if joined.setdefault(t.key, t).guessed and not t.guessed:
+            joined[t.key] = t
     vague = {id for a, predicate, b in joined if predicate == RELATED for id in (a, b)}
     worded = {frozenset((a, b)) for a, predicate, b in joined if a in vague and predicate != RELATED}
     return [
@@ -61,6 +70,7 @@ class DocumentGraph:
 
     `model` names what read it, and `embedder` what made its vectors, if it has any.
     `failed` maps the index of each chunk that has no whole result to the reason.
+    `triples` has a record for each sentence that states a fact.
     Chunks are in order of index, entities of id, mentions of span and triples of span and key.
     """
 
@@ -147,29 +157,44 @@ class Graph:
         return table(rows, "id name type aliases mentions description")
 
     @cached_property
+    def _statements(self) -> list[tuple[Triple, Document]]:
+        """Each sentence that states one of the joined facts, once. A guess counts only if it is alone."""
+        facts = {t.key: t for t in self.joined_triples}
+        found: dict[tuple[Any, ...], tuple[Triple, Document]] = {}
+        for part in self.parts:
+            for t in between_heads(part.triples, self.heads):
+                if t.key in facts and t.guessed == facts[t.key].guessed:
+                    found.setdefault((t.key, part.document.id, t.start), (t, part.document))
+        return list(found.values())
+
+    def _cited(self, triple: Triple, document: Document | None) -> tuple[Any, ...]:
+        """The values of `CITED`."""
+        names = self._by_id[triple.source].name, self._by_id[triple.target].name
+        return *triple.key, *names, triple.sentence, document and document.source, triple.start, triple.end
+
+    @cached_property
     def triples(self) -> pd.DataFrame:
-        """A row a fact, with entity ids as `source` and `target`, and the sentence that it came from."""
-        sources = {chunk.id: part.document.source for part in self.parts for chunk in part.chunks}
-        texts = {chunk.id: part.document.text for part in self.parts for chunk in part.chunks}
-        named = self._by_id
-        rows = (
-            (
-                *t.key,
-                named[t.source].name,
-                named[t.target].name,
-                t.sentence,
-                sources.get(t.chunk_id),
-                t.start,
-                t.end,
-                bool(t.passages),
-                [texts[t.chunk_id][start:end] for start, end in t.passages],
-            )
-            for t in self.joined_triples
-        )
-        columns = (
-            "source predicate target source_name target_name sentence document start end inferred passages"
-        )
-        return self._paged(table(rows, columns))
+        """A row a fact, with entity ids as `source` and `target`, and the first sentence that states it.
+
+        `sources` is how many documents state it.
+        """
+        documents = {chunk.id: part.document for part in self.parts for chunk in part.chunks}
+        sources = Counter(key for key, _ in {(t.key, document.id) for t, document in self._statements})
+        rows = []
+        for t in self.joined_triples:
+            passages = [documents[t.chunk_id].text[start:end] for start, end in t.passages]
+            cited = self._cited(t, documents.get(t.chunk_id))
+            rows.append((*cited, bool(passages), passages, t.guessed, sources[t.key]))
+        return self._paged(table(rows, f"{CITED} inferred passages guessed sources"))
+
+    @cached_property
+    def evidence(self) -> pd.DataFrame:
+        """A row for each place where a fact is stated, with its `document` and `sentence`.
+
+        `guessed` is true where no sentence plainly states the fact, and this one is only the likeliest.
+        """
+        rows = ((*self._cited(t, document), t.guessed) for t, document in self._statements)
+        return self._paged(table(rows, f"{CITED} guessed"))
 
     @cached_property
     def atoms(self) -> pd.DataFrame:

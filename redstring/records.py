@@ -109,6 +109,7 @@ class Triple:
     """A fact between two entity ids, with the sentence `[start, end)` that it was read from.
 
     A fact that was inferred from several `passages` has their spans, and the first as its sentence.
+    `guessed` means that no sentence plainly states it, and this is only the likeliest.
     """
 
     source: str
@@ -119,6 +120,7 @@ class Triple:
     end: int = 0
     sentence: str = ""
     passages: tuple[tuple[int, int], ...] = ()
+    guessed: bool = False
 
     @property
     def key(self) -> tuple[str, str, str]:

@@ -2,7 +2,8 @@
 
 from collections import defaultdict
 
-from redstring.extraction.reply import dump, write_reply
+from redstring.extraction.compact_reply import write_reply
+from redstring.extraction.findings import Listed, Stated, dump
 
 
 def pypi_redstring(entities, facts):
@@ -42,4 +43,8 @@ def lightrag(entities, facts):
     return "\n".join([*map("<|#|>".join, rows), "<|COMPLETE|>"])
 
 
-FORMATS = {"redstring": pypi_redstring, "neo4j-graphrag": graphrag, "lightrag": lightrag, "ours": write_reply}
+def ours(entities, facts):
+    return write_reply([Listed(*entity) for entity in entities], [Stated(*fact) for fact in facts])
+
+
+FORMATS = {"redstring": pypi_redstring, "neo4j-graphrag": graphrag, "lightrag": lightrag, "ours": ours}

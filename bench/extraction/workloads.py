@@ -20,7 +20,7 @@ DOCUMENT_CHARACTERS, CORPUS_DOCUMENTS = 33_000, 50
 
 def chunks_of(document, size):
     """The chunks that a build cuts at this size."""
-    return pipeline.chunks_of(document, Settings(chunk_size=size).resolved(Server("", "other"), "open"))
+    return pipeline.chunks_of(document, Settings(chunk_size=size).resolved(Server("", "other")))
 
 
 @dataclass(frozen=True)

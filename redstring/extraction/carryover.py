@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from ..records import Chunk
 from ..rules.index import Name, TextIndex
-from .grounding import Findings
+from .findings import Findings
 from .settings import Settings
 
 

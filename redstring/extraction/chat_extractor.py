@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import AsyncIterator
 from dataclasses import dataclass, field
 
 from ..calls import Call
-from ..models.base import CallFailed, Reply, Request, Session
+from ..models.base import CallFailed, Reply, Request, Server, Session
 from ..models.caller import Caller
 from . import compact_reply, open_reply
-from .extractor import Extractor
+from .extractor import Context, Extractor
 from .findings import Findings, Record
 from .grounding import Grounder
 from .looping import is_looping
@@ -19,6 +20,8 @@ from .screening import screen
 from .settings import Settings
 
 MAX_HALVINGS = 2
+RUNAWAY = 1500  # characters in which no record ends
+_END_OF_RECORD = re.compile(r'[\n;\]"]')
 
 
 class ChatExtractor(Extractor):
@@ -26,12 +29,14 @@ class ChatExtractor(Extractor):
 
     def __init__(self, session: Session) -> None:
         self.session = session
-        self.server = session.server
 
-    async def extract(self, passage: Passage, settings: Settings, caller: Caller) -> AsyncIterator[Findings]:
-        looks = _Looks(self.session, settings, caller)
+    def describe(self) -> Server:
+        return self.session.server
+
+    async def extract(self, passage: Passage, context: Context) -> AsyncIterator[Findings]:
+        looks = _Looks(self.session, context.settings, context.caller)
         try:
-            for kind in ["extract", *["glean"] * settings.gleaning]:
+            for kind in ["extract", *["glean"] * context.settings.gleaning]:
                 before = looks.found.size
                 async for findings in looks.at(passage, kind):
                     yield findings
@@ -39,7 +44,7 @@ class ChatExtractor(Extractor):
                     break
         except CallFailed:
             for request in looks.cut_off:
-                await caller.forget(self.session, request)
+                await context.caller.forget(self.session, request)
             raise
 
 
@@ -74,6 +79,8 @@ class _Looks:
 
     def _request(self, passage: Passage, kind: str) -> Request:
         def looping(text: str) -> bool:
+            if not _END_OF_RECORD.search(text[-RUNAWAY:]) and len(text) > RUNAWAY:
+                return True
             try:
                 return is_looping(read_reply(Reply(text, "cut off")), passage)
             except CallFailed:

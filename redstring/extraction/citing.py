@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import NamedTuple
 
-from ..rules.inflection import stem
-from ..rules.words import FUNCTION_WORDS, words
+from ..rules.inflection import stem, telling_stems
+from ..rules.words import words
 from ..text.locating import Span, words_of
 from .findings import Stated
 from .passage import Passage
@@ -79,10 +79,12 @@ class Citer:
         """For each sentence that has one of these spans, where the first begins."""
         return {self.passage.number_at(start): start for start, _ in sorted(spans, reverse=True)}
 
-    def _support(self, number: int, predicate: str, source: dict[int, int], target: dict[int, int]) -> _Support:
+    def _support(
+        self, number: int, predicate: str, source: dict[int, int], target: dict[int, int]
+    ) -> _Support:
         sentence = self._words[number]
         said = [word.text.lower() for word in words_of(predicate)]
-        telling = {stem(word) for word in said if word not in FUNCTION_WORDS}
+        telling = telling_stems(predicate)
         worded = len(telling.intersection(map(stem, sentence))) / len(telling) if telling else 0.0
         named = (number in source) + (number in target)
         earlier = sum(number not in end and min(end) < number for end in (source, target))

@@ -19,9 +19,12 @@ from .settings import Settings
 FORMAT = """\
 Reply with JSON on one line. Give each name once, as [its number, name, type]. \
 Give the facts that a sentence states about one subject together, as \
-[sentence's number, subject's number, predicate, object's number, next predicate, its object's number, ...]."""
+[sentence's number, subject's number, predicate, object's number, next predicate, next object, ...]."""
 
-_RECORDS = {"type": "array", "items": {"type": "array", "items": {"anyOf": [{"type": "integer"}, {"type": "string"}]}}}
+_RECORDS = {
+    "type": "array",
+    "items": {"type": "array", "items": {"anyOf": [{"type": "integer"}, {"type": "string"}]}},
+}
 SCHEMA = object_schema({"entities": _RECORDS, "facts": _RECORDS})
 
 
@@ -72,6 +75,7 @@ def _entity(record: Any, position: int) -> tuple[str, Record]:
 
 
 def _facts(record: Any, numbered: dict[str, Listed | None]) -> Iterator[Record]:
+    sentence: int | None
     match record:
         case [int(sentence), subject, str(), _, *_]:
             rest = record[2:]

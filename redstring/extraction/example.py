@@ -1,9 +1,10 @@
-"""The worked example in the prompt. It has a pronoun, a hedge, a denial, and a sentence with nothing to give."""
+"""The prompt's worked example. It has a pronoun, a hedge, a denial, and a sentence with nothing to give."""
 
 from .findings import Listed, Stated
 
 SENTENCES = {
-    1: "Ada Lovelace (1815–1852) was an English mathematician, born in Piccadilly, London, to the poet Lord Byron.",
+    1: "Ada Lovelace (1815–1852) was an English mathematician, "
+    "born in Piccadilly, London, to the poet Lord Byron.",
     2: "From 1840 she studied under Professor Augustus De Morgan of University College.",
     3: "The winter of that year was long, and she bought a house with 12 rooms.",
     4: "Her doctors gave her laudanum, which may cause delirium but does not cure uterine cancer.",

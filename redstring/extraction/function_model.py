@@ -8,15 +8,13 @@ from typing import Any
 
 from ..calls import Call
 from ..errors import ModelError
-from ..models.base import Reply, Request, Session
-from ..models.caller import Caller
-from ..models.functions import call, describe_function
-from .extractor import Extractor
+from ..models.base import Reply, Request, Server, Session
+from ..models.functions import call, check_function, describe_function
+from .extractor import Context, Extractor
 from .findings import Findings, dump
 from .grounding import Grounder
 from .passage import Passage
 from .plain_records import read_records
-from .settings import Settings
 
 SHAPE = '{"entities": [(name, type), ...], "facts": [(subject, predicate, object), ...]}'
 
@@ -43,23 +41,26 @@ class FunctionModel(Extractor):
     def __init__(self, extract: Callable[[str, list[tuple[str, str]]], Any], name: str | None = None) -> None:
         self.function = extract
         self.name = name
-        self.server = describe_function(extract, name, "function")
+        check_function(extract, name, "(text, carryover)")
 
-    async def extract(self, passage: Passage, settings: Settings, caller: Caller) -> AsyncIterator[Findings]:
+    def describe(self) -> Server:
+        return describe_function(self.function, self.name, "function")
+
+    async def extract(self, passage: Passage, context: Context) -> AsyncIterator[Findings]:
         def read(reply: Reply, about: Call) -> Findings:
-            grounder = Grounder(passage, settings)
+            grounder = Grounder(passage, context.settings)
             about.dropped = grounder.dropped
             return grounder.ground(read_records(reply.json()))
 
         # The request is what the cache knows a result by.
-        request = Request(dump(passage.carryover), passage.text, None, 0, repeat=settings.repeat)
-        session = Session(self.server, partial(self._result, passage))
-        yield await caller.ask(session, request, passage.call("extract"), read)
+        request = Request(dump(passage.carryover), passage.text, None, 0, repeat=context.settings.repeat)
+        session = Session(context.server, partial(self._result, passage))
+        yield await context.caller.ask(session, request, passage.call("extract"), read)
 
     async def _result(self, passage: Passage, request: Request) -> Reply:
         result = await call(self.function, passage.text, list(passage.carryover))
         if not isinstance(result, Mapping) or not result.keys() & {"entities", "facts"}:
-            raise ModelError(f"{self.server.name} must return {SHAPE}, not {result!r:.60}")
+            raise ModelError(f"the model's function must return {SHAPE}, not {result!r:.60}")
         return Reply(dump(_plain(result)).encode(errors="replace").decode())
 
     def __repr__(self) -> str:
@@ -67,7 +68,7 @@ class FunctionModel(Extractor):
 
 
 def _plain(value: Any, depth: int = 3) -> Any:
-    """A result as JSON can hold it. A library's own object for a name, such as spaCy's span, becomes its text."""
+    """A result as JSON can hold it. A library's object for a name, such as spaCy's span, becomes text."""
     if value is None or isinstance(value, str | int | float):
         return value
     if depth and isinstance(value, Mapping):

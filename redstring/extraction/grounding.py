@@ -1,4 +1,4 @@
-"""Tying an extractor's records to the text. What cannot be traced to the passage is dropped, with the reason."""
+"""Tying an extractor's records to the text. What cannot be traced to it is dropped, with the reason."""
 
 from __future__ import annotations
 
@@ -141,7 +141,7 @@ class Grounder:
         if end - start > LONGEST_SENTENCE:
             start, end = max(start, chunk.start), min(end, chunk.end)
         sentence = passage.document.text[start:end]
-        return Triple(source.id, predicate, target.id, chunk.id, start, end, sentence, citation.guessed)
+        return Triple(source.id, predicate, target.id, chunk.id, start, end, sentence, (), citation.guessed)
 
     def _add_unlisted_short_forms(self) -> None:
         """A model that lists only "Ines Carvalho" means her by "Carvalho" too, if there is no rival."""

@@ -21,7 +21,11 @@ def is_looping(records: Sequence[Record], passage: Passage) -> bool:
     def is_useful(record: Record) -> bool:
         if isinstance(record, Listed):
             return _is_numbered(record, passage) and _might_be_in(record.name, passage)
-        if isinstance(record, Stated) and _is_numbered(record, passage) and pairs[_pair(record)] <= FACTS_A_PAIR:
+        if (
+            isinstance(record, Stated)
+            and _is_numbered(record, passage)
+            and pairs[_pair(record)] <= FACTS_A_PAIR
+        ):
             return _might_be_in(record.source, passage) and _might_be_in(record.target, passage)
         return False
 

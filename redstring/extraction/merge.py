@@ -4,13 +4,13 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-from ..graph import DocumentGraph, join_triples
-from ..records import Chunk, Document, Entity, Mention, normalise
-from .grounding import Findings
+from ..graph import DocumentGraph
+from ..records import Chunk, Document, Entity, Mention, Triple, normalise
+from .findings import Findings
 
 
 def merge_findings(document: Document, chunks: Sequence[Chunk], results: Iterable[Findings]) -> DocumentGraph:
-    """One entity for each id, one mention for each span of it, and the earliest statement of each fact."""
+    """One entity for each id, one mention for each span of it, and one triple for each statement."""
     everything, order = Findings(), {chunk.id: chunk.index for chunk in chunks}
     for findings in results:
         everything.add(findings)
@@ -24,8 +24,10 @@ def merge_findings(document: Document, chunks: Sequence[Chunk], results: Iterabl
     for entity in everything.entities:
         spellings[entity.id].add(entity)
     entities = [_preferred(spellings[id], written[id]) for id in sorted(spellings)]
-    triples = sorted(everything.triples, key=lambda t: (t.start, t.end, t.key, order[t.chunk_id]))
-    return DocumentGraph(document, chunks, entities, list(mentions.values()), join_triples(triples, {}))
+    statements: dict[tuple[int, int, tuple[str, str, str]], Triple] = {}
+    for t in sorted(everything.triples, key=lambda t: (t.start, t.end, t.key, t.guessed, order[t.chunk_id])):
+        statements.setdefault((t.start, t.end, t.key), t)
+    return DocumentGraph(document, chunks, entities, list(mentions.values()), list(statements.values()))
 
 
 def _preferred(spellings: set[Entity], written: Counter[str]) -> Entity:

@@ -69,7 +69,9 @@ def _records(lines: Iterable[str]) -> Iterator[Record]:
         if _NOTHING.fullmatch(line):
             continue
         if heading and heading[1].lower() == "names":
-            yield from (_name(entry.strip(), sentence) for entry in _BETWEEN_NAMES.split(line) if entry.strip())
+            yield from (
+                _name(entry.strip(), sentence) for entry in _BETWEEN_NAMES.split(line) if entry.strip()
+            )
         else:
             yield _fact(line, sentence)
 
@@ -103,6 +105,6 @@ def grammar(sentences: Mapping[int, str], settings: Settings) -> str:
         f'entity ::= name " (" ({" | ".join(map(dump, settings.types))}) ")"',
         rf'fact ::= name " | " ({predicate}) " | " name "\n"',
         'name ::= word (" " word){0,11}',
-        r"word ::= [^;|\n\[( ] [^;|\n ]{0,60}",
+        r"word ::= [^;|\n\[( ] [^;|\n ]*",
     ]
     return "\n".join(rules)

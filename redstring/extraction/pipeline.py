@@ -4,15 +4,16 @@ from __future__ import annotations
 
 import asyncio
 import os
+import re
 from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
-from contextlib import AsyncExitStack, asynccontextmanager
-from dataclasses import asdict, dataclass, replace
+from contextlib import asynccontextmanager
+from dataclasses import asdict, replace
 from typing import Any
 
 from ..errors import InputError, ModelError, log
 from ..graph import DocumentGraph, Graph
 from ..limiter import CallLimiter
-from ..models.base import Model, Session
+from ..models.base import CallFailed, Transient, Unreachable
 from ..models.cache import open_cache
 from ..models.caller import Caller
 from ..progress import Listener, Progress, listening
@@ -22,15 +23,19 @@ from ..tasks import together
 from ..text.chunking import make_chunks
 from ..text.reading import Sources, read_documents
 from .carryover import Carryover
-from .grounding import Findings
+from .chat_extractor import ChatExtractor
+from .extractor import AnyModel, Context, Extractor
+from .findings import Findings
+from .gaps import gaps
 from .merge import merge_findings
 from .passage import Passage
 from .prompt import require_room
-from .reader import ChunkReader
 from .schedule import run_in_order
 from .settings import Settings
 
 Finish = Callable[[DocumentGraph], Awaitable[DocumentGraph]]
+HOPELESS = 4  # a build stops once this many chunks, or its whole first batch, have all failed alike
+_DETAILS = re.compile(r"""\S*\d\S*|: ['"].*""")  # what differs between two errors of one kind
 
 
 class ExtractionPipeline:
@@ -43,14 +48,15 @@ class ExtractionPipeline:
 
     def __init__(
         self,
-        model: Model,
+        model: AnyModel,
         *,
         limiter: CallLimiter | None = None,
-        cache: bool | str | os.PathLike[str] = True,
+        cache: bool | str | os.PathLike[str] | None = True,
         **settings: Any,
     ) -> None:
-        if not isinstance(model, Model):
-            raise InputError(f"model must be LocalModel(), Endpoint(url) or RuleModel(), not {type(model)}")
+        if not isinstance(model, AnyModel):
+            advice = "wrap it in FunctionModel or ChatModel" if callable(model) else "use Endpoint(url), say"
+            raise InputError(f"model must be one of redstring's models, not {type(model).__name__}: {advice}")
         if not isinstance(limiter, CallLimiter | None):
             raise InputError(f"limiter must be a CallLimiter, not {limiter!r}")
         self.model, self.limiter, self.cache = model, limiter, cache
@@ -67,39 +73,52 @@ class ExtractionPipeline:
     @asynccontextmanager
     async def start(self) -> AsyncIterator[Run]:
         """Connect to the model and open the cache."""
-        async with AsyncExitStack() as stack:
-            session = await stack.enter_async_context(self.model.session())
-            settings = self.settings.resolved(session.server, self.model.replies)
-            cache = await stack.enter_async_context(
-                open_cache(self.cache if session.server.identity else None)
-            )
-            yield Run(Caller(self.limiter or CallLimiter(settings.concurrency), cache), session, settings)
+        async with connect(self.model) as extractor:
+            server = extractor.describe()
+            settings = self.settings.resolved(server)
+            is_cached = server.identity and server.kind != "rules"
+            async with open_cache(self.cache if is_cached else None) as cache:
+                caller = Caller(self.limiter or CallLimiter(settings.concurrency), cache)
+                yield Run(extractor, Context(settings, caller, server))
+
+
+@asynccontextmanager
+async def connect(model: AnyModel) -> AsyncIterator[Extractor]:
+    """The extractor that reads with this model."""
+    if isinstance(model, Extractor):
+        yield model
+    else:
+        async with model.session() as session:
+            yield ChatExtractor(session)
 
 
 def chunks_of(document: Document, settings: Settings) -> list[Chunk]:
     return make_chunks(document, settings.chunk_size, settings.overlap or 0)
 
 
-@dataclass
 class Run:
-    """One build's connection to its model."""
+    """One build's connection to its model. `session` is there only if that is a language model."""
 
-    caller: Caller
-    session: Session
-    settings: Settings
-    stopped: str = ""  # why no further call is made
-    done: int = 0
+    def __init__(self, extractor: Extractor, context: Context) -> None:
+        self.extractor = extractor
+        self.context = context
+        self.settings = context.settings
+        self.caller = context.caller
+        self.server = context.server
+        self.session = extractor.session if isinstance(extractor, ChatExtractor) else None
+        self.stopped = ""  # why no further call is made
+        self.done = 0
+        self._first_errors: list[str] = []
 
     @property
     def label(self) -> str:
-        name, replies = self.session.server.name, self.settings.replies
-        return name if self.session.server.kind == "rules" else f"{name}, {replies} replies"
+        return f"{self.server.name}, {self.settings.replies} replies" if self.session else self.server.name
 
     async def extract(
         self, documents: Sequence[Document], progress: bool | Listener, finish: Finish | None = None
     ) -> Graph:
         """Extract the documents, and hand each to `finish` while the next ones are being read."""
-        settings, server, self.done = self.settings, self.session.server, 0
+        settings, server, self.done = self.settings, self.server, 0
         chunks = await asyncio.to_thread(lambda: [chunks_of(document, settings) for document in documents])
         require_room([chunk for group in chunks for chunk in group], settings, server)
         if settings.concurrency > (total := sum(map(len, chunks))):
@@ -122,41 +141,51 @@ class Run:
         return self.graph(parts)
 
     def graph(self, parts: Sequence[DocumentGraph]) -> Graph:
-        self._warn_of_gaps(parts)
-        server = self.session.server
-        provenance = {"model": server.name, "server": server.kind, "slots": server.slots}
-        return Graph(parts, call_log=self.caller.log, settings=provenance | asdict(self.settings))
-
-    def _warn_of_gaps(self, parts: Sequence[DocumentGraph]) -> None:
-        if looped := {(call.document, call.chunk) for call in self.caller.log if call.outcome == "looped"}:
-            log.warning(
-                f"the model looped on {len(looped)} chunk(s), which may lack records: see graph.calls"
-            )
-        if empty := [part.document.source for part in parts if not (part.entities or part.failed)]:
-            log.warning(f"{self.label} found no entity in {len(empty)} document(s), such as {empty[0]}")
+        provenance = {"model": self.server.name, "server": self.server.kind, "slots": self.server.slots}
+        graph = Graph(parts, call_log=self.caller.log, settings=provenance | asdict(self.settings))
+        for gap in gaps(graph):
+            log.warning(gap)
+        return graph
 
     async def _read(
         self, document: Document, chunks: list[Chunk], total: int, tell: Listener
     ) -> list[Findings]:
         settings = self.settings
         index = TextIndex(document.text, settings.glossary, settings.apart)
-        spotted = settings.replies == "guided" or settings.carryover == "indexed"
+        spotted = self.server.kind == "rules" or settings.carryover == "indexed"
         await asyncio.to_thread(lambda: index.full_forms if spotted else index.sentences)  # off the loop
         carryover = Carryover(settings, index)
 
         async def read(number: int, earlier: Sequence[Findings]) -> Findings:
             if self.stopped:
                 return Findings(error=self.stopped)
-            chunk, reader = chunks[number], ChunkReader(self.caller, self.session, settings)
+            chunk = chunks[number]
             told = carryover.for_chunk(chunk, earlier)
-            try:
-                await reader.read(Passage(document, index, chunk, chunk.start, chunk.end, told))
-            except ModelError as error:
-                self.stopped = str(error)
+            found = await self._findings(Passage(document, index, chunk, chunk.start, chunk.end, told))
             self.done += 1
-            found = reader.findings
             counts = len(found.entities), len(found.triples)
             tell(Progress(document.source, number, self.done, total, *counts, self.caller.now(), found.error))
             return found
 
         return await run_in_order(len(chunks), settings, read)
+
+    async def _findings(self, passage: Passage) -> Findings:
+        """All that was found, whatever happened. A fault that every chunk would meet stops the build."""
+        found = Findings()
+        try:
+            async for more in self.extractor.extract(passage, self.context):
+                found.add(more)
+        except ModelError as error:
+            found.error = str(error)
+            if isinstance(error, Unreachable) or not isinstance(error, CallFailed | Transient):
+                self.stopped = found.error
+        self._stop_if_all_fail_alike(found)
+        return found
+
+    def _stop_if_all_fail_alike(self, found: Findings) -> None:
+        enough = max(HOPELESS, self.settings.concurrency)
+        if len(self._first_errors) < enough:
+            self._first_errors.append(found.error)
+            kinds = {_DETAILS.sub("", error) for error in self._first_errors}
+            if len(self._first_errors) == enough and len(kinds) == 1 and found.error and not self.stopped:
+                self.stopped = f"the first {enough} chunks all failed, so no more were asked: {found.error}"

@@ -8,11 +8,12 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ..errors import InputError
-from ..models.base import Model, Server, estimate_tokens
+from ..models.base import Server, estimate_tokens
 from ..models.local import LocalModel
 from ..records import Chunk, Document
 from ..rules.index import shared_index
 from ..text.reading import Sources, read_documents
+from .extractor import AnyModel, Extractor
 from .pipeline import ExtractionPipeline, chunks_of
 from .prompt import fixed_tokens, require_room, system_prompt
 from .schedule import waits_for
@@ -52,7 +53,7 @@ class Plan:
 
 
 async def plan_extraction(
-    sources: Sources, model: Model | None, prices: tuple[float, float] | None, settings: dict[str, Any]
+    sources: Sources, model: AnyModel | None, prices: tuple[float, float] | None, settings: dict[str, Any]
 ) -> Plan:
     match prices:
         case None:
@@ -65,8 +66,9 @@ async def plan_extraction(
             )
     pipeline = ExtractionPipeline(model or LocalModel(), **settings)
     documents = await asyncio.to_thread(read_documents, sources)
-    server = await pipeline.model.describe()
-    resolved = pipeline.settings.resolved(server, pipeline.model.replies)
+    model = pipeline.model
+    server = model.describe() if isinstance(model, Extractor) else await model.describe()
+    resolved = pipeline.settings.resolved(server)
     ceiling = pipeline.limiter.limit if pipeline.limiter else resolved.concurrency
     return await asyncio.to_thread(_estimate, documents, resolved, server, ceiling, prices)
 
@@ -96,7 +98,7 @@ def _estimate(
     chunks = [chunks_of(document, settings) for document in documents]
     require_room([chunk for group in chunks for chunk in group], settings, server)
     prompt = reply = 0
-    for document, group in zip(documents, chunks, strict=True) if server.kind != "rules" else ():
+    for document, group in zip(documents, chunks, strict=True) if server.is_language_model else ():
         for first, again in expected_tokens(document, group, settings):
             prompt += first[0] + settings.gleaning * again[0]
             reply += first[1] + settings.gleaning * again[1]
@@ -107,5 +109,6 @@ def _estimate(
     effective = min(sum(starts[: settings.concurrency]), ceiling, server.slots or ceiling)
     cost = (prompt * prices[0] + reply * prices[1]) / 1e6 if prices else None
     lengths = [len(chunk.text) for group in chunks for chunk in group]
-    counts = len(documents), len(lengths), len(lengths) * (1 + settings.gleaning)
+    looks = 1 + settings.gleaning if server.is_language_model else 1
+    counts = len(documents), len(lengths), len(lengths) * looks
     return Plan(server.name, *counts, settings.concurrency, effective, prompt, reply, cost, lengths)

@@ -19,9 +19,11 @@ REPLY_SHARE = 1.5  # the room that a reply needs, for each token of its chunk
 INSTRUCTIONS = """\
 You extract a knowledge graph from numbered sentences.
 Names are all the proper names, titles of works, nationalities and technical terms in a sentence.
-Facts are all that a sentence states between two names, also in passing, and nothing from your own knowledge. \
+Facts are all that a sentence states between two names, also in passing, \
+and nothing from your own knowledge. \
 Replace a pronoun by the name that it stands for, and "I" by the speaker's. \
-The predicate is one to five words, the sentence's own where possible, and keeps any "not", "may" or "allegedly". \
+The predicate is one to five words, the sentence's own where possible, \
+and keeps any "not", "may" or "allegedly". \
 Each fact must read as a true sentence. Give none if the sentence only asks or supposes."""
 
 # What screening and grounding enforce, whatever the instructions.
@@ -55,7 +57,8 @@ def user_prompt(sentences: Mapping[int, str], found: Findings | None = None) -> 
     names = {entity.id: entity.name for entity in found.entities}
     facts = dict.fromkeys(f"{names[t.source]} | {t.predicate} | {names[t.target]}" for t in found.triples)
     listed = "\n".join(["; ".join(names.values()), *facts])
-    return f"{numbered}\n\nAlready found:\n{listed}\n\nReply with only what was missed. Facts may use those names."
+    again = "Reply with only what was missed. A fact may give those names as they are."
+    return f"{numbered}\n\nAlready found:\n{listed}\n\n{again}"
 
 
 @cache

@@ -6,11 +6,10 @@ from collections.abc import AsyncIterator
 
 from ..calls import Call
 from ..models.base import Server
-from ..models.caller import Caller
 from ..records import normalise
 from ..rules.linking import link
 from ..rules.spotting import Spot
-from .extractor import Extractor
+from .extractor import Context, Extractor
 from .findings import Findings, Listed, Stated
 from .grounding import Grounder
 from .open_reply import write_reply
@@ -24,13 +23,14 @@ class RuleModel(Extractor):
     >>> graph = await build_graph("paper.txt", model=RuleModel())
     """
 
-    server = Server("rules (no model)", "rules", identity="rules")
+    def describe(self) -> Server:
+        return Server("rules (no model)", "rules", identity="rules")
 
-    async def extract(self, passage: Passage, settings: Settings, caller: Caller) -> AsyncIterator[Findings]:
+    async def extract(self, passage: Passage, context: Context) -> AsyncIterator[Findings]:
         async def read(call: Call) -> Findings:
-            return await asyncio.to_thread(_read, passage, settings, call)
+            return await asyncio.to_thread(_read, passage, context.settings, call)
 
-        yield await caller.attempt(passage.call("extract"), read)
+        yield await context.caller.attempt(passage.call("extract"), read)
 
     def __repr__(self) -> str:
         return "RuleModel()"
@@ -52,7 +52,7 @@ def _read(passage: Passage, settings: Settings, call: Call) -> Findings:
 
 
 def _spelled_in_full(passage: Passage) -> list[Spot]:
-    """The passage's spots, with a short form spelled in full if the passage or its carryover has the full name."""
+    """The spots, with a short form spelled in full if the passage or its carryover has the full name."""
     spots = passage.index.spots_in(passage.start, passage.end)
     known = passage.carried_types.keys() | {normalise(found.name) for found in spots}
     spelled = []

@@ -3,8 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
 
 from ..records import Entity, normalise
+from ..rules.assertion import doubted, is_qualified
+from ..rules.inflection import stem, telling_stems
 from ..rules.words import ARTICLES, CALENDAR
 from ..text.locating import words_of
 from .findings import Listed, Malformed, Record, Stated, dump
@@ -12,12 +15,13 @@ from .passage import Passage
 from .settings import Settings
 
 NAMED_BY_NUMBERS = ("work", "organization")  # "1984", "4AD"
+_doubted = lru_cache(maxsize=256)(doubted)  # a sentence has several facts
 
 
 def screen(
     records: Sequence[Record], passage: Passage, settings: Settings, known: Iterable[Entity]
 ) -> Iterator[Record]:
-    """The records, with each fact's ends spelled as they were listed, and with the reason for each that fails."""
+    """The records, with each fact's ends spelled as listed, and with the reason for each that fails."""
 
     def is_a_quantity(name: str, type: str) -> bool:
         wanted = settings.entity_types or passage.vouches_for(name) or type in NAMED_BY_NUMBERS
@@ -33,7 +37,9 @@ def screen(
         name = _without_article(name)
         if found := spelled.get(normalise(name)) or spelled.get(_key(name)):
             return found
-        return name if passage.vouches_for(name) or (_is_proper(name) and not is_a_quantity(name, "")) else None
+        return (
+            name if passage.vouches_for(name) or (_is_proper(name) and not is_a_quantity(name, "")) else None
+        )
 
     for record in records:
         if isinstance(record, Listed) and is_a_quantity(record.name, record.type):
@@ -42,10 +48,26 @@ def screen(
             yield record._replace(name=_without_article(record.name))
         elif not isinstance(record, Stated):
             yield record
-        elif (source := end(record.source)) and (target := end(record.target)):
-            yield record._replace(source=source, target=target)
-        else:
+        elif not ((source := end(record.source)) and (target := end(record.target))):
             yield Malformed(dump(record[:3]), "an end is no name")
+        elif _is_doubted(record, passage.lines.get(record.sentence or 0, "")):
+            yield Malformed(dump(record[:3]), "its sentence denies or doubts it")
+        else:
+            yield record._replace(source=source, target=target)
+
+
+def _is_doubted(fact: Stated, sentence: str) -> bool:
+    """Whether a fact is given plainly, though the sentence has it only where it denies, doubts or asks."""
+    doubts = [] if is_qualified(fact.predicate) else _doubted(sentence)
+    if not doubts:
+        return False
+    words = words_of(sentence)
+    inside = {word for word in words if any(start <= word.start < end for start, end in doubts)}
+    in_doubt = {stem(word.text) for word in inside}
+    asserted = {stem(word.text) for word in words if word not in inside}
+    predicate, source, target = map(telling_stems, (fact.predicate, fact.source, fact.target))
+    only_in_doubt = in_doubt - asserted
+    return bool(predicate & only_in_doubt and (source | target) & only_in_doubt)
 
 
 def _without_article(name: str) -> str:
@@ -64,7 +86,7 @@ def _is_proper(name: str) -> bool:
 
 
 def _is_date_or_number(name: str) -> bool:
-    """Whether a name is only numbers, with a month or a unit: "May 13", "1990s", "2,158 km²", "$7 billion"."""
+    """Whether a name is only numbers, with a month or a unit: "May 13", "1990s", "2,158 km²"."""
     others = [word for word in name.split() if not any(character.isdigit() for character in word[:2])]
     numbers = [word for word in name.split() if word not in others]
     if not numbers or any(len(word.text) > 2 and word.text.isalpha() for word in words_of(" ".join(numbers))):

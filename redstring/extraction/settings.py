@@ -13,12 +13,16 @@ from ..models.base import Server
 from ..records import UNTYPED
 
 DEFAULT_TYPES = ("person", "organization", "place", "work", "event", "concept")
-DEFAULT_CONCURRENCY = {"ollama": 1, "rules": 1}  # for "auto" on a server that does not tell its slots
+DEFAULT_CONCURRENCY = {
+    "ollama": 1,
+    "rules": 1,
+    "function": 1,
+}  # for "auto" on a server that does not tell its slots
 UNKNOWN_SERVER_CONCURRENCY = 8
 CHOICES = {
     "schedule": ("wavefront", "rolling"),
     "carryover": ("recent", "indexed", "none"),
-    "replies": (None, "open", "guided"),
+    "replies": ("open", "compact"),
 }
 
 
@@ -34,10 +38,11 @@ class Settings:
     carryover: str = "recent"
     carryover_size: int = 32
     gleaning: int = 0
-    replies: str | None = None  # the model's own choice
+    replies: str = "open"
     entity_types: Sequence[str] = ()
     relations: Sequence[str] = ()
     terms: Sequence[str] | Mapping[str, str] = ()
+    prompt: str = ""  # in place of the built-in instructions
     instructions: str = ""
     repeat: int = 0
     apart: Sequence[str] = field(default=(), repr=False)  # names that must keep their own spelling
@@ -64,11 +69,14 @@ class Settings:
             raise InputError('lag applies only to schedule="rolling"')
         for name, choices in CHOICES.items():
             if (value := getattr(self, name)) not in choices:
-                raise InputError(f"{name} must be {' or '.join(filter(None, choices))}, not {value!r}")
+                raise InputError(f"{name} must be {' or '.join(choices)}, not {value!r}")
+        for name in ("prompt", "instructions"):
+            if not isinstance(getattr(self, name), str | None):
+                raise InputError(f"{name} must be text, not {getattr(self, name)!r:.60}")
         for name in ("entity_types", "relations", "terms"):
             object.__setattr__(self, name, _phrases(name, getattr(self, name)))
 
-    def resolved(self, server: Server, replies: str) -> Settings:
+    def resolved(self, server: Server) -> Settings:
         """These settings with every default that depends on another, or on the model, filled in."""
         guess = DEFAULT_CONCURRENCY.get(server.kind, UNKNOWN_SERVER_CONCURRENCY)
         concurrency = server.slots or guess if self.concurrency == "auto" else self.concurrency
@@ -77,7 +85,6 @@ class Settings:
             concurrency=concurrency,
             overlap=min(200, self.chunk_size // 4) if self.overlap is None else self.overlap,
             lag=2 * (concurrency - 1) if self.lag is None and self.schedule == "rolling" else self.lag,
-            replies=self.replies or replies,
         )
 
     @cached_property

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 from ..errors import InputError
 from ..graph import table
-from .runs import AXES, SETTING, Run
+from .runs import AXES, SETTING, Run, usable
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -173,4 +173,4 @@ def recommend(
         f"{best['wall_seconds']:.3g} s and {best['drift_extracted']:.2f} variant pairs an entity, from "
         f"{best['runs']} run(s). {len(summary) - len(eligible)} of {len(summary)} found too little."
     )
-    return Recommendation({name: best[name] for name in AXES}, best, reason)
+    return Recommendation(usable({name: best[name] for name in AXES}), best, reason)

@@ -9,7 +9,7 @@ import matplotlib
 from .. import sample
 from ..build import build_graph
 from ..export import to_csv, write_whole
-from ..extraction.rules import RuleModel
+from ..extraction.rule_model import RuleModel
 from ..models.base import Model
 from . import plot
 from .study import Study

@@ -124,7 +124,12 @@ def timings(graph: Graph) -> list[Timing]:
 
 
 def settings_of(graph: Graph) -> Settings:
-    return Settings(**{k: v for k, v in graph.settings.items() if k in Settings.__dataclass_fields__})
+    return Settings(**usable({k: v for k, v in graph.settings.items() if k in Settings.__dataclass_fields__}))
+
+
+def usable(settings: Mapping[str, Any]) -> dict[str, Any]:
+    """Saved settings as a build takes them. Studies of format 1 may name a reply that is gone."""
+    return {name: value for name, value in settings.items() if (name, value) != ("replies", "guided")}
 
 
 def _server_wait(call: Call) -> float:

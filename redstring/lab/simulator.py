@@ -12,11 +12,12 @@ from statistics import fmean, stdev
 from typing import Any
 
 from ..errors import InputError, require_count
+from ..extraction.extractor import AnyModel
 from ..extraction.pipeline import chunks_of
 from ..extraction.planning import expected_tokens
 from ..extraction.settings import Settings
 from ..graph import Graph
-from ..models.base import Model, Server
+from ..models.base import Server
 from ..records import Document
 from ..text.chunking import cut
 from ..text.reading import Sources, read_documents
@@ -67,7 +68,9 @@ class Simulator:
     reply_power: float = 1.0
 
     @classmethod
-    async def calibrate(cls, sources: Sources, *, model: Model | None = None, **settings: Any) -> Simulator:
+    async def calibrate(
+        cls, sources: Sources, *, model: AnyModel | None = None, **settings: Any
+    ) -> Simulator:
         """Time ten calls on long and short passages of the sources: two alone, then eight at once."""
         documents = await asyncio.to_thread(read_documents, sources)
         size = Settings(chunk_size=settings.pop("chunk_size", 2000)).chunk_size
@@ -127,7 +130,7 @@ class Simulator:
         if slots is not None:
             require_count("slots", slots)
         slots = slots or self.slots
-        chosen = Settings.from_keywords(settings).resolved(Server("", "other", slots), "open")
+        chosen = Settings.from_keywords(settings).resolved(Server("", "other", slots))
         work = [self._work(document, chosen) for document in read_documents(sources)]
         count, shuffler, scatter = sum(map(len, work)), random.Random(0), list(self.scatter or [1.0])
         timelines = []

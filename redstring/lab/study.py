@@ -15,15 +15,15 @@ import msgspec
 
 from ..errors import InputError
 from ..export import to_csv, write_whole
+from ..extraction.extractor import AnyModel
 from ..graph import Graph
-from ..models.base import Model
 from . import analysis
 from .runs import Run
 
 if TYPE_CHECKING:
     import pandas as pd
 
-FORMAT = 1
+FORMAT = 2  # format 1 lacks only fields that have defaults, so it is read as it is
 
 
 class Study:
@@ -37,7 +37,7 @@ class Study:
         self.folder = None if folder is None else Path(folder).expanduser()
         self.records: list[Run] = _read(self.folder) if self.folder else []
         # What made the runs of each (setup, other_settings), so that more can be added. It is never saved.
-        self.makers: dict[tuple[str, str], tuple[Model, dict[str, Any]]] = {}
+        self.makers: dict[tuple[str, str], tuple[AnyModel, dict[str, Any]]] = {}
 
     @classmethod
     def load(cls, folder: str | os.PathLike[str]) -> Study:

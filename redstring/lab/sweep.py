@@ -18,6 +18,8 @@ from typing import Any
 
 from ..build import build_graph, plan
 from ..errors import InputError, log, require_count
+from ..extraction.extractor import AnyModel
+from ..extraction.pipeline import connect
 from ..extraction.planning import Plan
 from ..extraction.settings import Settings
 from ..models.base import Model, Server
@@ -37,7 +39,7 @@ BUILD = {"consolidate", "judge", "overrides", "tenant", "embedder", "cluster"}
 class _Job:
     """A run to be made. `about` is the start of its row."""
 
-    model: Model
+    model: AnyModel
     settings: dict[str, Any]
     plan: Plan
     about: dict[str, Any]
@@ -46,7 +48,7 @@ class _Job:
 async def sweep(
     sources: Sources,
     *,
-    model: Model | Sequence[Model] | None = None,
+    model: AnyModel | Sequence[AnyModel] | None = None,
     repeats: int = 1,
     gold: str | os.PathLike[str] | Mapping[str, Any] | Iterable[Gold] | None = None,
     study: Study | str | os.PathLike[str] | None = None,
@@ -125,7 +127,7 @@ async def _until(seconds: float | None, task: asyncio.Task[None]) -> None:
 
 
 async def _jobs(
-    documents: list[Document], models: Sequence[Model], settings: dict[str, Any], repeats: int, prices: Any
+    documents: list[Document], models: Sequence[AnyModel], settings: dict[str, Any], repeats: int, prices: Any
 ) -> list[_Job]:
     """Every run, in the order in which it is made. A bad setting is refused before any server is started."""
     axes = {name: _values(name, settings[name]) for name in AXES if name in settings}
@@ -138,19 +140,19 @@ async def _jobs(
         planned.append((model, chosen, await plan(documents, model=model, prices=prices, **extraction)))
     servers = {}
     for model in models:
-        async with model.session() as session:
-            servers[model] = session.server
+        async with connect(model) as extractor:
+            servers[model] = extractor.describe()
     shuffler, jobs = random.Random(0), {}
     for repeat in range(repeats):
         for model, chosen, cost in shuffler.sample(planned, len(planned)):
-            about = _about(model, servers[model], chosen, documents) | {"repeat": repeat}
+            about = _about(servers[model], chosen, documents) | {"repeat": repeat}
             jobs[run_key(about)] = _Job(model, chosen, cost, about)
     return list(jobs.values())
 
 
-def _about(model: Model, server: Server, chosen: dict[str, Any], documents: list[Document]) -> dict[str, Any]:
+def _about(server: Server, chosen: dict[str, Any], documents: list[Document]) -> dict[str, Any]:
     given = Settings.from_keywords({k: v for k, v in chosen.items() if k in Settings.__dataclass_fields__})
-    resolved = given.resolved(server, model.replies)
+    resolved = given.resolved(server)
     others = {name: getattr(given, name, value) for name, value in chosen.items() if name not in AXES}
     others = {name: value for name, value in others.items() if value is not None}
     return {
@@ -178,11 +180,11 @@ def _plain(value: Any) -> Any:
 
 
 async def _run(job: _Job, documents: list[Document], golds: list[Gold], tell: Listener) -> Run:
-    cold = await job.model.clear_prompt_cache()
+    cold = isinstance(job.model, Model) and await job.model.clear_prompt_cache()
     about = job.about | {"prompt_cache": "cold" if cold else "warm", "started": datetime.now(UTC).isoformat()}
     settings: dict[str, Any] = job.settings | {
         "repeat": about["repeat"],
-        "cache": False,
+        "cache": None,
         "allow_partial": True,
     }
     began = perf_counter()

@@ -18,13 +18,13 @@ from matplotlib.figure import Figure
 from PIL import Image
 
 from ..errors import InputError, ModelError, RedstringError
+from ..extraction.extractor import AnyModel
 from ..extraction.settings import CHOICES, Settings
-from ..models.base import Model
 from ..progress import Progress
 from ..text.reading import Sources, read_documents
 from .drift import list_variant_pairs
 from .plot import pages, timeline
-from .runs import AXES, SETTING, Run, documents_hash
+from .runs import AXES, SETTING, Run, documents_hash, usable
 from .simulator import Simulator
 from .study import Study
 from .sweep import sweep
@@ -43,7 +43,9 @@ class Tuner(widgets.VBox):
     >>> Tuner(await sweep("paper.pdf", model=model, chunk_size=[1500, 3000], concurrency=[1, 8]))
     """
 
-    def __init__(self, study: Study, *, model: Model | None = None, sources: Sources | None = None) -> None:
+    def __init__(
+        self, study: Study, *, model: AnyModel | None = None, sources: Sources | None = None
+    ) -> None:
         if not isinstance(study, Study) or not study.records:
             raise InputError("the Tuner needs a Study with at least one run: call sweep first")
         graph = next(filter(None, reversed(study.graphs)), None)
@@ -124,7 +126,9 @@ class Tuner(widgets.VBox):
         others = {
             k: v for k, v in json.loads(row["other_settings"]).items() if k in Settings.__dataclass_fields__
         }
-        chosen = others | {name: row[name] for name in AXES} | {n: getattr(self, n).value for n in SLIDERS}
+        chosen = (
+            others | usable({name: row[name] for name in AXES}) | {n: getattr(self, n).value for n in SLIDERS}
+        )
         return chosen | ({"lag": None} if "lag" in chosen and chosen["schedule"] != "rolling" else {})
 
     def redraw(self, change: object = None) -> None:

@@ -57,7 +57,6 @@ class Request:
     grammar: str = ""
     repeat: int = 0
     looping: Callable[[str], bool] | None = None  # tells from a reply so far that it should be stopped
-    subject: Any = None  # what the prompt was made from, for a model that reads no prompts
 
 
 @dataclass(frozen=True)
@@ -118,12 +117,16 @@ class Server:
     """What is known about a model before the first call. `context` is in tokens for one call."""
 
     name: str
-    kind: str  # llama.cpp, vllm, ollama, openai, other, chat, or rules
+    kind: str  # llama.cpp, vllm, ollama, openai, other, chat, function or rules
     slots: int | None = None
     context: int | None = None
     identity: str = ""  # all that decides a reply besides the request; empty if replies are not cached
     temperature: float = 0.0
     threads: int | None = None  # of the local server, if the user set them
+
+    @property
+    def is_language_model(self) -> bool:
+        return self.kind not in ("rules", "function")
 
     @property
     def takes_grammar(self) -> bool:
@@ -139,9 +142,7 @@ class Session:
 
 
 class Model(ABC):
-    """Anything that answers requests. `replies` is the way it is best asked: "open" or "guided"."""
-
-    replies = "open"
+    """Anything that answers requests."""
 
     @abstractmethod
     def session(self) -> AbstractAsyncContextManager[Session]:

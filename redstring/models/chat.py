@@ -5,10 +5,9 @@ from __future__ import annotations
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
 
-from ..errors import InputError, ModelError
-from ..records import make_id
-from .base import BadReply, Model, Reply, Request, Server, Session
-from .functions import call, fingerprint
+from ..errors import ModelError
+from .base import BadReply, Model, Reply, Request, Session
+from .functions import call, check_function, describe_function
 
 
 class ChatModel(Model):
@@ -25,24 +24,13 @@ class ChatModel(Model):
     """
 
     def __init__(self, complete: Callable[[str, str], str | Awaitable[str]], name: str | None = None) -> None:
-        if not callable(complete):
-            raise InputError(
-                f"complete must be a function of (system, prompt), not {type(complete).__name__}"
-            )
-        if name is not None and not (isinstance(name, str) and name.strip()):
-            raise InputError(f"name must be some text, not {name!r}")
         self.complete = complete
         self.name = name
+        check_function(complete, name, "(system, prompt)")
 
     @asynccontextmanager
     async def session(self) -> AsyncIterator[Session]:
-        if self.name:
-            server = Server(
-                self.name, "chat", identity=make_id("chat", self.name, fingerprint(self.complete))
-            )
-        else:
-            server = Server(getattr(self.complete, "__name__", type(self.complete).__name__), "chat")
-        yield Session(server, self._reply)
+        yield Session(describe_function(self.complete, self.name, "chat"), self._reply)
 
     async def _reply(self, request: Request) -> Reply:
         text = await call(self.complete, request.system, request.prompt)

@@ -7,17 +7,30 @@ import inspect
 from collections.abc import Callable
 from typing import Any
 
-from ..errors import ModelError
+from ..errors import InputError, ModelError
+from ..records import make_id
 from ..tasks import abandonable
-from .base import BadReply, Busy, Transient
+from .base import BadReply, Busy, Server, Transient
 from .fingerprint import fingerprint
 from .retry import advised_wait, is_out_of_quota
-
-__all__ = ["call", "fingerprint"]
 
 # Each vendor has classes of its own for these, and they have only their names in common.
 TIMEOUTS = ("Timeout", "DeadlineExceeded")
 LOST_CONNECTIONS = ("Connect", "NetworkError", "RemoteProtocolError")
+
+
+def check_function(function: object, name: object, arguments: str) -> None:
+    if not callable(function):
+        raise InputError(f"the model must be a function of {arguments}, not {type(function).__name__}")
+    if name is not None and not (isinstance(name, str) and name.strip()):
+        raise InputError(f"name must be some text, not {name!r}")
+
+
+def describe_function(function: Callable[..., Any], name: str | None, kind: str) -> Server:
+    """Only a function that the user has named has an identity, under which its results are kept."""
+    if name:
+        return Server(name, kind, identity=make_id(kind, name, fingerprint(function)))
+    return Server(getattr(function, "__name__", type(function).__name__), kind)
 
 
 async def call(function: Callable[..., Any], *arguments: Any) -> Any:

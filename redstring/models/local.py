@@ -43,8 +43,6 @@ class LocalModel(Model):
     ...     graph = await build_graph("paper.txt", model=model, concurrency=8)
     """
 
-    replies = "guided"
-
     def __init__(
         self,
         name: str | os.PathLike[str] | None = None,
@@ -83,8 +81,8 @@ class LocalModel(Model):
                 stderr=log,
                 text=True,
                 start_new_session=True,
-                # By default its threads spin while they wait, which beside other busy programs starves them.
-                env={"OMP_WAIT_POLICY": "PASSIVE", **os.environ},
+                # Its threads would spin for long while they wait, which beside busy programs starves them.
+                env={"OMP_WAIT_POLICY": "PASSIVE", "GOMP_SPINCOUNT": "3000", **os.environ},
             )
             self._stop = weakref.finalize(self, _stop, process)
             assert process.stdin and process.stdout

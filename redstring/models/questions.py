@@ -14,16 +14,14 @@ from .caller import Caller
 
 @dataclass(frozen=True)
 class Question:
-    """The answer is one of `choices`, if there are any. `by_rule` is what `RuleModel` answers.
+    """The answer is one of `choices`, if there are any. `by_rule` is the answer when there is no model.
 
-    Where a server takes grammars, a free answer must match `pattern`, and every answer is made to begin
-    with `lead`, which reminds a small model which item it is at.
+    Where a server takes grammars, a free answer must match `pattern`.
     """
 
     text: str
     choices: Sequence[str] = ()
     pattern: str = r'[^"\\\x00-\x1f]{1,400}'
-    lead: str = ""
     by_rule: str = ""
 
 
@@ -55,7 +53,7 @@ async def ask_numbered(
         n: {"type": "string"} | ({"enum": [*q.choices]} if q.choices else {}) for n, q in numbered.items()
     }
     members = (
-        rf'"\"{n}\":\"" {literal(q.lead)} ({" | ".join(map(literal, q.choices)) or q.pattern}) "\""'
+        rf'"\"{n}\":\"" "" ({" | ".join(map(literal, q.choices)) or q.pattern}) "\""'
         for n, q in numbered.items()
     )
 
@@ -63,7 +61,7 @@ async def ask_numbered(
         found, answers = reply.json(), []
         for number, question in numbered.items():
             answer = found.get(number)
-            answer = answer.removeprefix(question.lead).strip() if isinstance(answer, str) else None
+            answer = answer.strip() if isinstance(answer, str) else None
             if answer is None or (question.choices and answer not in question.choices):
                 raise BadReply(f"the reply has no usable answer to item {number}")
             answers.append(answer.encode(errors="replace").decode())
@@ -76,6 +74,5 @@ async def ask_numbered(
         max_tokens=max(2000, 40 * len(questions)),
         grammar='root ::= "{" ' + ' "," '.join(members) + ' "}"',
         repeat=repeat,
-        subject={number: question.by_rule for number, question in numbered.items()},
     )
     return await caller.ask(session, request, about, read)

@@ -1,15 +1,15 @@
-"""Whether two words are forms of one word: "mice" and "mouse", "Canadian" and "Canada", "Москве" and "Москва"."""
+"""Whether two words are forms of one word: "mice" and "mouse", "Canadian" and "Canada"."""
 
 import re
 import threading
 import unicodedata
 from collections.abc import Sequence
 from functools import lru_cache
-from os.path import commonprefix
 
 import snowballstemmer
 
-from .words import IRREGULAR_VERBS, words
+from ..text.locating import words_of
+from .words import FUNCTION_WORDS, IRREGULAR_VERBS, words
 
 _IRREGULAR_PLURALS = {
     "children": "child",
@@ -77,6 +77,12 @@ def stem(word: str) -> str:
     return _stemmer.english.stemWord(plain(word))
 
 
+@lru_cache(maxsize=2**14)
+def telling_stems(phrase: str) -> frozenset[str]:
+    """The stems of a phrase, less its small words."""
+    return frozenset(stem(word.text) for word in words_of(phrase) if word.text.lower() not in FUNCTION_WORDS)
+
+
 def is_english(text: Sequence[str]) -> bool:
     """Whether these words, in lower case, are English."""
     telling = [w for w in text if w in _ONLY_ENGLISH or w in IRREGULAR_VERBS or w.endswith(("ed", "ing"))]
@@ -109,17 +115,17 @@ def _is_plural(plural: str, singular: str) -> bool:
 
 
 def _is_adjective(adjective: str, name: str) -> bool:
-    shared = len(commonprefix([adjective, name]))
     return any(
         _ADJECTIVE.fullmatch(adjective, at) and _LOST_BEFORE_AN_ENDING.fullmatch(name, at)
-        for at in range(3, shared + 1)
+        for at in range(3, len(name) + 1)
+        if adjective.startswith(name[:at])
     )
 
 
 def _is_declined(written: str, name: str) -> bool:
-    """Most languages with cases add a short ending, or put one in place of a name's last vowel."""
-    shared = len(commonprefix([written, name]))
+    """Most languages with cases add a short ending, or put one in place of a name's last vowel: "Москве"."""
     return any(
         _CASE_ENDING.fullmatch(written, at) and re.fullmatch(f"{_VOWEL}{{0,2}}", name[at:])
-        for at in range(max(3, len(name) - 2), shared + 1)
+        for at in range(max(3, len(name) - 2), len(name) + 1)
+        if written.startswith(name[:at])
     )

@@ -138,8 +138,8 @@ class Neo4jStore(Store):
         _, names = await self._query("SHOW INDEXES YIELD name WHERE name STARTS WITH 'Redstring'", {})
         if len(names) < len(UNIQUE) + len(INDEXED):
             await self._transact(constrain)
-        if not versions:
-            cypher = "MERGE (s:Redstring {id: 'schema'}) ON CREATE SET s.version = $version"
+        if versions != [[VERSION]]:  # schema 1 lacks only a property that may be missing
+            cypher = "MERGE (s:Redstring {id: 'schema'}) SET s.version = $version"
             await self._transact(lambda tx: tx.run(cypher, version=VERSION))
 
     async def close(self) -> None:

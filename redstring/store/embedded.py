@@ -83,7 +83,8 @@ class _File:
                     _check_schema(database, path)
             database = ladybug.Database(path, buffer_pool_size=BUFFER_POOL, checkpoint_threshold=LOG_SIZE)
             self.database = stack.enter_context(database)
-            _check_schema(self.database, path)
+            if _check_schema(self.database, path) < VERSION:
+                _migrate(self.database)
             # Ladybug takes one writer at a time, so one thread runs every transaction.
             self.thread = stack.enter_context(ThreadPoolExecutor(1, "redstring-store"))
             self.identity = path.stat().st_ino
@@ -111,13 +112,21 @@ def _check_file(path: Path, create: bool) -> None:
     raise StoreError(f"{path} is not a redstring store: name another file")
 
 
-def _check_schema(database: ladybug.Database, path: Path) -> None:
+def _check_schema(database: ladybug.Database, path: Path) -> int:
+    """The version of its schema, if that is ours."""
     connection: Any
     with ladybug.Connection(database) as connection:
         if ["Redstring"] not in connection.execute("CALL show_tables() RETURN name").get_all():
             raise StoreError(f"{path} is a Ladybug database but not a redstring store: name another file")
-        for (version,) in connection.execute("MATCH (s:Redstring) RETURN s.version").get_all():
-            check_version(version, str(path))
+        (version,) = connection.execute("MATCH (s:Redstring) RETURN s.version").get_all()[0]
+    check_version(version, str(path))
+    return version
+
+
+def _migrate(database: ladybug.Database) -> None:
+    with ladybug.Connection(database) as connection:
+        connection.execute("ALTER TABLE RELATES ADD IF NOT EXISTS guessed BOOL")
+        connection.execute(f"MATCH (s:Redstring) SET s.version = {VERSION}")
 
 
 def _create(path: Path) -> None:

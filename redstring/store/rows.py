@@ -42,13 +42,18 @@ def entity_row(e: Entity) -> Row:
 
 def triple_row(t: Triple) -> Row:
     cited = (True, json.dumps(t.passages)) if t.passages else (False, None)
-    return t.source, t.target, t.predicate, t.chunk_id, t.start, t.end, t.sentence, *cited
+    return t.source, t.target, t.predicate, t.chunk_id, t.start, t.end, t.sentence, t.guessed, *cited
 
 
 def read_triple(source: str, target: str, predicate: str, *rest: Any) -> Triple:
-    chunk_id, start, end, sentence, inferred, passages = rest
+    chunk_id, start, end, sentence, guessed, inferred, passages = rest
     cited = tuple((a, b) for a, b in json.loads(passages)) if inferred else ()
-    return Triple(source, predicate, target, chunk_id, start, end, sentence, cited)
+    return Triple(source, predicate, target, chunk_id, start, end, sentence, cited, bool(guessed))
+
+
+def _read_statement(*values: Any) -> Triple:
+    """A triple in `extracted`, which has no passages. Schema 1 did not say whether it was guessed."""
+    return replace(Triple(*values[:7]), guessed=any(values[7:]))
 
 
 def read_entity(
@@ -120,7 +125,7 @@ def from_tables(tables: Tables, links: Sequence[Merge]) -> Graph:
     found: dict[str, dict[str, list[Any]]] = defaultdict(lambda: defaultdict(list))  # by document, then kind
     for id, *_, extracted, _ in tables["Document"]:
         for name, rows in json.loads(extracted).items():
-            make = read_entity if name == "entities" else RECORDS[name]
+            make: Any = {**RECORDS, "entities": read_entity, "triples": _read_statement}[name]
             found[id][name] = [make(*row) for row in rows]
     merges, folded = ([merge for d in found.values() for merge in d[name]] for name in ("merges", "links"))
     keys = _keys(Graph([DocumentGraph(Document(""), merges=merges)], folded).heads)

@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 from ..errors import StoreError
 
-VERSION = 1
+VERSION = 2
 Row = tuple[Any, ...]
 Pair = tuple[str, str]
 
@@ -22,7 +22,7 @@ OWNED = ("Chunk", "Entity", "TheoryAtom")  # the nodes that belong to one docume
 # Every other property is a STRING.
 TYPES = {
     **dict.fromkeys(("position", "start_char", "end_char", "level", "page", "version"), "INT64"),
-    **dict.fromkeys(("complete", "joined", "stale", "inferred"), "BOOL"),
+    **dict.fromkeys(("complete", "joined", "stale", "inferred", "guessed"), "BOOL"),
     "strength": "DOUBLE",
     "pages": "INT64[]",
     "aliases": "STRING[]",
@@ -44,7 +44,9 @@ EDGES = {
     "NEXT": Edge([("Chunk", "Chunk")]),
     "MENTIONS": Edge([("Chunk", "Entity"), ("TheoryAtom", "Entity")], SPAN, ("page",)),
     "RELATES": Edge(
-        [("Entity", "Entity")], ("predicate",), ("chunk_id", *SPAN, "sentence", "inferred", "passages")
+        [("Entity", "Entity")],
+        ("predicate",),
+        ("chunk_id", *SPAN, "sentence", "guessed", "inferred", "passages"),
     ),
     "SAME_AS": Edge([("Entity", "Entity"), ("TheoryAtom", "TheoryAtom")], (), ("reason",)),
     "SUPPORTS": Edge([("TheoryAtom", "TheoryAtom")]),

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import cached_property, lru_cache
 from itertools import accumulate
+from typing import NamedTuple
 
 from ..records import normalise
 
@@ -27,6 +28,17 @@ def _name_tokens(name: str) -> list[str]:
     return [_fold(token) for token in _TOKEN.findall(name)]
 
 
+class Word(NamedTuple):
+    text: str
+    start: int
+    end: int
+
+
+def words_of(text: str) -> list[Word]:
+    """The runs of letters and digits in a text."""
+    return [Word(match[0], *match.span()) for match in _TOKEN.finditer(text) if match[0][0].isalnum()]
+
+
 class Locator:
     """Finds names as whole words, whatever their case, spacing or style of quotes.
 
@@ -36,6 +48,10 @@ class Locator:
 
     def __init__(self, text: str) -> None:
         self._text = text
+
+    @cached_property
+    def words(self) -> list[Word]:
+        return words_of(self._text)
 
     @cached_property
     def _pieces(self) -> list[str]:

@@ -28,15 +28,15 @@ INSTRUCTIONS = (
 
 async def mine(graph: Graph, asker: Asker) -> dict[str, Any]:
     by_document, links = await find_atoms(graph, asker)
-    # A model that read a chunk openly has already said all that it saw within it.
+    # A model that read a chunk has already said all that it saw within it.
     documents = zip(graph.parts, by_document, strict=True)
-    found = (pair for part, atoms in documents for pair in _pairs(part.document.text, atoms, asker.guided))
+    found = (pair for part, atoms in documents for pair in _pairs(part.document.text, atoms, asker.by_rules))
     pairs = await asyncio.to_thread(list, found)
     pairs.sort(key=lambda pair: -pair[0])
     settled, asked = {}, {}
     for _, source, target in pairs:
         stance = "attacks" if opposes(source.text, target.text) else "supports"
-        if asker.guided and source.chunk_id == target.chunk_id and stance == "supports":
+        if asker.by_rules and source.chunk_id == target.chunk_id and stance == "supports":
             settled[source.id, target.id] = stance
         else:
             text = f"Claim: {clipped(target.text, 300)}\nStatement: {clipped(source.text, 300)}"
@@ -49,7 +49,7 @@ async def mine(graph: Graph, asker: Asker) -> dict[str, Any]:
 
 
 def _pairs(
-    text: str, atoms: Sequence[TheoryAtom], guided: bool
+    text: str, atoms: Sequence[TheoryAtom], by_rules: bool
 ) -> Iterator[tuple[float, TheoryAtom, TheoryAtom]]:
     """Each atom with the hypotheses that it is most likely to bear on: those near it, or in its words."""
     vectors = _tf_idf([[*stems(atom.text), *atom.entities] for atom in atoms])
@@ -74,9 +74,9 @@ def _pairs(
             for other, score in scores.items()
             if (source.role == EVIDENCE or (other < n if objects else other > n))
             and score >= LIKELY[source.role]
-            and (guided or atoms[other].chunk_id != source.chunk_id)
+            and (by_rules or atoms[other].chunk_id != source.chunk_id)
         )
-        for other in heapq.nlargest(1 if guided else 2, allowed, key=lambda other: (scores[other], other)):
+        for other in heapq.nlargest(1 if by_rules else 2, allowed, key=lambda other: (scores[other], other)):
             yield scores[other], source, atoms[other]
 
 

@@ -34,8 +34,9 @@ class Asker:
     skipped: int = 0
 
     @property
-    def guided(self) -> bool:
-        return self.run.settings.replies == "guided" or self.run.session.server.kind == "rules"
+    def by_rules(self) -> bool:
+        """Whether there is no language model, so that each question gets the answer that came with it."""
+        return self.run.session is None
 
     async def each(self, calls: Sequence[Callable[[], Coroutine[Any, Any, T]]]) -> list[T | None]:
         """Make as many of these calls as the cap allows. One that fails or is not made gives None."""
@@ -60,15 +61,19 @@ class Asker:
 
     async def answers(self, instructions: str, questions: Sequence[Question]) -> list[str | None]:
         """An answer to each question, asked in batches and in order until the cap is reached."""
-        return [
-            a for batch in await self.batches(instructions, list(chunked(questions, BATCH))) for a in batch
-        ]
+        batches = list(chunked(questions, BATCH))
+        found = await self.each([partial(self._ask, instructions, batch) for batch in batches])
+        answered = (answers or [None] * len(batch) for answers, batch in zip(found, batches, strict=True))
+        return [answer for answers in answered for answer in answers]
 
-    async def batches(self, instructions: str, batches: Sequence[Sequence[Question]]) -> list[list[Any]]:
-        run, about = self.run, Call("", None, self.phase)
-        ask = partial(ask_numbered, run.caller, run.session, about, instructions, repeat=run.settings.repeat)
-        found = await self.each([partial(ask, batch) for batch in batches])
-        return [answers or [None] * len(batch) for answers, batch in zip(found, batches, strict=True)]
+    async def _ask(self, instructions: str, questions: Sequence[Question]) -> list[Any]:
+        run = self.run
+        if run.session is None:
+            return [question.by_rule for question in questions]
+        about = Call("", None, self.phase)
+        return await ask_numbered(
+            run.caller, run.session, about, instructions, questions, run.settings.repeat
+        )
 
     def report(self, graph: Graph, allow_partial: bool) -> None:
         """Failed calls are a `BuildError`, or a warning if that is allowed. A cap that bit is a warning."""

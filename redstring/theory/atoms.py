@@ -8,12 +8,12 @@ from functools import partial
 
 from ..calls import Call
 from ..graph import DocumentGraph, Graph
-from ..models.base import BadReply, CallFailed, Reply, Request
-from ..models.questions import Question, object_schema
+from ..models.base import BadReply, CallFailed, Reply, Request, Session
+from ..models.questions import object_schema
 from ..records import Chunk, Relation, TheoryAtom, make_id
 from ..text.locating import Locator, Span
 from ..text.sentences import sentence_spans
-from .asking import Asker, clipped
+from .asking import Asker
 from .statements import EVIDENCE, HYPOTHESIS, possible_roles
 
 STANCES = {"supports": "SUPPORTS", "attacks": "ATTACKS"}
@@ -21,8 +21,7 @@ ROLES = (
     "A hypothesis is a claim or conclusion that could be disputed. Evidence is an observation, result or "
     "reason that is given for or against a claim. Background, aims, methods and narrative are neither."
 )
-GUIDED = f'Each numbered item is a sentence of one text. {ROLES} Answer "hypothesis", "evidence" or "none".'
-OPEN = (
+INSTRUCTIONS = (
     f"Find the arguments in the user's text. {ROLES} Quote each sentence or clause word for word, "
     'and say which supports or attacks which. Reply with compact JSON: {"atoms":[[1,"hypothesis","its quote"]'
     ',[2,"evidence","its quote"]],"links":[[2,"supports",1]]}. Either list may be empty.'
@@ -38,43 +37,29 @@ Found = tuple[
 
 async def find_atoms(graph: Graph, asker: Asker) -> tuple[list[list[TheoryAtom]], list[Relation]]:
     """Each document's atoms, and the links that the model saw within chunks."""
-    found = await (_guided if asker.guided else _open)(graph, asker)
+    if session := asker.run.session:
+        found = await _asked(graph, asker, session)
+    else:
+        found = await asyncio.to_thread(lambda: [_by_wording(part.document.text) for part in graph.parts])
     joined = await asyncio.to_thread(lambda: list(map(_joined, graph.parts, found)))
     return [atoms for atoms, _ in joined], [link for _, links in joined for link in links]
 
 
-async def _guided(graph: Graph, asker: Asker) -> list[Found]:
-    """Wording settles some sentences. The model chooses among the roles that it leaves open for the rest."""
-    found: list[Found] = [([], []) for _ in graph.parts]
-    asked: dict[tuple[int, int], dict[Span, Question]] = {}
-    for number, part in enumerate(graph.parts):
-        text, ends = part.document.text, [chunk.end for chunk in part.chunks]
-        for span, roles in await asyncio.to_thread(_sentence_roles, text):
-            if len(roles) == 1:
-                found[number][0].append((span, roles[0]))
-            else:
-                line = clipped(text[span[0] : span[1]])
-                question = Question(line, roles, lead=f"{line[:24].rsplit(' ', 1)[0]}…: ", by_rule=roles[0])
-                asked.setdefault((number, bisect_right(ends, span[0])), {})[span] = question
-    answers = await asker.batches(GUIDED, [list(questions.values()) for questions in asked.values()])
-    for ((number, _), spans), chosen in zip(asked.items(), answers, strict=True):
-        found[number][0].extend(zip(spans, chosen, strict=True))
-    return found
-
-
-def _sentence_roles(text: str) -> list[tuple[Span, tuple[str, ...]]]:
+def _by_wording(text: str) -> Found:
+    """Each sentence in the role that its wording makes likeliest."""
     spans = sentence_spans(text)
     last = ["\n\n" in text[end : end + 4] or n == len(spans) for n, (_, end) in enumerate(spans, 1)]
-    return list(zip(spans, possible_roles([text[start:end] for start, end in spans], last), strict=True))
+    roles = possible_roles([text[start:end] for start, end in spans], last)
+    return [(span, possible[0]) for span, possible in zip(spans, roles, strict=True)], []
 
 
-async def _open(graph: Graph, asker: Asker) -> list[Found]:
+async def _asked(graph: Graph, asker: Asker, session: Session) -> list[Found]:
     run, schema = asker.run, object_schema({"atoms": _RECORDS, "links": _RECORDS})
 
     async def ask(part: DocumentGraph, chunk: Chunk) -> Found:
         size, about = 1024 + len(chunk.text) // 2, Call(part.document.source, chunk.index, asker.phase)
-        request = Request(OPEN, chunk.text, schema, max_tokens=size, repeat=run.settings.repeat)
-        return await run.caller.ask(run.session, request, about, partial(_read, chunk))
+        request = Request(INSTRUCTIONS, chunk.text, schema, max_tokens=size, repeat=run.settings.repeat)
+        return await run.caller.ask(session, request, about, partial(_read, chunk))
 
     results = iter(
         await asker.each([partial(ask, part, chunk) for part in graph.parts for chunk in part.chunks])

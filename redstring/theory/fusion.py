@@ -67,7 +67,7 @@ async def fuse(graph: Graph, asker: Asker | None, seed: int) -> dict[str, Any]:
         head = first.setdefault((tenants[atom.document_id], key or atom.id), atom.id)
         if head != atom.id and {head, atom.id} not in opposed:
             restated[atom.id] = head
-    if asker and not asker.guided:  # a small model calls most pairs the same
+    if asker and not asker.by_rules:
         close = await asyncio.to_thread(_close, [atom for atom in claims if atom.id not in restated])
         pairs = [(a, b) for a, b in close if tenants[a.document_id] == tenants[b.document_id]]
         pairs = [(a, b) for a, b in pairs if {a.id, b.id} not in opposed][: asker.left * BATCH]

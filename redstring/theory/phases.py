@@ -11,9 +11,9 @@ from functools import cached_property
 from typing import Any, Protocol
 
 from ..errors import InputError, require_count
+from ..extraction.extractor import AnyModel
 from ..extraction.pipeline import ExtractionPipeline, Run
 from ..graph import Graph
-from ..models.base import Model
 from ..models.local import LocalModel
 from . import arguments, descriptions, fusion, relations, weighing
 from .asking import Asker
@@ -94,7 +94,7 @@ class Phases:
 
 
 async def _alone(
-    phase: str, graph: Graph, model: Model | None, store: TheoryStore | None, options: Any
+    phase: str, graph: Graph, model: AnyModel | None, store: TheoryStore | None, options: Any
 ) -> Graph:
     if not isinstance(graph, Graph):
         raise InputError(
@@ -124,7 +124,7 @@ async def _alone(
 
 
 async def infer_relations(
-    graph: Graph, *, model: Model | None = None, store: TheoryStore | None = None, **options: Any
+    graph: Graph, *, model: AnyModel | None = None, store: TheoryStore | None = None, **options: Any
 ) -> Graph:
     """Phase 3. The graph with the `candidates` that the model verifies, as facts that are marked inferred.
 
@@ -137,14 +137,14 @@ async def infer_relations(
 
 
 async def describe_entities(
-    graph: Graph, *, model: Model | None = None, store: TheoryStore | None = None, **options: Any
+    graph: Graph, *, model: AnyModel | None = None, store: TheoryStore | None = None, **options: Any
 ) -> Graph:
     """Phase 4. The graph with a description of each entity that recurs. Options are `infer_relations`'s."""
     return await _alone("descriptions", graph, model, store, options)
 
 
 async def mine_arguments(
-    graph: Graph, *, model: Model | None = None, store: TheoryStore | None = None, **options: Any
+    graph: Graph, *, model: AnyModel | None = None, store: TheoryStore | None = None, **options: Any
 ) -> Graph:
     """Phase 4. The graph with its `atoms` and `argument_links`. Options are `infer_relations`'s."""
     return await _alone("arguments", graph, model, store, options)
@@ -153,7 +153,7 @@ async def mine_arguments(
 async def fuse(
     graph: Graph,
     *,
-    model: Model | None = None,
+    model: AnyModel | None = None,
     store: TheoryStore | None = None,
     seed: int = 0,
     **options: Any,

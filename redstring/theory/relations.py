@@ -12,7 +12,6 @@ from itertools import combinations
 from typing import TYPE_CHECKING, Any
 
 from ..errors import require_count
-from ..extraction.grammar import PHRASE
 from ..graph import DocumentGraph, Graph, table
 from ..models.questions import Question, literal
 from ..records import Entity, Triple, normalise
@@ -20,12 +19,12 @@ from ..rules.predicates import plain_predicate
 from ..text.locating import Span
 from .asking import BATCH, Asker
 from .contexts import excerpt, sentences_of
-from .statements import stems
 
 if TYPE_CHECKING:
     import pandas as pd
 
 MOST_NEIGHBOURS, MOST_VECTORS = 40, 1000  # the most mentioned; pairs grow with the square of each
+PHRASE = '[a-z]{1,16} (" " [a-z]{1,16}){0,3}'  # the grammar of a predicate
 ALIKE = 0.5  # a lower cosine says nothing
 INSTRUCTIONS = (
     "Each numbered item names two entities and quotes passages of one document. If the passages together "
@@ -147,9 +146,7 @@ async def infer(graph: Graph, asker: Asker) -> dict[str, Any]:
             )
             if said.startswith(first) and said.endswith(last := last.removesuffix(".")):
                 predicate = plain_predicate(said[len(first) : len(said) - len(last)])
-                # A small model words a link between any two names, so its verb must come from the passages.
-                quoted = {*stems(predicate)} & {*stems(" ".join(c.passages.values()))}
-                if predicate in vocabulary or (predicate and not vocabulary and (quoted or not asker.guided)):
+                if predicate in vocabulary or (predicate and not vocabulary):
                     inferred.append(_triple(graph, c, a.id, vocabulary.get(predicate, predicate), b.id))
                 break
     return {"inferred": sorted(inferred, key=lambda triple: triple.key)}
