@@ -9,24 +9,9 @@ from functools import lru_cache
 import snowballstemmer
 
 from ..text.locating import words_of
+from .plurals import other_numbers
 from .words import FUNCTION_WORDS, IRREGULAR_VERBS, words
 
-_IRREGULAR_PLURALS = {
-    "children": "child",
-    "corpora": "corpus",
-    "feet": "foot",
-    "geese": "goose",
-    "genera": "genus",
-    "lice": "louse",
-    "mice": "mouse",
-    "oxen": "ox",
-    "people": "person",
-    "teeth": "tooth",
-}
-_PLURAL_ENDINGS = [
-    *[("s", ""), ("es", ""), ("ies", "y"), ("ves", "f"), ("ves", "fe"), ("men", "man")],
-    *[("ae", "a"), ("i", "us"), ("a", "um"), ("a", "on"), ("es", "is"), ("ices", "ex"), ("ices", "ix")],
-]
 # Adjectives that are not their place's name with an ending.
 _HOMELANDS = {
     adjective: places.split()
@@ -92,10 +77,10 @@ def is_english(text: Sequence[str]) -> bool:
 def is_form_of(written: str, name: str, english: bool) -> bool:
     """Whether a word as a text has it can stand for a word of a name."""
     a, b = plain(written), plain(name)
-    if name[0].isupper() and written.islower() and not _is_plural(a, b):
-        return a == b
-    if a == b or _is_plural(a, b) or _is_plural(b, a) or b in _HOMELANDS.get(a, ()):
+    if a == b or a in _other_numbers(name) or b in _HOMELANDS.get(a, ()):
         return True
+    if name[0].isupper() and written.islower():
+        return english and len(b) > 5 and stem(a) == stem(b)  # a term in title case, but not "Mark"
     if not (a.isalpha() and b.isalpha()) or a[:3] != b[:3]:
         return False
     if written.islower() and english:
@@ -103,15 +88,9 @@ def is_form_of(written: str, name: str, english: bool) -> bool:
     return _is_adjective(a, b) or (not english and _is_declined(a, b))
 
 
-def _is_plural(plural: str, singular: str) -> bool:
-    if _IRREGULAR_PLURALS.get(plural) == singular:
-        return True
-    if len(singular) < 3 or plural[0] != singular[0]:
-        return False
-    return any(
-        plural.endswith(ending) and plural.removesuffix(ending) + original == singular
-        for ending, original in _PLURAL_ENDINGS
-    )
+@lru_cache(maxsize=2**12)
+def _other_numbers(word: str) -> frozenset[str]:
+    return frozenset(map(plain, other_numbers(word)))
 
 
 def _is_adjective(adjective: str, name: str) -> bool:

@@ -5,22 +5,21 @@ import re
 from . import words as w
 
 _IRREGULAR = {
-    "bacterium": "bacteria",
     "child": "children",
-    "criterion": "criteria",
+    "corpus": "corpora",
     "foot": "feet",
-    "fungus": "fungi",
     "genus": "genera",
     "goose": "geese",
-    "larva": "larvae",
+    "louse": "lice",
     "man": "men",
     "mouse": "mice",
-    "nucleus": "nuclei",
-    "phenomenon": "phenomena",
+    "ox": "oxen",
+    "person": "people",
     "tooth": "teeth",
     "woman": "women",
 }
 _IRREGULAR |= {plural: singular for singular, plural in _IRREGULAR.items()}
+_LEARNED = {"a": "ae", "us": "i", "um": "a", "ion": "ia", "non": "na", "ex": "ices", "ix": "ices"}
 _UNCOUNTED = w.words("goods means news series species")
 
 
@@ -42,6 +41,8 @@ def _forms(word: str) -> list[str]:
     forms = _plurals(lower)
     stems = [lower[:-1], lower[:-2], lower[:-2] + "is", *(lower[:-3] + end for end in ("y", "f", "fe"))]
     forms += [stem for stem in stems if len(stem) > 2 and lower in _plurals(stem)]
+    for one, many in _LEARNED.items() if word.islower() and len(word) > 3 else ():
+        forms += [word.removesuffix(a) + b for a, b in ((one, many), (many, one)) if word.endswith(a)]
     if word[0].isupper() and w.GIVEN_NAMES.intersection([lower, *forms]):  # "Adams" is not "Adam"
         return []
     return [form for form in forms if form not in w.FUNCTION_WORDS]
