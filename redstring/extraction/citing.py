@@ -54,7 +54,8 @@ class Citer:
         supports = {n: self._support(n, fact.predicate, *ends) for n in self.passage.sentences}
         plain = _plainly_stated({n: supports[n] for n in told}) or _plainly_stated(supports)
         best = max(told or supports, key=lambda n: (supports[n], -n))
-        if told and (supports[best].named == 2 or (supports[best].named and not plain)):
+        outdone = any(supports[n].named >= supports[best].named for n in plain)
+        if told and supports[best].named and not outdone:
             return [Citation(best)]
         if plain:
             return [Citation(number) for number in plain]

@@ -46,6 +46,7 @@ def summary(runs: Sequence[Run]) -> pd.DataFrame:
     from scipy.special import stdtrit
 
     measures = [*TIMES, *COUNTS, *(name for name in GRADES if any(name in run.row for run in runs))]
+    labels = [*LABELS, "prompt"] if any("prompt" in run.row for run in runs) else LABELS
     rows = []
     for alike in _grouped(runs, "setup", "documents", "replies").values():
         settings = list(_grouped(alike, *SETTING).values())
@@ -64,8 +65,9 @@ def summary(runs: Sequence[Run]) -> pd.DataFrame:
                 mean = fmean(values) if values else math.nan
                 row += [mean, spread * mean / math.sqrt(len(values)) if counts and mean else math.nan]
         for repeats, row in zip(settings, cells, strict=True):
-            rows.append([*(repeats[0].row[name] for name in LABELS), len(repeats), _stability(repeats), *row])
-    columns = [*LABELS, "runs", "stability", *(f"{name} {name}_margin" for name in measures)]
+            about = (repeats[0].row.get(name, "built in") for name in labels)
+            rows.append([*about, len(repeats), _stability(repeats), *row])
+    columns = [*labels, "runs", "stability", *(f"{name} {name}_margin" for name in measures)]
     return table(rows, " ".join(columns))
 
 

@@ -131,9 +131,10 @@ async def _jobs(
 ) -> list[_Job]:
     """Every run, in the order in which it is made. A bad setting is refused before any server is started."""
     axes = {name: _values(name, settings[name]) for name in AXES if name in settings}
+    prompts = _prompts(settings.get("prompt"))
     planned = []
-    for model, *values in product(models, *axes.values()):
-        chosen = settings | dict(zip(axes, values, strict=True))
+    for model, prompt, *values in product(models, prompts, *axes.values()):
+        chosen = settings | dict(zip(axes, values, strict=True)) | ({"prompt": prompt} if prompt else {})
         if chosen.get("schedule", "wavefront") != "rolling" and "rolling" in axes.get("schedule", ()):
             chosen.pop("lag", None)
         extraction = {name: value for name, value in chosen.items() if name not in BUILD}
@@ -146,8 +147,20 @@ async def _jobs(
     for repeat in range(repeats):
         for model, chosen, cost in shuffler.sample(planned, len(planned)):
             about = _about(servers[model], chosen, documents) | {"repeat": repeat}
+            about |= {"prompt": prompts[chosen["prompt"]]} if chosen.get("prompt") else {}
             jobs[run_key(about)] = _Job(model, chosen, cost, about)
     return list(jobs.values())
+
+
+def _prompts(given: Any) -> dict[str, str]:
+    """Each prompt's text, and its name: the key in a dict of them, or else its opening words."""
+    if isinstance(given, Mapping):
+        named = {text: str(name) for name, text in given.items()}
+    else:
+        named = {text: f"{text!s:.30}" for text in _values("prompt", given or "")}
+    if not named or not all(isinstance(text, str) and (text or len(named) == 1) for text in named):
+        raise InputError("prompt must be text, or a list or dict of texts that are not empty")
+    return named
 
 
 def _about(server: Server, chosen: dict[str, Any], documents: list[Document]) -> dict[str, Any]:

@@ -76,19 +76,24 @@ _WORD = re.compile(r"""'s\b|^'(?= \w)|-?\w+(?:[-'](?!s\b)\w+)*-?|[^\s.!"“”�
 _DATE = rf"(?:\d[\d,.–-]{{0,20}}(?<=\d)s?|{any_of(w.CALENDAR - {'may', 'am'})}|may(?=[ ]\d))(?![\w%-])"
 _TIME = re.compile(
     rf"""\b(?:in|on|since|from|until|to|by|between|around|of|during)\ (?:early\ |late\ )?
-    (?:(?:{_DATE}|may\b)(?:,?\ (?:and\ )?(?=\d)|\ ?)){{1,3}}""",
+    (?:(?:{_DATE}|may\b)(?:,?\ (?:and\ )?(?=\d)|\ ?)){{1,3}}
+    | \b(?:last|next|that|this|the\ (?:next|same|following))
+    \ (?:day|week|month|year|spring|summer|autumn|winter)\b(?!')""",
     re.VERBOSE,
 )
 _BRACKETS = re.compile(r"\([^()]*\)|\[[^\[\]]*\]")
-_BULLET = re.compile(r"(?:[-+–]|\d{1,3}[.)])\s")
+# What may stand before a statement and leave it as it is: a bullet, or the authors' own word for it.
+_LEAD_IN = re.compile(
+    r"(?:[-+–]|\d{1,3}[.)])\s|(?:Here,? w|W)e (?:show|showed|find|found|demonstrated?|observed) that\s"
+)
 _SYNONYMS = {"as well as": "and", "not only": "", "with no": "without", "’": "'"}
 
 
 def tag(text: str, span: tuple[int, int], spots: Sequence[Spot]) -> list[Word]:
     """The words of the sentence at `span`. A name is one word, and so is whatever is doubted."""
     start, end = span
-    if bullet := _BULLET.match(text, start, end):
-        start = bullet.end()
+    if lead_in := _LEAD_IN.match(text, start, end):
+        start = lead_in.end()
     units = [(found.start, found.end, [Word(found.name.lower(), Tag.NAME, found)]) for found in spots]
     for first, last in doubted_predicates(text[start:end]):
         units.append((start + first, start + last, [Word("", Tag.DOUBTED)]))

@@ -51,7 +51,8 @@ def _labelled(study: Study, *shown: str, y: str = "drift") -> pd.DataFrame:
     if y not in data or y in AXES:
         measures = [name.removesuffix("_margin") for name in data if name.endswith("_margin")]
         raise InputError(f"the measure must be one of {', '.join(measures)} or stability, not {y!r}")
-    varied = [name for name in ("model", "slots", *AXES) if name not in shown and data[name].nunique() > 1]
+    named = [name for name in ("model", "slots", "prompt", *AXES) if name in data and name not in shown]
+    varied = [name for name in named if data[name].nunique() > 1]
     for name in CIRCUMSTANCES:
         varied += [name] * bool(data.groupby([*varied, *shown, "source"])[name].nunique().max() > 1)
     data = data.sort_values([*varied, *shown])
