@@ -56,7 +56,7 @@ model_options = options(
     ),
     click.option("--model-name", help="The server's model; for local, a GGUF file or a hub name."),
     click.option("--slots", type=int, help="Calls that the local server runs at once.  [default: 4]"),
-    click.option("--context", type=int, help="Tokens for each local slot.  [default: 4096]"),
+    click.option("--context", type=int, help="Tokens for each local slot.  [default: 8192]"),
     click.option("--temperature", type=float, help="[default: 0]"),
     click.option("--max-tokens", type=int, help="The cap on a reply."),
     click.option(
@@ -200,7 +200,7 @@ def main() -> None:
 )
 @command
 async def demo(out: Path, **given: Any) -> None:
-    """Build a graph from the sample, run a small sweep, and draw both."""
+    """Draw a real model's naming drift from recorded runs, then build, store and draw a graph of the sample."""
     from .lab.demo import demo
 
     model = take_model(given)

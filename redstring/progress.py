@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+import asyncio
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
+
+TICK = 2.0  # seconds; a slow model takes a minute for a chunk, and the bar shows meanwhile that time passes
 
 
 @dataclass(frozen=True)
@@ -44,4 +47,14 @@ def listening(progress: bool | Listener, total: int | None, what: str = "Extract
             shown.total = event.total  # which grows while a corpus streams
             shown.update()
 
-        yield show
+        def tick() -> None:
+            nonlocal timer
+            shown.refresh()
+            timer = loop.call_later(TICK, tick)
+
+        loop = asyncio.get_running_loop()
+        timer = loop.call_later(TICK, tick)
+        try:
+            yield show
+        finally:
+            timer.cancel()

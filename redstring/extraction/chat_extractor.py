@@ -15,7 +15,7 @@ from .findings import Findings, Record
 from .grounding import Grounder
 from .looping import is_looping
 from .passage import Passage
-from .prompt import REPLIES, system_prompt, user_prompt
+from .prompt import REPLIES, example_turn, system_prompt, user_prompt
 from .screening import screen
 from .settings import Settings
 
@@ -88,14 +88,16 @@ class _Looks:
 
         settings = self.settings
         takes_grammar = self.session.server.takes_grammar
+        takes_turns = self.session.server.takes_turns
         return Request(
-            system_prompt(settings, passage.carryover),
+            system_prompt(settings, passage.carryover, with_example=not takes_turns),
             user_prompt(passage.lines, self.found if kind == "glean" else None),
             schema=compact_reply.SCHEMA if settings.replies == "compact" else None,
             max_tokens=min(2048 + len(passage.chunk.text), 16000),
             grammar=REPLIES[settings.replies].grammar(passage.lines, settings) if takes_grammar else "",
             repeat=settings.repeat,
             looping=looping,
+            example=example_turn(settings) if takes_turns else (),
         )
 
 

@@ -63,6 +63,8 @@ class Citer:
         possible = [n for n, support in supports.items() if support.reached == 2]
         if together and together == possible and len(together) == 1:
             return [Citation(together[0])]  # no other sentence could state it
+        if told and self._has_words_of(best, fact.source, fact.target):
+            return [Citation(best)]
         if told and not (supports[best].reached or supports[best].worded):
             return [Citation(number, guessed=True) for number in together[:1]]
         return [Citation(best, guessed=not (told and supports[best].reached == 2))]
@@ -75,6 +77,10 @@ class Citer:
         number_at = self.passage.number_at
         spans = self.passage.locator.find(quote) if quote else []
         return sorted({n for start, end in spans for n in range(number_at(start), number_at(end - 1) + 1)})
+
+    def _has_words_of(self, number: int, *names: str) -> bool:
+        """Whether a sentence has a part of each name, as "Royals" is of "Kansas City Royals"."""
+        return all(telling_stems(name) & telling_stems(self.passage.lines[number]) for name in names)
 
     def _first_in_each(self, spans: Sequence[Span]) -> dict[int, int]:
         """For each sentence that has one of these spans, where the first begins."""

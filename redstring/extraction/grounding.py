@@ -45,7 +45,7 @@ class Grounder:
 
     def ground(self, records: Iterable[Record]) -> Findings:
         records = list(records)
-        self.dropped += [record for record in records if isinstance(record, Malformed)]
+        self.dropped += [(record.text, record.why) for record in records if isinstance(record, Malformed)]
         self._add_names(record for record in records if isinstance(record, Listed))
         facts = self._add_facts(records)
         if self._given_spans is None:

@@ -10,15 +10,15 @@ from collections.abc import Iterable, Iterator, Mapping
 
 from ..models.base import BadReply, Reply
 from ..records import UNTYPED
-from .findings import Listed, Malformed, Record, Stated, dump
-from .settings import Settings
+from .findings import Listed, Malformed, Record, Stated
 
 FORMAT = """\
 Under each sentence's number write one line "names:" with its names and their types, \
 then a line for each of its facts: subject | predicate | object."""
 
-# The most that a grammar lets a sentence have, as characters of the sentence for each record.
-CHARACTERS_A_NAME, CHARACTERS_A_FACT = 12, 15
+# How many names, and how many facts, a grammar lets a sentence have.
+CHARACTERS_A_RECORD = 10
+MOST_RECORDS = 200
 
 _DECORATION = re.compile(r"^(?:[\s>#*•]|- )+|\*\*")  # Markdown, which models add of their own accord
 _NUMBER = re.compile(r"\[(\d{1,6})\]:?\s*")
@@ -89,22 +89,20 @@ def _fact(line: str, sentence: int | None) -> Record:
     return Malformed(line, "not subject | predicate | object")
 
 
-def grammar(sentences: Mapping[int, str], settings: Settings) -> str:
+def grammar(sentences: Mapping[int, str], settings: object) -> str:
     """A GBNF grammar that steps through the sentences, so that a small model can neither skip one nor loop.
 
-    It bounds how much is written, and leaves every spelling free.
+    It only bounds how many records each has. Held to more, as to the form of a fact, a small model writes
+    more and worse.
     """
     steps = []
     for number, text in sentences.items():
-        names = min(40, max(3, len(text) // CHARACTERS_A_NAME))
-        facts = min(40, max(3, len(text) // CHARACTERS_A_FACT))
-        steps.append(rf'"[{number}] names:" (" " entity ("; " entity){{0,{names}}})? "\n" fact{{0,{facts}}}')
-    predicate = " | ".join(map(dump, settings.relations)) or 'word (" " word){0,6}'
+        most = min(MOST_RECORDS, max(3, len(text) // CHARACTERS_A_RECORD))
+        steps.append(rf'"[{number}] names:" (name (";" name){{0,{most}}})? ("\n" fact){{0,{most}}}')
+    between_steps = r' "\n"{1,2} '
     rules = [
-        f"root ::= {' '.join(steps)}",
-        f'entity ::= name " (" ({" | ".join(map(dump, settings.types))}) ")"',
-        rf'fact ::= name " | " ({predicate}) " | " name "\n"',
-        'name ::= word (" " word){0,11}',
-        r"word ::= [^;|\n\[( ] [^;|\n ]*",
+        rf'root ::= {between_steps.join(steps)} "\n"?',
+        r"name ::= [^;\n]+",
+        r"fact ::= [^\[\n] [^\n]*",
     ]
     return "\n".join(rules)

@@ -77,7 +77,7 @@ def expected_tokens(
     document: Document, chunks: Sequence[Chunk], settings: Settings
 ) -> Iterator[tuple[Tokens, Tokens]]:
     """For each chunk of a document, the likely tokens of its first call and of a gleaning call."""
-    blind, told = estimate_tokens(system_prompt(settings)), fixed_tokens(settings)
+    blind, told = estimate_tokens(system_prompt(settings, with_example=True)), fixed_tokens(settings)
     index = shared_index(document, settings.glossary)
     for chunk in chunks:
         size = estimate_tokens(chunk.text)

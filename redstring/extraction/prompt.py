@@ -1,7 +1,6 @@
 """What a language model is asked about a passage."""
 
 from collections.abc import Mapping, Sequence
-from functools import cache
 
 from ..errors import InputError
 from ..models.base import Server, estimate_tokens
@@ -13,7 +12,7 @@ from .settings import Settings
 
 REPLIES = {"open": open_reply, "compact": compact_reply}
 TOKENS_A_CARRIED_NAME = 8
-REPLY_SHARE = 1.5  # the room that a reply needs, for each token of its chunk
+REPLY_SHARE = 1.0  # the room that a reply needs, for each token of its chunk
 
 # What `prompt=` replaces.
 INSTRUCTIONS = """\
@@ -32,15 +31,20 @@ Copy each name as the text writes it. No {unwanted} or everyday words. Types: {t
 Subject and object are each exactly one name, and differ; other facts are discarded."""
 
 
-def system_prompt(settings: Settings, carryover: Sequence[Name] = ()) -> str:
-    """The fixed instructions, then the carryover, so that a server can reuse its work on the first part."""
+def system_prompt(settings: Settings, carryover: Sequence[Name] = (), *, with_example: bool = False) -> str:
+    """The fixed instructions, then the carryover, so that a server can reuse its work on the first part.
+
+    The example belongs here only for a model that cannot be given it as an earlier turn of the chat.
+    """
     unwanted = "pronouns" if settings.entity_types else "dates, numbers, pronouns"
     glossary = [name if type == UNTYPED else f"{name} ({type})" for name, type in settings.glossary.items()]
     parts = [
         settings.prompt or INSTRUCTIONS,
         RULES.format(unwanted=unwanted, types=", ".join(settings.types)),
         REPLIES[settings.replies].FORMAT,
-        _example(settings.replies, settings.types),
+        "Example sentences:\n{}\n\nExample reply:\n{}".format(*example_turn(settings))
+        if with_example
+        else "",
         _listed("Use only these predicates, and give no other fact:", settings.relations),
         _listed("Look out for these terms:", glossary),
         settings.instructions,
@@ -61,11 +65,11 @@ def user_prompt(sentences: Mapping[int, str], found: Findings | None = None) -> 
     return f"{numbered}\n\nAlready found:\n{listed}\n\n{again}"
 
 
-@cache
-def _example(replies: str, types: tuple[str, ...]) -> str:
-    names = [name if name.type in types else name._replace(type=UNTYPED) for name in example.NAMES]
-    reply = REPLIES[replies].write_reply(names, example.FACTS, example.SENTENCES)
-    return f"Example sentences:\n{user_prompt(example.SENTENCES)}\n\nExample reply:\n{reply}"
+def example_turn(settings: Settings) -> tuple[str, str]:
+    """The worked example's prompt and reply."""
+    names = [name if name.type in settings.types else name._replace(type=UNTYPED) for name in example.NAMES]
+    reply = REPLIES[settings.replies].write_reply(names, example.FACTS, example.SENTENCES)
+    return user_prompt(example.SENTENCES), reply
 
 
 def _listed(lead: str, items: Sequence[str]) -> str:
@@ -75,7 +79,7 @@ def _listed(lead: str, items: Sequence[str]) -> str:
 def fixed_tokens(settings: Settings) -> int:
     """About how many tokens a prompt has besides its chunk, once the carryover is full."""
     carried = 0 if settings.carryover == "none" else settings.carryover_size
-    return estimate_tokens(system_prompt(settings)) + carried * TOKENS_A_CARRIED_NAME
+    return estimate_tokens(system_prompt(settings, with_example=True)) + carried * TOKENS_A_CARRIED_NAME
 
 
 def require_room(chunks: Sequence[Chunk], settings: Settings, server: Server) -> None:

@@ -7,7 +7,7 @@ from functools import lru_cache
 
 from ..records import Entity, normalise
 from ..rules.assertion import doubted, is_qualified
-from ..rules.inflection import stem, telling_stems
+from ..rules.inflection import telling_stems
 from ..rules.words import ARTICLES, CALENDAR
 from ..text.locating import words_of
 from .findings import Listed, Malformed, Record, Stated, dump
@@ -58,16 +58,15 @@ def screen(
 
 def _is_doubted(fact: Stated, sentence: str) -> bool:
     """Whether a fact is given plainly, though the sentence has it only where it denies, doubts or asks."""
-    doubts = [] if is_qualified(fact.predicate) else _doubted(sentence)
-    if not doubts:
+    if is_qualified(fact.predicate):
         return False
-    words = words_of(sentence)
-    inside = {word for word in words if any(start <= word.start < end for start, end in doubts)}
-    in_doubt = {stem(word.text) for word in inside}
-    asserted = {stem(word.text) for word in words if word not in inside}
-    predicate, source, target = map(telling_stems, (fact.predicate, fact.source, fact.target))
-    only_in_doubt = in_doubt - asserted
-    return bool(predicate & only_in_doubt and (source | target) & only_in_doubt)
+    predicate, source, target = map(telling_stems, fact[:3])
+    for start, end in _doubted(sentence):
+        inside = telling_stems(sentence[start:end])
+        outside = telling_stems(f"{sentence[:start]} {sentence[end:]}")
+        if predicate & inside and target & inside and not (predicate | target) & outside:
+            return bool(source & inside)
+    return False
 
 
 def _without_article(name: str) -> str:

@@ -1,45 +1,57 @@
-"""A first tour: a graph of the sample's opening, a small sweep, and a picture of each."""
+"""A first tour: a real model's naming drift from recorded runs, then a graph of the sample's opening."""
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
 import matplotlib
 
 from .. import sample
 from ..build import build_graph
+from ..errors import ModelError
 from ..export import to_csv, write_whole
+from ..extraction.extractor import AnyModel
 from ..extraction.rule_model import RuleModel
-from ..models.base import Model
+from ..models.local import LocalModel
 from . import plot
 from .study import Study
-from .sweep import sweep
 
 matplotlib.use("agg")  # only the command line comes here, and its pictures go to files
 
-# A model on two cores reads about 60 characters a second, and the demo reads its text five times.
-OPENING = 2200
-MODEL_GRID: dict[str, Any] = {"chunk_size": [600, 1100], "concurrency": [1, 4], "overlap": 0}
-RULES_GRID = {"chunk_size": [500, 1000, 2000, 3000], "concurrency": [1, 8]}
+OPENING = 1400  # characters; the default model on two cores reads about 25 a second
+CHUNK_SIZE = 600
 
 
-async def demo(model: Model, folder: Path, say: Callable[[str], None]) -> None:
-    rules = isinstance(model, RuleModel)
-    opening = sample.document(OPENING)
-    say(f"1/3 Building a graph from the first {len(opening.text):,} characters of a model-written sample.")
-    graph = await build_graph(opening, model=model, store=folder / "graph.db", chunk_size=1200, overlap=0)
-    say(f"    {graph.summary}")
-    for fact in graph.triples.query("predicate != 'related to'").head(5).itertuples():
-        say(f"    {fact.source_name} -[{fact.predicate}]-> {fact.target_name}")
+async def demo(model: AnyModel, folder: Path, say: Callable[[str], None]) -> None:
+    recorded = _recorded_runs()
+    draw_drift(recorded, folder)
+    write_whole(folder / "runs.csv", to_csv(recorded.runs).encode())
+    say(f"1/3 Drew {folder / 'drift.png'}: naming drift in recorded runs of {recorded.rows[0]['model']}.")
+
+    say("2/3 Starting the model.")
+    if isinstance(model, LocalModel):
+        try:
+            await model.start()
+        except ModelError as error:
+            advice = "Run the demo again to go on, or add --model rules to build without a model"
+            raise ModelError(f"{error}. {folder / 'drift.png'} is there all the same. {advice}") from error
+
+    text = sample.document(None if isinstance(model, RuleModel) else OPENING)
+    say(f"3/3 Reading {len(text.text):,} characters of a model-written sample.")
+    graph = await build_graph(text, model=model, store=folder / "graph.db", chunk_size=CHUNK_SIZE, overlap=0)
     plot.save(plot.graph(graph), folder / "graph.png")
+    say(f"{graph.summary}. The first facts, each with its sentence:")
+    for sentence, facts in graph.triples.head(8).groupby("sentence", sort=False):
+        say(f'  "{sentence}"')
+        for fact in facts.itertuples():
+            say(f"      {fact.source_name} -[{fact.predicate}]-> {fact.target_name}")
+    say(f"In {folder}: this graph (graph.png, graph.db), and the recorded runs (drift.png, runs.csv).")
 
-    say(f"2/3 Sweeping chunk size against concurrency on {'the whole sample' if rules else 'the same text'}.")
-    text, grid = (sample.document(), RULES_GRID) if rules else (opening, MODEL_GRID)
-    study = await sweep(text, model=model, **grid)
-    write_whole(folder / "runs.csv", to_csv(study.runs).encode())
-    draw_drift(study, folder)
 
-    say(f"3/3 Done. In {folder}: graph.png, drift.png, runs.csv, and the stored graph, graph.db.")
+def _recorded_runs() -> Study:
+    study = Study.load(Path(sample.__file__).with_name("runs"))
+    for row in study.rows:
+        row["source"] = "recorded, not run on this machine"
+    return study
 
 
 def draw_drift(study: Study, folder: Path) -> None:

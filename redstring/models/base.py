@@ -57,6 +57,7 @@ class Request:
     grammar: str = ""
     repeat: int = 0
     looping: Callable[[str], bool] | None = None  # tells from a reply so far that it should be stopped
+    example: tuple[str, ...] = ()  # an earlier turn of the chat: a prompt and its reply
 
 
 @dataclass(frozen=True)
@@ -127,6 +128,10 @@ class Server:
     @property
     def is_language_model(self) -> bool:
         return self.kind not in ("rules", "function")
+
+    @property
+    def takes_turns(self) -> bool:
+        return self.kind != "chat"
 
     @property
     def takes_grammar(self) -> bool:

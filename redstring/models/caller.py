@@ -91,5 +91,5 @@ class Caller:
 
 
 def _key(session: Session, request: Request) -> str:
-    shape = json.dumps(request.schema), request.grammar, request.max_tokens
+    shape = json.dumps(request.schema), request.grammar, request.max_tokens, *request.example
     return make_id(session.server.identity, request.system, request.prompt, *shape, request.repeat)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from dataclasses import dataclass, replace
+from itertools import cycle
 from typing import TYPE_CHECKING, Any
 
 from ..errors import ModelError, log
@@ -99,7 +100,7 @@ class Completions:
         cap = least + THINKING_ROOM if roomy and not self._own_cap else least
         if self._server.context:
             # Checked here because Ollama would cut the prompt and answer as if nothing had happened.
-            prompt = estimate_tokens(request.system + request.prompt)
+            prompt = estimate_tokens("".join([request.system, *request.example, request.prompt]))
             free = self._server.context - prompt
             if free <= 0:
                 raise self._too_long()
@@ -116,7 +117,10 @@ class Completions:
             "model": self._listing.name,
             "messages": [
                 {"role": "system", "content": request.system},
-                {"role": "user", "content": request.prompt},
+                *(
+                    {"role": role, "content": text}
+                    for role, text in zip(cycle(["user", "assistant"]), [*request.example, request.prompt])
+                ),
             ],
             "temperature": self._endpoint.temperature,
             "seed": self._endpoint.seed + request.repeat,

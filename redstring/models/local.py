@@ -48,7 +48,7 @@ class LocalModel(Model):
         name: str | os.PathLike[str] | None = None,
         *,
         slots: int = 4,
-        context: int = 4096,
+        context: int = 8192,
         threads: int | None = None,
         **sampling: Any,
     ) -> None:
