@@ -33,7 +33,7 @@ class Stated(NamedTuple):
 
 
 class Malformed(NamedTuple):
-    """A part of a reply that could not be read as a name or a fact."""
+    """A part of a reply that is no usable name or fact."""
 
     text: str
     why: str
@@ -60,6 +60,11 @@ class Findings:
     def size(self) -> tuple[int, int]:
         """How many distinct entities and facts there are."""
         return len({entity.id for entity in self.entities}), len({triple.key for triple in self.triples})
+
+
+def refused(record: Record, why: str) -> Malformed:
+    """A name or a fact as it is listed among the dropped."""
+    return Malformed(dump(record[:2] if isinstance(record, Listed) else record[:3]), why)
 
 
 def dump(value: object) -> str:

@@ -10,7 +10,7 @@ from ..rules.short_forms import full_forms
 from ..rules.words import FUNCTION_WORDS
 from ..text.locating import Span, words_of
 from .citing import Citation, Citer
-from .findings import Findings, Listed, Malformed, Record, Stated, dump
+from .findings import Findings, Listed, Malformed, Record, Stated, refused
 from .passage import Passage
 from .settings import Settings
 from .tracing import runs_in, trace
@@ -61,7 +61,7 @@ class Grounder:
         return Findings(list(self._entities.values()), mentions, triples)
 
     def _drop(self, record: Listed | Stated, why: str) -> None:
-        self.dropped.append((dump(record[:2] if isinstance(record, Listed) else record[:3]), why))
+        self.dropped.append((refused(record, why).text, why))
 
     def _add_names(self, names: Iterable[Listed]) -> None:
         for record in dict.fromkeys(record._replace(sentence=None) for record in names):

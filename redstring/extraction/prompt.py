@@ -17,7 +17,7 @@ REPLY_SHARE = 1.0  # the room that a reply needs, for each token of its chunk
 # What `prompt=` replaces.
 INSTRUCTIONS = """\
 You extract a knowledge graph from numbered sentences.
-Names are all the proper names, titles of works, nationalities and technical terms in a sentence.
+Names are all the proper names, titles of works, nationalities and scientific terms in a sentence.
 Facts are all that a sentence states between two names, also in passing, \
 and nothing from your own knowledge. \
 Replace a pronoun by the name that it stands for, and "I" by the speaker's. \
@@ -27,8 +27,10 @@ Each fact must read as a true sentence. Give none if the sentence only asks or s
 
 # What screening and grounding enforce, whatever the instructions.
 RULES = """\
-Copy each name as the text writes it. No {unwanted} or everyday words. Types: {types}.
-Subject and object are each exactly one name, and differ; other facts are discarded."""
+Copy each name as the text writes it, without the words that describe it. No {unwanted} or everyday words. \
+Types: {types}.
+Subject and object are each exactly one name, and differ; other facts are discarded, \
+as is a passing term in lower case that no fact uses."""
 
 
 def system_prompt(settings: Settings, carryover: Sequence[Name] = (), *, with_example: bool = False) -> str:

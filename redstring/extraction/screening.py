@@ -2,58 +2,88 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+import re
+from collections.abc import Collection, Iterable, Sequence
 from functools import lru_cache
+
+from more_itertools import take
 
 from ..records import Entity, normalise
 from ..rules.assertion import doubted, is_qualified
 from ..rules.inflection import telling_stems
 from ..rules.words import ARTICLES, CALENDAR
 from ..text.locating import words_of
-from .findings import Listed, Malformed, Record, Stated, dump
+from .findings import Listed, Record, Stated, refused
 from .passage import Passage
 from .settings import Settings
 
 NAMED_BY_NUMBERS = ("work", "organization")  # "1984", "4AD"
+RECURRING = 3  # uses in a document
 _doubted = lru_cache(maxsize=256)(doubted)  # a sentence has several facts
 
 
 def screen(
     records: Sequence[Record], passage: Passage, settings: Settings, known: Iterable[Entity]
-) -> Iterator[Record]:
+) -> list[Record]:
     """The records, with each fact's ends spelled as listed, and with the reason for each that fails."""
+    screen = _Screen(passage, settings)
+    named = [screen.name(record) if isinstance(record, Listed) else record for record in records]
+    screen.learn(name for name, _ in passage.carryover)
+    screen.learn(entity.name for entity in known)
+    screen.learn(record.name for record in named if isinstance(record, Listed))
+    stated = [screen.fact(record) if isinstance(record, Stated) else record for record in named]
+    used = {end for fact in stated if isinstance(fact, Stated) for end in (fact.source, fact.target)}
+    return [
+        refused(record, "an everyday word") if screen.is_everyday(record, used) else record for record in stated
+    ]
 
-    def is_a_quantity(name: str, type: str) -> bool:
-        wanted = settings.entity_types or passage.vouches_for(name) or type in NAMED_BY_NUMBERS
-        return not wanted and _is_date_or_number(name)
 
-    listed = [r for r in records if isinstance(r, Listed) and not is_a_quantity(r.name, r.type)]
-    names = [*(name for name, _ in passage.carryover), *(entity.name for entity in known)]
-    names += [_without_article(record.name) for record in listed]
-    spelled = {_key(name): name for name in reversed(names)} | {normalise(name): name for name in names}
+class _Screen:
+    def __init__(self, passage: Passage, settings: Settings) -> None:
+        self.passage = passage
+        self.settings = settings
+        self._spelled: dict[str, str] = {}
 
-    def end(name: str) -> str | None:
-        """A proper name that the model forgot to list is still a name."""
+    def learn(self, names: Iterable[str]) -> None:
+        """Take these as names that a fact may use, with or without their "The"."""
+        for name in names:
+            self._spelled[normalise(name)] = name
+            self._spelled.setdefault(_key(name), name)
+
+    def name(self, record: Listed) -> Record:
+        if record.type not in NAMED_BY_NUMBERS and self._is_a_quantity(record.name):
+            return refused(record, "a date or a number")
+        return record._replace(name=_without_article(record.name))
+
+    def fact(self, record: Stated) -> Record:
+        source, target = self._end(record.source), self._end(record.target)
+        if not (source and target):
+            return refused(record, "an end is no name")
+        if _is_doubted(record, self.passage.lines.get(record.sentence or 0, "")):
+            return refused(record, "its sentence denies or doubts it")
+        return record._replace(source=source, target=target)
+
+    def is_everyday(self, record: Record, used: Collection[str]) -> bool:
+        """Whether it is a passing word in lower case, unless the user has said what else to look for."""
+        if not isinstance(record, Listed) or not record.name.islower() or record.name in used:
+            return False
+        settings = self.settings
+        if settings.entity_types or settings.prompt or settings.instructions:
+            return False
+        uses = re.finditer(re.escape(normalise(record.name)), self.passage.index.folded)
+        return not self.passage.vouches_for(record.name) and len(take(RECURRING, uses)) < RECURRING
+
+    def _end(self, name: str) -> str:
+        """The name as it was listed. A proper name that the model forgot to list is still a name."""
         name = _without_article(name)
-        if found := spelled.get(normalise(name)) or spelled.get(_key(name)):
-            return found
-        return (
-            name if passage.vouches_for(name) or (_is_proper(name) and not is_a_quantity(name, "")) else None
-        )
+        if listed := self._spelled.get(normalise(name)) or self._spelled.get(_key(name)):
+            return listed
+        is_a_name = self.passage.vouches_for(name) or (_is_proper(name) and not self._is_a_quantity(name))
+        return name if is_a_name else ""
 
-    for record in records:
-        if isinstance(record, Listed) and is_a_quantity(record.name, record.type):
-            yield Malformed(dump(record[:2]), "a date or a number")
-        elif isinstance(record, Listed):
-            yield record._replace(name=_without_article(record.name))
-        elif not isinstance(record, Stated):
-            yield record
-        elif not ((source := end(record.source)) and (target := end(record.target))):
-            yield Malformed(dump(record[:3]), "an end is no name")
-        elif _is_doubted(record, passage.lines.get(record.sentence or 0, "")):
-            yield Malformed(dump(record[:3]), "its sentence denies or doubts it")
-        else:
-            yield record._replace(source=source, target=target)
+    def _is_a_quantity(self, name: str) -> bool:
+        wanted = self.settings.entity_types or self.passage.vouches_for(name)
+        return not wanted and _is_date_or_number(name)
 
 
 def _is_doubted(fact: Stated, sentence: str) -> bool:

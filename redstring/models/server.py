@@ -31,6 +31,9 @@ def main() -> None:
     params.slot_save_path = settings["scratch"]  # nothing is saved, but erasing a slot needs it
     params.ui = params.warmup = False
     params.verbosity = 1
+    if all(device["name"] == "CPU" for device in xllamacpp.get_device_info()):
+        # On a processor alone, flash attention is the slower way to write.
+        params.flash_attn_type = xllamacpp.llama_flash_attn_type.LLAMA_FLASH_ATTN_TYPE_DISABLED
     if settings["threads"]:
         params.cpuparams.n_threads = params.cpuparams_batch.n_threads = settings["threads"]
     server = xllamacpp.Server(params)
