@@ -1,36 +1,64 @@
 """The reproduction's command, and the scoring of the argument benchmark."""
 
 import argparse
+import gzip
+import json
+from pathlib import Path
 
+import pandas as pd
 import pytest
 
 import redstring as rs
 from bench import arguments, concurrency
-from bench.concurrency import measuring
+from bench.concurrency import measuring, verdicts
+from bench.excerpts import with_excerpts
 
 from .scripted import story
 
 
-def test_the_reproduction_runs_on_an_endpoint_with_a_fetched_article_and_resumes(
-    server, tmp_path, monkeypatch
-):
+def options_for(*words):
+    parser = argparse.ArgumentParser()
+    parser.add_argument("--data", type=Path, default=Path("no-data"))
+    concurrency.add_arguments(parser)
+    return parser.parse_args(map(str, words))
+
+
+def test_the_reproduction_goes_on_from_the_kept_runs_alone(server, tmp_path, monkeypatch):
     server.routes["/w/api.php"] = {"query": {"pages": [{"extract": story(120)}]}}
     monkeypatch.setattr(measuring, "WIKIPEDIA", server.url.replace("/v1", "/w/api.php"))
-    given = {"model": server.url, "model_name": None, "one_slot": None, "article": "wikipedia", "repeats": 2}
-    options = argparse.Namespace(data=tmp_path, out=tmp_path / "study", **given)
-    figures, calls = concurrency.run(options), len(server.calls)
-    assert figures["runs"] == 12 + 1 + 3 + 6 + 6 and len(figures["verdicts"]) == 6
-    assert figures["verdicts"][4] == "left open" and {call.body["temperature"] for call in server.calls} == {
-        0.7
-    }
-    del server.routes["/w/api.php"]
-    assert concurrency.run(options) == figures and len(server.calls) == calls
+    folder = tmp_path / "kept"
+    given = ["--model", server.url, "--keep", folder]
+    first = concurrency.run(options_for(*given, "--out", tmp_path / "a", "--repeats", 1, "--disturbed"))
+    assert first["runs"] == 6 + 6 + 6 + 1 + 1
+    assert first["verdicts"][3] == "left open"  # it has no times
+    assert {call.body["temperature"] for call in server.calls} == {0.7}
+
+    calls = len(server.calls)
+    concurrency.run(options_for(*given, "--out", tmp_path / "b"))
+    kept = rs.Study.load(folder)
+    later = kept.select(disturbed=False)
+    assert [row["repeat"] for row in later.rows] == [1] * 6
+    assert len(server.calls) - calls == later.runs["calls"].sum()
+    assert not any(kept.graphs)
+
+    run = rs.Study.load(tmp_path / "b").records[-1]
+    lines = gzip.decompress((folder / "replies" / f"{run.key}.jsonl.gz").read_bytes()).splitlines()
+    replies = [with_excerpts(json.loads(line)["reply"], run.graph.parts[0].document.text) for line in lines]
+    assert sorted(replies) == sorted(call.reply for call in run.graph.call_log)
+    names = pd.read_csv(folder / "names" / f"{run.key}.csv")
+    assert sorted(names["name"]) == sorted(run.graph.extracted.entities["name"])
+    assert names["joined_to"].count() == run.row["merges"]
+
+    for count in (0, 7, 13, 15):
+        unfinished = rs.Study()
+        unfinished.add(*kept.records[:count])
+        assert verdicts.report(unfinished)["verdicts"] == ["left open"] * 6
 
 
 def test_the_recorded_runs_hold_no_text_and_give_the_written_verdicts():
     assert not any(rs.Study.load(concurrency.RECORDED / "reproduction").graphs)
     page = (concurrency.RECORDED.parents[1] / "bench" / "CONCURRENCY.md").read_text("utf-8").lower()
-    for number, verdict in enumerate(concurrency.run(argparse.Namespace(model=None))["verdicts"], 1):
+    for number, verdict in enumerate(concurrency.run(options_for())["verdicts"], 1):
         assert next(line for line in page.split("\n") if line.startswith(f"| {number}.")).count(
             f"**{verdict}**"
         )

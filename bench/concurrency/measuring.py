@@ -1,18 +1,43 @@
 """The runs of the reproduction."""
 
 import argparse
-from contextlib import suppress
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 import httpx
 
 import redstring as rs
+from redstring.extraction.prompt import system_prompt
+from redstring.extraction.settings import Settings
+from redstring.models.base import Session
+from redstring.records import make_id
 from redstring.text.reading import read_documents
 
-SIZES, SLOTS, TEMPERATURE = [1500, 2000, 3000], 8, 0.7
+from . import keeping
+
+SIZES = [1500, 2000, 3000]
+SLOTS = 8
+TEMPERATURE = 0.7
 ARTICLE = Path("texts/philosophers_stone_wikipedia.txt")
-WIKIPEDIA, TITLE = "https://en.wikipedia.org/w/api.php", "Harry Potter and the Philosopher's Stone"
+WIKIPEDIA = "https://en.wikipedia.org/w/api.php"
+TITLE = "Harry Potter and the Philosopher's Stone"
+
+
+class PortableModel(rs.LocalModel):
+    """A local model that is known by its name, and not by where and when its weights were saved.
+
+    A study can then go on with another copy of the weights. Use it only in sweeps, which cache no reply.
+    """
+
+    @asynccontextmanager
+    async def session(self) -> AsyncIterator[Session]:
+        async with super().session() as session:
+            server = session.server
+            identity = make_id(server.name, server.context, server.temperature)
+            yield replace(session, server=replace(server, identity=identity))
 
 
 def read_article(given: str | None, data: Path, saved: Path) -> rs.Document:
@@ -54,29 +79,48 @@ def opening_of(article: rs.Document) -> rs.Document:
     return rs.Document(article.text[: article.text.rfind("\n", 0, 5000)], source="opening")
 
 
-async def on_one_slot(article: rs.Document, model, study) -> None:
-    """A few chunks without carryover, so that both runs send the same prompts and differ in K alone."""
-    settings = {"chunk_size": SIZES[0], "concurrency": [1, 4], "carryover": "none", "replies": "open"}
-    await rs.sweep(opening_of(article), model=model, study=study, **settings)
+def record(options: argparse.Namespace, study: rs.Study) -> None:
+    """Mark the run that has just ended, and keep it. `prompt_id` shows any change of prompt."""
+    run = study.records[-1]
+    prompt_id = make_id(system_prompt(Settings()))[:8]
+    run = replace(run, row=run.row | {"disturbed": options.disturbed, "prompt_id": prompt_id})
+    study.add(run)
+    if options.keep:
+        keeping.keep(run, options.keep)
+
+
+def models(options: argparse.Namespace) -> tuple:
+    """The model on eight slots, and on one if there is such a server."""
+    if options.model == "local":
+        local = partial(PortableModel, options.model_name, temperature=TEMPERATURE)
+        return local(slots=SLOTS), local(slots=1)
+    endpoint = partial(rs.Endpoint, name=options.model_name, temperature=TEMPERATURE)
+    return endpoint(options.model), options.one_slot and endpoint(options.one_slot)
 
 
 async def measure(options: argparse.Namespace) -> rs.Study:
+    """The control, which takes seconds, and then the model's runs, the most telling first."""
     study = rs.Study(options.out)
+    if options.keep:
+        if options.out.resolve().is_relative_to(options.keep.resolve()):
+            raise rs.InputError("--out gets the article's text, so it must lie outside --keep")
+        keeping.exchange(study, options.keep)
     article = read_article(options.article, options.data, options.out / "article.txt")
-    sweep = partial(rs.sweep, article, study=study, replies="open")
-    if options.model == "local":
-        local = partial(rs.LocalModel, options.model_name, temperature=TEMPERATURE)
-        model, one_slot = local(slots=SLOTS), local(slots=1)
-    else:
-        endpoint = partial(rs.Endpoint, name=options.model_name, temperature=TEMPERATURE)
-        model, one_slot = endpoint(options.model), options.one_slot and endpoint(options.one_slot)
+    model, one_slot = models(options)
+    sweep = partial(rs.sweep, study=study, on_run=partial(record, options))
+    grid = {"chunk_size": SIZES, "concurrency": [1, SLOTS]}
 
-    await sweep(model=model, chunk_size=SIZES, concurrency=[1, SLOTS], repeats=options.repeats)
+    await sweep(article, model=rs.RuleModel(), **grid)
+    await sweep(rs.sample.document(), model=rs.RuleModel(), gold=rs.sample.key(), **grid)
+    # A sweep ends the whole grid for one seed before it begins the next.
+    await sweep(article, model=model, repeats=options.repeats, **grid)
+    await sweep(article, model=model, chunk_size=SIZES[1], concurrency=SLOTS, carryover="none")
     size, chunks = await largest_chunks(article, model)
-    await sweep(model=model, chunk_size=size, concurrency=max(SLOTS, chunks + 1))
+    await sweep(article, model=model, chunk_size=size, concurrency=max(SLOTS, chunks + 1))
+    if isinstance(model, rs.LocalModel):
+        model.close()
     if one_slot:
-        await on_one_slot(article, one_slot, study)
-    await sweep(model=model, chunk_size=SIZES, concurrency=SLOTS, replies="guided")
-    rules = {"model": rs.RuleModel(), "replies": "guided", "chunk_size": SIZES, "concurrency": [1, SLOTS]}
-    await sweep(**rules)
-    return await rs.sweep(rs.sample.document(), gold=rs.sample.key(), study=study, **rules)
+        # Without carryover, both runs send the same prompts and differ in K alone.
+        opening = opening_of(article)
+        await sweep(opening, model=one_slot, chunk_size=SIZES[0], concurrency=[1, 4], carryover="none")
+    return study
