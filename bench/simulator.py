@@ -15,16 +15,18 @@ from redstring.lab.runs import documents_hash
 
 from .concurrency import RECORDED
 from .concurrency.measuring import ARTICLE, SIZES, SLOTS, opening_of, read_article
-from .concurrency.verdicts import show
+from .concurrency.verdicts import last_setup, show, where
 
 
 def run(options: argparse.Namespace) -> dict:
     article = read_article(str(options.data / ARTICLE), options.data, options.data / ARTICLE)
-    recorded = rs.Study.load(RECORDED / "reproduction").select(documents=documents_hash([article]))
+    runs = rs.Study.load(RECORDED / "reproduction").select(replies="open", failed_chunks=0)
+    timed = where(runs, lambda row: row["server"] != "rules" and row.get("disturbed") is not True)
+    recorded = timed.select(documents=documents_hash([article]))
     if not recorded.rows:
-        raise rs.InputError(f"{options.data / ARTICLE} is not the text of the recorded runs")
-    study = recorded.select(replies="open")
-    one_slot = rs.Study.load(RECORDED / "reproduction").select(carryover="none")
+        raise rs.InputError(f"{options.data / ARTICLE} is not the text of any undisturbed recorded run")
+    study = last_setup(recorded.select(carryover="recent"))
+    one_slot = timed.select(model=study.rows[0]["model"], documents=documents_hash([opening_of(article)]))
     return {**local(study, article, one_slot), **published(article), **redraw(study, article, options)}
 
 
@@ -61,14 +63,17 @@ def local(study: rs.Study, article: rs.Document, one_slot: rs.Study) -> dict:
             }
             about = {"fit": name, "seed": row["repeat"], "wall": wall, "predicted": found.seconds}
             rows.append(settings | about | errors | {"in_band": found.low <= wall <= found.high})
-    table, walls = pd.DataFrame(rows), study.runs["wall_seconds"]
+    if not rows:
+        raise rs.InputError("a fit needs undisturbed recorded runs of one seed at K=1 and at K=8")
+    table = pd.DataFrame(rows)
     by_run = table.groupby(["slots", "chunk_size", "concurrency", "seed"], as_index=False)
     show("Recorded runs: the median over the fits", by_run[["wall", "predicted", "error"]].median())
     show(
         "Fits: the median over the runs", table.groupby("fit", as_index=False)[["error", "baseline"]].median()
     )
-    rates = pd.concat(
-        [walls / len(article.text), one_slot.runs["wall_seconds"] / len(opening_of(article).text)]
+    rates = pd.Series(
+        [row["wall_seconds"] / len(article.text) for row in study.rows]
+        + [row["wall_seconds"] / len(opening_of(article).text) for row in one_slot.rows]
     )
     constants = np.linspace(rates.min(), rates.max(), 500)
     figures = {
