@@ -11,17 +11,20 @@ import httpx
 import pytest
 
 import redstring as rs
+from bench.excerpts import with_excerpts, without_excerpts
 from bench.extraction import tools, written
 from bench.extraction.arms import ARMS, DEFAULT
 from bench.extraction.capture import capture, render
 from bench.extraction.costs import GPU, LOCAL, Job, Profile, Slots
-from bench.extraction.formats import FORMATS
+from bench.extraction.facts import fates_of, write_facts
+from bench.extraction.formats import minimal_reply
 from bench.extraction.replies import file_of, import_replies, read_replies, request_hash
 from bench.extraction.runners.ours import neutral
 from bench.extraction.server import SimulatedServer, chunk_finder
 from bench.extraction.simulated import speed_ups
 from bench.extraction.texts import LONGEST, SHORTEST, Text, first_passage
 from bench.extraction.workloads import Workload, concatenate, paragraphs
+from bench.quality.extraction import counts
 from redstring.lab.grading import Gold
 
 INSTANT = Profile("instant", 1e9, 1e9)
@@ -97,12 +100,15 @@ async def test_the_clock_skips_what_a_client_would_wait():
     assert server.skipped == pytest.approx(10_000, abs=60)
 
 
-async def test_a_build_ends_with_the_answers_and_a_lost_fact_shows():
+@pytest.mark.parametrize("form", ["compact", "open"])
+async def test_a_build_ends_with_the_answers_and_a_lost_fact_shows(form):
     load = Workload("opening", [concatenate(paragraphs(rs.sample.key()), 5000)], chunk_size=1000)
-    replies = {text: FORMATS["ours"](a.entities, a.facts) for text, a in load.answers.items()}
+    replies = {text: minimal_reply("ours", a, form) for text, a in load.answers.items()}
     server = SimulatedServer(replies, INSTANT, 4, tokens=words)
     async with server.running() as url:
-        pipeline = rs.ExtractionPipeline(rs.Endpoint(url), chunk_size=1000, concurrency="auto", cache=False)
+        pipeline = rs.ExtractionPipeline(
+            rs.Endpoint(url), chunk_size=1000, concurrency="auto", cache=False, replies=form
+        )
         graph = await pipeline.extract(load.documents, progress=False)
     stored = neutral(graph.parts[0])
     scores = tools.score([stored], load.golds)
@@ -114,7 +120,13 @@ async def test_a_build_ends_with_the_answers_and_a_lost_fact_shows():
 def test_the_speed_up_is_against_the_fastest_peer_of_the_same_case():
     def row(tool, seconds, work, profile="GPU"):
         costs = {"seconds": seconds, "work_seconds": work}
-        return {"workload": "w", "profile": profile, "tool": tool, "schedule": "rolling"} | costs
+        return {
+            "workload": "w",
+            "profile": profile,
+            "tool": tool,
+            "replies": "open",
+            "schedule": "rolling",
+        } | costs
 
     (found,) = speed_ups(
         [row("a", 90, 100), row("b", 60, 200), row("c", 1, 1, "local"), row("ours", 20, 100)]
@@ -167,8 +179,8 @@ def opening():
     load = Workload("opening", [record for record in paragraphs(rs.sample.key()) if record["relations"]][:3])
     texts = [Text("articles", gold.document, gold) for gold in load.golds[:2]]
     texts.append(Text("darwin", load.documents[2]))
-    replies = [FORMATS["ours"](answer.entities, answer.facts) for answer in load.answers.values()]
-    return SimpleNamespace(texts=texts, replies=replies, golds=load.golds)
+    replies = [minimal_reply("ours", answer) for answer in load.answers.values()]
+    return SimpleNamespace(texts=texts, replies=replies, golds=load.golds, documents=load.documents)
 
 
 @pytest.fixture
@@ -178,8 +190,8 @@ async def imported(opening, tmp_path):
     folder.mkdir(parents=True)
     for number, reply in enumerate(opening.replies, 1):
         (folder / f"{number:02}.txt").write_text(reply, encoding="utf-8")
-    import_replies(DEFAULT, tmp_path / "requests", tmp_path / "replies", tmp_path)
-    return read_replies(DEFAULT, tmp_path)
+    import_replies(DEFAULT, opening.documents, tmp_path / "requests", tmp_path / "replies", tmp_path)
+    return read_replies(DEFAULT, tmp_path, opening.documents)
 
 
 async def replay(replies, texts, arm=DEFAULT):
@@ -190,7 +202,7 @@ async def replay(replies, texts, arm=DEFAULT):
 async def test_captured_requests_are_answered_with_the_imported_replies(opening, imported, tmp_path):
     records = [json.loads(line) for line in file_of(DEFAULT, tmp_path).read_bytes().splitlines()]
     assert [record["source"] for record in records] == ["model-written"] * 3
-    assert all(record.keys() == {"source", "request", "reply"} for record in records)
+    assert all(record.keys() == {"source", "request", "text", "reply"} for record in records)
     row = await replay(imported, opening.texts)
     assert (row["calls"], row["cut_off"], row["entity_precision"], row["pair_precision"]) == (3, 0, 1, 1)
     assert row["darwin_entities"] == len(opening.golds[2].entities)
@@ -224,7 +236,7 @@ def test_an_import_needs_every_reply(tmp_path):
     folder.mkdir(parents=True)
     (folder / "01.txt").write_text("Ada wrote.")
     with pytest.raises(rs.InputError, match="no reply"):
-        import_replies(DEFAULT, tmp_path / "requests", tmp_path / "replies", tmp_path)
+        import_replies(DEFAULT, [], tmp_path / "requests", tmp_path / "replies", tmp_path)
     assert not file_of(DEFAULT, tmp_path).exists()
 
 
@@ -246,3 +258,89 @@ def test_the_default_figure_needs_every_peer_and_our_defaults():
     assert written.default_over_best_peer([*peers, default, *others]) == 3
     assert written.default_over_best_peer([*peers[1:], default, *others]) is None
     assert written.default_over_best_peer([*peers, *others]) is None
+
+
+TEXT = "Ada wrote a long note about the engine, in “1843”. Charles read a long note about the weather."
+
+
+@pytest.mark.parametrize(
+    ("reply", "stored"),
+    [
+        ("x|wrote a long note about the engine, in “1843”|y", "x|{{4:48}}”|y"),
+        ("read a long note about the weather", "{{59:93}}"),
+        ("a long note about the engine", "a long note about the engine"),
+        ("{{0:3}} Ada wrote a long note about the moon", "{{{{0:0}}0:3}} {{0:31}} moon"),
+        ("", ""),
+    ],
+)
+def test_seven_copied_words_become_offsets_and_come_back(reply, stored):
+    assert without_excerpts(reply, TEXT) == stored
+    assert with_excerpts(stored, TEXT) == reply
+
+
+def test_an_imported_reply_holds_no_excerpt_and_is_read_back_as_written(tmp_path):
+    reply = json.dumps({"description": TEXT, "quote": f'"{TEXT[:40]}"'}, ensure_ascii=False, indent=1)
+    for name, content in {"requests": f"Read this: {TEXT}", "replies": reply}.items():
+        (tmp_path / name / DEFAULT.code).mkdir(parents=True)
+        (tmp_path / name / DEFAULT.code / "01.txt").write_bytes(content.encode())
+    documents = [rs.Document(TEXT)]
+    import_replies(DEFAULT, documents, tmp_path / "requests", tmp_path / "replies", tmp_path)
+    assert "long note" not in file_of(DEFAULT, tmp_path).read_text("utf-8")
+    assert list(read_replies(DEFAULT, tmp_path, documents).values()) == [reply]
+    with pytest.raises(written.CannotReplay, match="other texts"):
+        read_replies(DEFAULT, tmp_path, [rs.Document("Another text.")])
+
+
+def test_a_minimal_fact_cites_the_first_sentence_with_both_ends_or_else_with_its_object():
+    text = "Bath is old. Ada left York. Ada saw Bath. It rained."
+    entities = [
+        {"id": n, "type": "x", "names": [n], "mentions": [found.span() for found in re.finditer(n, text)]}
+        for n in ("Bath", "Ada", "York")
+    ]
+    facts = [("Ada", "saw", "Bath"), ("York", "near", "Bath"), ("Ada", "left", "York")]
+    relations = [{"source": a, "type": predicate, "target": b} for a, predicate, b in facts]
+    load = Workload("one", [{"id": "a", "text": text, "entities": entities, "relations": relations}])
+    compact = json.loads(minimal_reply("ours", load.answers[text], "compact"))
+    assert compact["facts"] == [[1, 3, "near", 1], [2, 2, "left", 3], [3, 2, "saw", 1]]
+    assert minimal_reply("ours", load.answers[text], "open").split("\n") == [
+        "[1] names: Bath (x)",
+        "York | near | Bath",
+        "[2] names: Ada (x); York (x)",
+        "Ada | left | York",
+        "[3] names:",
+        "Ada | saw | Bath",
+        "[4] names:",
+    ]
+
+
+TRIP = rs.Document("Ada Orr left York. Ben Pym saw Bath.")
+TRIP_REPLY = """[1] names: Ada Orr (person); York (place)
+Ada Orr | left | York
+Ada Orr | left | York
+Ben Pym | saw | Bath
+Ada Orr | left | in a hurry
+[2] names: Ben Pym (person); Bath (place); York (place)
+Ben Pym | saw | Rome
+Ben Pym | slept"""
+
+
+async def test_each_fact_of_a_reply_is_listed_with_its_fate():
+    rows = await fates_of(TRIP_REPLY, TRIP)
+    reasons = ["", "repeat", "", "an end is no name", "not in the text", "not subject | predicate | object"]
+    assert [row["why_not"] for row in rows] == reasons
+    assert [row["kept"] for row in rows] == [not reason for reason in reasons]
+    assert rows[2]["given_sentence"] == "Ada Orr left York."
+    assert rows[2]["cited_sentence"] == "Ben Pym saw Bath."
+
+
+async def test_the_facts_file_numbers_the_texts(opening, imported, tmp_path):
+    table = await write_facts([DEFAULT], opening.texts, tmp_path, tmp_path / "facts.csv")
+    assert list(table.groupby("text").size()) == [len(gold.relations) for gold in opening.golds]
+    assert (tmp_path / "facts.csv").read_text("utf-8").startswith("arm,text,subject,predicate,object,")
+
+
+async def test_quality_counts_drops_apart_from_repeats():
+    graph = await rs.build_graph(TRIP, model=rs.ChatModel(lambda system, prompt: TRIP_REPLY), progress=False)
+    found = counts(graph)
+    assert [found[name] for name in ("facts", "records", "stopped")] == [2, 10, 0]
+    assert [found["dropped"], found["repeated"]] == [0.3, 0.1]

@@ -12,6 +12,7 @@ from redstring.lab.grading import read_gold
 from . import overhead, schedules, simulated, written
 from .arms import ARMS
 from .costs import GPU, LOCAL
+from .facts import write_facts
 from .measured import SETUPS, measure
 from .replies import COMMITTED
 from .texts import FILES, UNSEEN, read_texts
@@ -32,6 +33,9 @@ def add_arguments(parser):
     )
     parser.add_argument(
         "--third", type=int, choices=range(3), default=UNSEEN, help="written: as it was given to the capture"
+    )
+    parser.add_argument(
+        "--facts", type=Path, metavar="FILE", help="written: a CSV of what became of each fact in our replies"
     )
     parser.add_argument("--documents", type=int, default=4, help="measured: how many to read")
     parser.add_argument(
@@ -55,7 +59,7 @@ def show(title, rows, columns=None):
 
 
 def against_peers(options):
-    """The figure is the lower of the rolling schedule's two speed-ups, on the first source, on the GPU."""
+    """The figure is the compact, rolling arm's lower speed-up on the first source, on the GPU."""
     sources = list(by_source(options.data).values())
     headline = [workload.name for workload in sources[0]]
     if options.quick:
@@ -65,16 +69,31 @@ def against_peers(options):
     rows = asyncio.run(simulated.compare(*cases, options))
     ratios = simulated.speed_ups(rows)
     columns = (
-        "profile workload tool schedule concurrency seconds cpu_seconds tokens_read tokens_written slot_use"
+        "profile workload tool replies schedule concurrency seconds cpu_seconds "
+        "tokens_read tokens_written slot_use"
     )
     show(f"Documents to stored graph, on {simulated.SLOTS} slots (simulated)", rows, columns)
     show("Against the best peer (simulated)", ratios)
-    counted = (r for r in ratios if r["workload"] in headline and r["profile"] == GPU.name)
-    lowest = min((r for r in counted if r["schedule"] == "rolling"), key=lambda r: r["speed_up"])
-    print(
-        f"On the GPU profile, rolling is {lowest['speed_up']:.2f} times as fast on the {lowest['workload']}"
-    )
-    return {"over_best_peer": lowest["speed_up"], "simulated": {"runs": rows, "speed_ups": ratios}}
+    dropped = [
+        {"workload": row["workload"], "replies": row["replies"], "reason": reason, "records": count}
+        for row in rows
+        for reason, count in (row["dropped"] or {}).items()
+    ]
+    if dropped:
+        show("Records that we dropped (simulated)", pd.DataFrame(dropped).drop_duplicates())
+    counted = [r for r in ratios if r["workload"] in headline and r["profile"] == GPU.name]
+    lowest = {}
+    for replies in simulated.REPLIES:
+        arm = (r for r in counted if (r["replies"], r["schedule"]) == (replies, "rolling"))
+        row = min(arm, key=lambda r: r["speed_up"])
+        lowest[replies] = row["speed_up"]
+        said = f"{row['speed_up']:.2f} times as fast on the {row['workload']}"
+        print(f"On the GPU profile, rolling with {replies} replies is {said}")
+    return {
+        "over_best_peer": lowest["compact"],
+        "open_over_best_peer": lowest["open"],
+        "simulated": {"runs": rows, "speed_ups": ratios},
+    }
 
 
 def on_written_replies(options):
@@ -95,6 +114,10 @@ def on_written_replies(options):
         show_written(rows, texts)
     for arm, reason in left_out.items():
         print(f"No figures for {arm}: {reason}")
+    if options.facts:
+        ours = [arm for arm in arms if arm.tool == OURS and arm.name not in left_out]
+        facts = asyncio.run(write_facts(ours, texts, options.replies, options.facts))
+        print(f"Wrote {len(facts)} facts of {len(ours)} arm(s) to {options.facts}, which quotes the texts")
     ratio = written.default_over_best_peer(rows)
     if ratio is not None:
         print(f"Our defaults on the GPU profile: {ratio:.2f} times the best peer's speed ({written.SOURCE})")

@@ -21,7 +21,8 @@ def run_capture(arm, options):
 
 
 def run_import(arm, options):
-    import_replies(arm, options.requests, options.replies, options.into)
+    documents = [text.document for text in read_texts(options.data, options.third)]
+    import_replies(arm, documents, options.requests, options.replies, options.into)
     print(f"{arm.name}: {file_of(arm, options.into)}")
 
 
@@ -34,11 +35,15 @@ def main():
     for command, run in ((capturing, run_capture), (importing, run_import)):
         command.add_argument("requests", type=Path, metavar="REQUESTS")
         command.add_argument("--arm", nargs="+", choices=ARMS, default=ARMS, help=f"only these: {codes}")
+        command.add_argument("--data", type=Path, default=DATA, help="the folder of labelled sets")
+        command.add_argument(
+            "--third",
+            type=int,
+            choices=range(3),
+            default=UNSEEN,
+            help="which third of the articles to draw on",
+        )
         command.set_defaults(run=run)
-    capturing.add_argument("--data", type=Path, default=DATA, help="the folder of labelled sets")
-    capturing.add_argument(
-        "--third", type=int, choices=range(3), default=UNSEEN, help="which third of the articles to draw on"
-    )
     importing.add_argument("replies", type=Path, metavar="REPLIES")
     importing.add_argument("--into", type=Path, default=COMMITTED, help="another folder, for a trial")
     options = parser.parse_args()

@@ -6,9 +6,9 @@ from redstring.errors import InputError, RedstringError
 
 from . import tools
 from .costs import Profile
-from .formats import FORMATS
+from .formats import minimal_reply
 from .server import SimulatedServer
-from .workloads import CHUNK_SIZE, chunks_of
+from .workloads import CHUNK_SIZE, Answer, chunks_of
 
 INSTANT = Profile("instant", 1e9, 1e9)
 SHAPING_FIELDS = ("response_format", "tools", "tool_choice", "functions", "function_call")
@@ -50,7 +50,8 @@ async def _first_request(tool, arm, document, tokens):
         requests.append(render(body))
         return "nothing"
 
-    server = SimulatedServer({"nothing": FORMATS[arm.tool]([], [])}, INSTANT, 1, find=record, tokens=tokens)
+    nothing = minimal_reply(arm.tool, Answer([], [], sentences=(1,)))
+    server = SimulatedServer({"nothing": nothing}, INSTANT, 1, find=record, tokens=tokens)
     async with server.running() as url:
         await tool.build([document], url, 1, **arm.options)
     if not requests:

@@ -2,8 +2,11 @@
 
 from collections import defaultdict
 
-from redstring.extraction.compact_reply import write_reply
-from redstring.extraction.findings import Listed, Stated, dump
+from redstring.extraction.findings import dump
+from redstring.extraction.prompt import REPLIES
+
+from .tools import OURS
+from .workloads import DEFAULT_REPLIES
 
 
 def pypi_redstring(entities, facts):
@@ -43,8 +46,12 @@ def lightrag(entities, facts):
     return "\n".join([*map("<|#|>".join, rows), "<|COMPLETE|>"])
 
 
-def ours(entities, facts):
-    return write_reply([Listed(*entity) for entity in entities], [Stated(*fact) for fact in facts])
+PEER_FORMATS = {"redstring": pypi_redstring, "neo4j-graphrag": graphrag, "lightrag": lightrag}
 
 
-FORMATS = {"redstring": pypi_redstring, "neo4j-graphrag": graphrag, "lightrag": lightrag, "ours": ours}
+def minimal_reply(tool, answer, replies=DEFAULT_REPLIES):
+    """Ours is written by what writes the prompt's example, so it is grouped and numbered as that is."""
+    if tool != OURS:
+        return PEER_FORMATS[tool](answer.entities, answer.facts)
+    in_order = sorted(answer.stated, key=lambda fact: fact.sentence)
+    return REPLIES[replies].write_reply(answer.listed, in_order, answer.sentences)

@@ -22,6 +22,8 @@ from .server import listen
 from .tools import OURS
 
 SLOTS, CONTEXT, CAP = 4, 4096, 1200
+# Our client sends this itself. Without it, a peer's cap would be spent on thinking.
+NO_THINKING = {"chat_template_kwargs": {"enable_thinking": False}}
 SETUPS = {
     "redstring": {"concurrency": SLOTS},
     # Its structured mode replies at the same length, and loses all of a reply that is cut off.
@@ -42,9 +44,8 @@ def measure(tool, golds, *, again=False):
     version = PEERS.get(tool) or [
         file.read_bytes() for file in sorted(Path(rs.__file__).parent.rglob("*.py"))
     ]
-    key = make_id(
-        version, setup, DEFAULT_MODEL, SLOTS, CONTEXT, CAP, *(document.text for document in documents)
-    )
+    server = DEFAULT_MODEL, SLOTS, CONTEXT, CAP, NO_THINKING
+    key = make_id(version, setup, *server, *(document.text for document in documents))
     saved = user_cache_path("redstring") / "measured" / f"{tool}-{key}.json"
     if again or not saved.exists():
         print(f"Running {tool} on the local model, with {setup}", file=sys.stderr)
@@ -116,11 +117,11 @@ async def _ours(model, setup, documents):
 
 
 async def _peer(name, address, setup, documents):
-    """The peer reaches the model through a relay, which counts its tokens."""
+    """The peer reaches the model through a relay, which counts its tokens and turns thinking off."""
     calls = []
 
     async def relay(request):
-        async with client.post("chat/completions", json=await request.json()) as response:
+        async with client.post("chat/completions", json=await request.json() | NO_THINKING) as response:
             if not response.ok:
                 refusals.append(await response.text())
                 return web.Response(status=response.status, text=refusals[-1])

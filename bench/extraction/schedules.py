@@ -58,8 +58,8 @@ async def slot_use(options):
             rows.append(await drift(load, concurrency=SLOTS, **arm))
             for profile in profiles:
                 runs = [
-                    await simulate(tool, load, profile, SLOTS, seconds=durations(load.answers, seed), **arm)
-                    for seed in seeds
+                    await simulate(tool, load, profile, SLOTS, seconds=seconds, replies="compact", **arm)
+                    for seconds in (durations(load.answers, seed) for seed in seeds)
                 ]
                 rows[-1][f"slot_use_{profile.name}"] = mean(run["slot_use"] for run in runs)
     return rows

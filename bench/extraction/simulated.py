@@ -6,19 +6,24 @@ from redstring.errors import RedstringError
 
 from . import tools
 from .costs import GPU
-from .formats import FORMATS
+from .formats import PEER_FORMATS, minimal_reply
 from .server import SimulatedServer
 from .tools import OURS
-from .workloads import Workload, short_documents
+from .workloads import DEFAULT_REPLIES, Workload, short_documents
 
 SLOTS = 8
 SCHEDULES = ("wavefront", "rolling")
+REPLIES = ("compact", "open")
 CONCURRENCIES = (4, 8, 64)  # below the slots, the slots, and everything at once
 
 
 async def simulate(tool, workload, profile, concurrency, *, slots=SLOTS, skip=True, seconds=None, **options):
-    """One build. It is an error if the tool's store does not then hold exactly what it was answered."""
-    replies = {text: FORMATS[tool.name](a.entities, a.facts) for text, a in workload.answers.items()}
+    """One build. It is an error unless the store then holds exactly the answers' entities and linked pairs.
+
+    `dropped` counts, by reason, the records that our screening refused. None may lose a pair.
+    """
+    form = options.get("replies", DEFAULT_REPLIES)
+    replies = {text: minimal_reply(tool.name, answer, form) for text, answer in workload.answers.items()}
     client = tool.process.pid if skip else None
     server = SimulatedServer(replies, profile, slots, client=client, seconds=seconds)
     async with server.running() as url:
@@ -42,6 +47,7 @@ async def simulate(tool, workload, profile, concurrency, *, slots=SLOTS, skip=Tr
         "tokens_written": used.written,
         "work_seconds": used.work,
         "slot_use": used.busy / (slots * elapsed),
+        "dropped": result.get("dropped"),
     }
 
 
@@ -51,15 +57,17 @@ async def warm_up(tool, data):
 
 
 async def compare(workloads, profiles, concurrencies, options):
-    """A row for each peer at its best concurrency, and for each of our schedules at the slot count."""
+    """A row for each peer at its best concurrency, and for our replies and schedules at the slot count."""
     rows = []
-    for name in FORMATS:
+    for name in (*PEER_FORMATS, OURS):
         async with tools.start(name) as tool:
             await warm_up(tool, options.data)
             for case in product(workloads, profiles):
                 skip = not options.real_time
                 if name == OURS:
-                    rows += [await simulate(tool, *case, SLOTS, skip=skip, schedule=s) for s in SCHEDULES]
+                    for replies, schedule in product(REPLIES, SCHEDULES):
+                        arm = {"replies": replies, "schedule": schedule}
+                        rows.append(await simulate(tool, *case, SLOTS, skip=skip, **arm))
                 else:
                     tried = [await simulate(tool, *case, count, skip=skip) for count in concurrencies]
                     rows.append(min(tried, key=lambda row: row["seconds"]))
@@ -79,5 +87,6 @@ def speed_ups(rows):
         best = min(peers, key=lambda row: row["seconds"])
         total, format = (best[key] / ours[key] for key in ("seconds", "work_seconds"))
         ratios = {"speed_up": total, "format": format, "scheduling": total / format}
-        found.append(case | {"schedule": ours["schedule"], "best_peer": best["tool"]} | ratios)
+        arm = {key: ours[key] for key in ("replies", "schedule")}
+        found.append(case | arm | {"best_peer": best["tool"]} | ratios)
     return found

@@ -2,19 +2,24 @@
 
 import json
 import re
+from collections import defaultdict
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import accumulate
 
 from redstring import sample
 from redstring.extraction import pipeline
+from redstring.extraction.findings import Listed, Stated
+from redstring.extraction.passage import Passage
 from redstring.extraction.settings import Settings
 from redstring.lab.grading import Gold, GoldEntity
 from redstring.models.base import Server
 from redstring.records import Document, normalise
+from redstring.rules.index import shared_index
 
 CHUNK_SIZE = Settings().chunk_size
 DEFAULT_SCHEDULE = Settings().schedule
+DEFAULT_REPLIES = Settings().replies
 DOCUMENT_CHARACTERS, CORPUS_DOCUMENTS = 33_000, 50
 
 
@@ -23,12 +28,27 @@ def chunks_of(document, size):
     return pipeline.chunks_of(document, Settings(chunk_size=size).resolved(Server("", "other")))
 
 
+def passages_of(document, size):
+    """Each chunk with its sentences, numbered as in our prompt."""
+    index = shared_index(document, {})
+    return [Passage(document, index, c, c.start, c.end, ()) for c in chunks_of(document, size)]
+
+
 @dataclass(frozen=True)
 class Answer:
-    """`entities` are `(name, type)`, and `facts` are `(name, predicate, name)`."""
+    """A chunk's names and facts, each with the number of its sentence, and the numbers of all sentences."""
 
-    entities: list
-    facts: list
+    listed: list[Listed]
+    stated: list[Stated]
+    sentences: tuple[int, ...] = ()
+
+    @property
+    def entities(self):
+        return [(entity.name, entity.type) for entity in self.listed]
+
+    @property
+    def facts(self):
+        return [(fact.source, fact.predicate, fact.target) for fact in self.stated]
 
 
 @dataclass
@@ -47,7 +67,7 @@ class Workload:
     def _answered(self):
         named = {}
         return [
-            dict(_answers(record, chunks_of(document, self.chunk_size), named))
+            dict(_answers(record, passages_of(document, self.chunk_size), named))
             for record, document in zip(self.records, self.documents, strict=True)
         ]
 
@@ -67,22 +87,33 @@ class Workload:
         return golds
 
 
-def _answers(record, chunks, named):
+def _answers(record, passages, named):
     """Each entity under a name that the chunk has, and each fact in the first chunk with both its ends.
 
     `named` holds one spelling and one type for each name, as a consistent model would.
+    A name's sentence is the first that mentions it. A fact's is the first that mentions both its ends,
+    else the first that mentions its object.
     """
     facts = record["relations"]
-    for chunk in chunks:
+    for passage in passages:
         here = {}
+        sentences = defaultdict(set)
         for entity in record["entities"]:
-            said = {record["text"][a:b] for a, b in entity["mentions"] if chunk.start <= a and b <= chunk.end}
+            spans = [(a, b) for a, b in entity["mentions"] if passage.start <= a and b <= passage.end]
+            said = {record["text"][a:b] for a, b in spans}
             if name := next((name for name in entity["names"] if name in said), None):
-                here[entity["id"]] = named.setdefault(normalise(name), (name, entity["type"]))
-        stated, facts = _partition(facts, here)
-        triples = ((here[fact["source"]][0], fact["type"], here[fact["target"]][0]) for fact in stated)
-        distinct = dict.fromkeys(triple for triple in triples if triple[0] != triple[2])
-        yield chunk.text, Answer(list(dict.fromkeys(here.values())), list(distinct))
+                name, type = named.setdefault(normalise(name), (name, entity["type"]))
+                here[entity["id"]] = name, type
+                sentences[name].update(passage.number_at(a - passage.start) for a, _ in spans)
+        listed = [Listed(name, type, min(sentences[name])) for name, type in dict.fromkeys(here.values())]
+        relations, facts = _partition(facts, here)
+        triples = ((here[fact["source"]][0], fact["type"], here[fact["target"]][0]) for fact in relations)
+        stated = []
+        for source, predicate, target in dict.fromkeys(triples):
+            if source != target:
+                both = sentences[source] & sentences[target]
+                stated.append(Stated(source, predicate, target, min(both or sentences[target])))
+        yield passage.chunk.text, Answer(listed, stated, tuple(passage.sentences))
 
 
 def _partition(facts, ids):

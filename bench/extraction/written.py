@@ -11,7 +11,7 @@ from redstring.records import normalise
 from . import tools
 from .arms import DEFAULT
 from .costs import GPU
-from .replies import file_of, read_replies, request_hash
+from .replies import CannotReplay, read_replies, request_hash
 from .server import SimulatedServer
 from .simulated import SCHEDULES, SLOTS, warm_up
 from .tools import OURS
@@ -19,16 +19,6 @@ from .workloads import DEFAULT_SCHEDULE
 
 SOURCE = "model-written replies, replayed on a simulated server"
 SCORES = ("entity_f1", "entity_precision", "entity_recall", "pair_f1", "pair_precision", "pair_recall")
-
-
-class CannotReplay(RedstringError):
-    """An arm has no figures, because its replies are missing or do not answer what its tool asks."""
-
-
-def replies_of(arm, folder):
-    if not file_of(arm, folder).exists():
-        raise CannotReplay(f"there are no replies in {file_of(arm, folder)}")
-    return read_replies(arm, folder)
 
 
 async def replay(tool, arm, replies, texts, profile, concurrency, *, skip=True, tokens=None, **options):
@@ -117,7 +107,7 @@ async def compare(arms, texts, profiles, concurrencies, options):
     left_out = {}
     for arm in arms:
         try:
-            replies = replies_of(arm, options.replies)
+            replies = read_replies(arm, options.replies, [text.document for text in texts])
             async with tools.start(arm.tool) as tool:
                 await warm_up(tool, options.data)
                 skip = not options.real_time
