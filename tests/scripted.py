@@ -9,7 +9,8 @@ from dataclasses import dataclass, field
 
 from aiohttp import web
 
-from redstring.extraction.reply import write_reply
+from redstring.extraction import compact_reply, open_reply
+from redstring.extraction.findings import Listed, Stated
 
 PEOPLE = [
     f"{first} {last}" for first in ("Ada", "Ben", "Cy", "Di") for last in ("Orr", "Pym", "Quy", "Roe", "Sim")
@@ -25,9 +26,14 @@ def story(count):
 
 def honest(call):
     """Every capitalised name of the text, and a fact from the first to each of the others."""
-    names = list(dict.fromkeys(re.findall(r"[A-Z][a-z]+(?: [A-Z][a-z]+)*", call.text)))
-    entities = [(name, "person" if " " in name else "place") for name in names]
-    return write_reply(entities, [(names[0], "went off to", name) for name in names[1:]])
+    names = {}
+    for number, sentence in call.sentences.items():
+        for name in re.findall(r"[A-Z][a-z]+(?: [A-Z][a-z]+)*", sentence):
+            names.setdefault(name, number)
+    entities = [(name, "person" if " " in name else "place", number) for name, number in names.items()]
+    first = next(iter(names), None)
+    facts = [(first, "went off to", name, number) for name, number in names.items() if name != first]
+    return call.reply(entities, facts)
 
 
 @dataclass
@@ -45,8 +51,18 @@ class Received:
         return self.body["messages"][1]["content"]
 
     @property
+    def sentences(self):
+        numbered = self.prompt.split("\n\nAlready found")[0]
+        return {int(number): text for number, text in re.findall(r"^\[(\d+)\] (.*)", numbered, re.MULTILINE)}
+
+    @property
     def text(self):
-        return self.prompt.split("\n\nAlready found")[0].split("\n\nUse only")[0]
+        """The chunk's sentences without their numbers, or the whole of any other question."""
+        return " ".join(self.sentences.values()) if self.extracting else self.prompt
+
+    @property
+    def extracting(self):
+        return open_reply.FORMAT in self.system or compact_reply.FORMAT in self.system
 
     @property
     def gleaning(self):
@@ -55,6 +71,12 @@ class Received:
     @property
     def number(self):
         return int(re.search(r"number (\d+)", self.text)[1])
+
+    def reply(self, names, facts=()):
+        """These records in the form that was asked for. Each may end with its sentence's number."""
+        form = compact_reply if compact_reply.FORMAT in self.system else open_reply
+        listed = [Listed(*name) for name in names]
+        return form.write_reply(listed, [Stated(*fact) for fact in facts], self.sentences)
 
 
 @dataclass

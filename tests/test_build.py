@@ -11,6 +11,7 @@ import pytest
 
 import redstring as rs
 from redstring.lab.grading import Gold
+from redstring.rules import words
 
 from .conftest import same_graph
 from .scripted import story
@@ -18,7 +19,9 @@ from .scripted import story
 RULES = {"model": rs.RuleModel(), "progress": False}
 HOLTS = "Anna Holt said no. Peter Holt said yes. Then Holt said more."
 LAYERS = """errors records calls export graph progress tasks limiter sample
-    text models extraction consolidation theory store builder cluster build lab cli"""
+    text rules models extraction consolidation theory store builder cluster build lab cli"""
+NOT_FOR_A_STORE = ("rules", "models", "extraction")
+NOT_FOR_A_MODEL = ("graph", "rules")
 
 
 async def test_building_twice_stores_one_graph_that_reads_back_the_same(tmp_path):
@@ -57,8 +60,10 @@ async def test_overrides_win_even_over_a_spelling_chosen_at_extraction():
 @pytest.mark.parametrize(("choice", "entities"), [("Peter Holt", 2), ("Holt", 3), ("nobody", 3)])
 async def test_the_judge_joins_an_unclear_name_only_to_a_single_choice(server, build, choice, entities):
     def answer(call):
-        if "verb phrase" in call.system:
-            return '{"entities":[[1,"Anna Holt","person"],[2,"Peter Holt","person"],[3,"Holt","person"]]}'
+        if call.extracting:
+            return call.reply(
+                [("Anna Holt", "person", 1), ("Peter Holt", "person", 2), ("Holt", "person", 3)]
+            )
         items = re.findall(r'(\d+)\.\n.*\n"([^"]+)"', call.prompt)
         return json.dumps({number: "same" if choice in name else "different" for number, name in items})
 
@@ -78,7 +83,9 @@ async def test_the_judge_joins_an_unclear_name_only_to_a_single_choice(server, b
         ({"schedule": "fast"}, "wavefront or rolling"),
         ({"lag": 2}, "only to schedule"),
         ({"terms": "char"}, "list of strings"),
-        ({"model": "local"}, "LocalModel"),
+        ({"model": "local"}, "not str: use Endpoint"),
+        ({"model": print}, "FunctionModel or ChatModel"),
+        ({"replies": "guided"}, "open or compact"),
         ({"limiter": 4}, "CallLimiter"),
         ({"judge": True, "model": rs.RuleModel()}, "needs a language model"),
     ],
@@ -139,9 +146,17 @@ def test_imports_point_up_the_layers():
         tree = ast.parse(file.read_text(encoding="utf-8"))
         for node in tree.body if late else ast.walk(tree):
             if isinstance(node, ast.ImportFrom) and node.level == len(parts):
+                if (parts[0], node.module) == ("text", "rules.words"):
+                    continue  # the one exception, since that module is a leaf
                 used = (node.module or node.names[0].name).split(".")[0]
                 assert layers.index(used) <= layers.index(parts[0]), f"{file} imports {used}"
-                assert parts[0] != "store" or used not in ("models", "extraction"), f"{file} imports {used}"
+                assert parts[0] != "store" or used not in NOT_FOR_A_STORE, f"{file} imports {used}"
+                assert parts[0] != "models" or used not in NOT_FOR_A_MODEL, f"{file} imports {used}"
+
+
+def test_the_word_lists_import_nothing_of_ours():
+    tree = ast.parse(Path(words.__file__).read_text(encoding="utf-8"))
+    assert not [node for node in ast.walk(tree) if isinstance(node, ast.ImportFrom) and node.level]
 
 
 def test_every_export_resolves_and_importing_loads_nothing_heavy():

@@ -29,7 +29,7 @@ FAULTS = [
     lambda: refusal(500),
     lambda: refusal(503, "Loading model"),
     lambda: web.Response(status=502, text="<html>Bad gateway</html>"),
-    lambda: Stream(['{"entities":[[1,"Lis'], finish=None),
+    lambda: Stream(["[1] names: Lis"], finish=None),
 ]
 
 
@@ -155,20 +155,25 @@ async def test_keys_come_from_the_argument_or_the_environment_and_openais_stays_
 
 
 @pytest.mark.parametrize(
-    ("routes", "fields", "auto"),
+    ("routes", "replies", "fields", "auto"),
     [
-        (LLAMA, {"grammar", "chat_template_kwargs"}, 3),
-        (VLLM, {"structured_outputs", "chat_template_kwargs"}, 8),
-        (OLLAMA, {"response_format", "reasoning_effort"}, 1),
+        (LLAMA, "open", {"grammar", "chat_template_kwargs"}, 3),
+        (LLAMA, "compact", {"grammar", "chat_template_kwargs"}, 3),
+        (VLLM, "open", {"structured_outputs", "chat_template_kwargs"}, 8),
+        (VLLM, "compact", {"structured_outputs", "chat_template_kwargs"}, 8),
+        (OLLAMA, "open", {"reasoning_effort"}, 1),
+        (OLLAMA, "compact", {"response_format", "reasoning_effort"}, 1),
     ],
 )
-async def test_each_server_is_asked_in_its_dialect_and_within_its_limits(server, build, routes, fields, auto):
+async def test_each_server_is_asked_in_its_dialect_and_within_its_limits(
+    server, build, routes, replies, fields, auto
+):
     server.routes = routes
     with pytest.raises(rs.InputError, match=r"1024 tokens: set chunk_size to (\d+) or less") as failure:
-        await build(story(80))
+        await build(story(80), replies=replies)
     assert not server.calls
     fits = int(str(failure.value).split(" to ")[1].split()[0])
-    graph = await build(story(80), chunk_size=fits, concurrency="auto")
+    graph = await build(story(80), replies=replies, chunk_size=fits, concurrency="auto")
     common = {"model", "messages", "temperature", "seed", "max_tokens", "stream", "stream_options"}
     assert server.calls[0].body.keys() == common | fields and server.calls[0].body["max_tokens"] < 1024
     assert graph.settings["concurrency"] == auto

@@ -10,7 +10,6 @@ import redstring as rs
 from redstring.extraction import pipeline
 from redstring.extraction.merge import merge_findings
 from redstring.extraction.prompt import system_prompt
-from redstring.extraction.reply import write_reply
 from redstring.extraction.settings import Settings
 
 from .conftest import facts, same_graph
@@ -56,7 +55,7 @@ async def test_concurrency_one_is_a_plain_loop(server, build):
     await build(8, carryover_size=3)
     expected, seen = [], []
     for text, person in zip(story(8).split("\n\n"), PEOPLE, strict=False):
-        expected.append((system_prompt(Settings(), seen[-3:]), text))
+        expected.append((system_prompt(Settings(), seen[-3:]), f"[1] {text}"))
         seen += [name for name in ((person, "person"), ("Lisbon", "place")) if name not in seen]
     assert [(call.system, call.prompt) for call in server.calls] == expected
     assert server.peak == 1
@@ -103,7 +102,8 @@ async def test_every_order_of_results_gives_the_same_graph(server, build, monkey
 
     def answer(call):
         person, place = PEOPLE[0], spellings[len(server.calls) - 1]
-        return write_reply([(person, "person"), (place, "place")], [(person, "went to", place)])
+        stated = [(person, "went to", place, number) for number in call.sentences]
+        return call.reply([(person, "person"), (place, "place")], stated)
 
     def spy(*arguments):
         results.append(arguments)
@@ -116,7 +116,7 @@ async def test_every_order_of_results_gives_the_same_graph(server, build, monkey
     first, *others = (merge_findings(document, chunks, order) for order in permutations(findings))
     assert len(others) == 23 and all(other == first for other in others)
     assert {entity.name for entity in first.entities} == {"Ada Orr", "Lisbon"}
-    assert (len(first.mentions), [triple.start for triple in first.triples]) == (10, [0])
+    assert (len(first.mentions), [triple.start for triple in first.triples]) == (10, [0, 24, 48, 72, 96])
 
 
 async def test_rolling_tells_exactly_the_chunks_beyond_the_lag(server, build):

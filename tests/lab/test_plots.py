@@ -5,7 +5,6 @@ import io
 import pytest
 
 import redstring as rs
-from redstring.extraction.reply import write_reply
 
 STUDY_PLOTS = [rs.plot.drift, rs.plot.facts, rs.plot.coverage, rs.plot.heatmap, rs.plot.tradeoff]
 HOSTILE = r"$\bad$ <script>"
@@ -60,7 +59,7 @@ async def test_a_chunk_is_shown_beside_what_it_was_told_and_said(build):
     graph = await build(3)
     page = rs.plot.chunk(graph, 1).html
     assert 'title="Ada Pym (person)">Ada Pym</mark>' in page and "Ada Orr (person); Lisbon (place)" in page
-    assert "&quot;went off to&quot;" in page
+    assert "Ada Pym | went off to | Lisbon" in page
     with pytest.raises(rs.InputError, match="the last is 2"):
         rs.plot.chunk(graph, 3)
 
@@ -68,7 +67,7 @@ async def test_a_chunk_is_shown_beside_what_it_was_told_and_said(build):
 @pytest.fixture
 async def hostile(server, build):
     entities = [(HOSTILE, "_$<b>"), ("Ada", "person")]
-    server.answer = lambda call: write_reply(entities, [("Ada", r"$\no$</script>", HOSTILE)])
+    server.answer = lambda call: call.reply(entities, [("Ada", r"$\no$</script>", HOSTILE)])
     return await build(f"Ada wrote {HOSTILE} twice.")
 
 

@@ -26,7 +26,7 @@ async def test_every_setting_runs_every_repeat_with_its_own_seed_and_no_cache(se
 
 async def test_every_axis_reaches_the_build(sweep):
     axes = {"schedule": ["wavefront", "rolling"], "carryover": ["recent", "none"], "gleaning": [0, 1]}
-    study = await sweep(chunk_size=60, carryover_size=[1], replies=["open", "guided"], lag=1, **axes)
+    study = await sweep(chunk_size=60, carryover_size=[1], replies=["open", "compact"], lag=1, **axes)
     assert len(study.summary) == 16
     for row, graph in zip(study.rows, study.graphs, strict=True):
         assert all(graph.settings[name] == row[name] for name in (*axes, "replies", "carryover_size"))
@@ -148,7 +148,7 @@ def test_a_missing_foreign_newer_or_damaged_study_is_named(rules_study, tmp_path
     damaged.write_bytes(damaged.read_bytes()[:100])
     with pytest.raises(rs.InputError, match=damaged.name):
         rs.Study.load(folder)
-    (folder / "study.json").write_text('{"format": 2}')
+    (folder / "study.json").write_text('{"format": 3}')
     with pytest.raises(rs.InputError, match="upgrade"):
         rs.Study.load(folder)
 

@@ -11,8 +11,11 @@ from filelock import FileLock
 from redstring.errors import InputError, StoreError
 from redstring.graph import Graph
 from redstring.store import bolt, open_store
+from redstring.store.schema import VERSION
 
 from .graphs import Letters, assert_same
+
+NEWER = f"schema version {VERSION + 1}"
 
 
 def is_held(path):
@@ -81,11 +84,11 @@ async def test_another_file_is_refused_untouched(tmp_path, kind):
             connection.execute("CREATE NODE TABLE Entity(id STRING PRIMARY KEY)")
     else:
         async with open_store(path) as store:
-            await store.query("MATCH (s:Redstring) SET s.version = 2")
+            await store.query(f"MATCH (s:Redstring) SET s.version = {VERSION + 1}")
         if kind == "truncated":
             path.write_bytes(path.read_bytes()[:5000])
     before = path.read_bytes()
-    message = {"newer": "schema version 2", "truncated": "cannot open"}.get(kind, "not a redstring store")
+    message = {"newer": NEWER, "truncated": "cannot open"}.get(kind, "not a redstring store")
     with pytest.raises(StoreError, match=message):
         await open_store(path)
     assert path.read_bytes() == before
@@ -154,12 +157,21 @@ async def test_tls_needs_a_trusted_certificate(own_server, certificate, neo4j_lo
 
 
 async def test_a_newer_schema_on_neo4j_is_refused(own_server, neo4j, neo4j_login):
-    await neo4j.query("MATCH (s:Redstring) SET s.version = 2")
+    await neo4j.query(f"MATCH (s:Redstring) SET s.version = {VERSION + 1}")
     try:
-        with pytest.raises(StoreError, match="schema version 2"):
+        with pytest.raises(StoreError, match=NEWER):
             await open_store(**neo4j_login)
     finally:
-        await neo4j.query("MATCH (s:Redstring) SET s.version = 1")
+        await neo4j.query(f"MATCH (s:Redstring) SET s.version = {VERSION}")
+
+
+async def test_schema_1_on_neo4j_is_read_and_brought_up_to_date(own_server, neo4j, neo4j_login, corpus):
+    await neo4j.write_graph(graph := corpus.linked())
+    await neo4j.query("MATCH ({tenant: $tenant})-[r:RELATES]->() REMOVE r.guessed", tenant=corpus.tenant)
+    await neo4j.query("MATCH (s:Redstring) SET s.version = 1")
+    async with open_store(**neo4j_login) as store:
+        assert_same(await store.read_graph(corpus.tenant), graph)
+        assert (await store.query("MATCH (s:Redstring) RETURN s.version")).values.tolist() == [[2]]
 
 
 async def test_the_users_own_nodes_are_left_alone(neo4j, corpus):

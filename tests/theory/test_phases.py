@@ -25,7 +25,7 @@ def numbered(answer):
     """A model that extracts honestly, quotes each chunk as an atom, and gives `answer(item)` to the rest."""
 
     def reply(call):
-        if "List the entities" in call.system:
+        if call.extracting:
             return honest(call)
         if "Find the arguments" in call.system:
             role = "hypothesis" if "thinks" in call.text else "evidence"
