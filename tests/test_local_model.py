@@ -9,16 +9,26 @@ import psutil
 import pytest
 
 import redstring as rs
+from redstring.extraction.chat_extractor import ChatExtractor, read_reply
+from redstring.extraction.findings import Listed, Stated
+from redstring.extraction.settings import Settings
+from redstring.models.base import Reply
 
 TINY = "HuggingFaceTB/SmolLM2-135M-Instruct"
-TEXT = "Marit Ellery was born in Estermouth. She joined the Brandvold Institute and wrote to Zoë O'Neill."
-NAMES = {"Marit Ellery", "Estermouth", "Brandvold Institute", "Zoë O'Neill"}
+TEXT = "Zoë O'Neill was born in Estermouth."
+OPENINGS = {"open": "[1] names:", "compact": '{"entities":['}
 
 
 @pytest.fixture(scope="module")
 def model():
-    with rs.LocalModel(TINY, slots=2, context=2048, max_tokens=400) as model:
+    with rs.LocalModel(TINY, slots=2, context=2048, threads=1, max_tokens=400) as model:
         yield model
+
+
+@pytest.fixture
+def read_by_rules(monkeypatch):
+    """The model is too small to find the names that later phases ask it about, so rules find them."""
+    monkeypatch.setattr(ChatExtractor, "extract", rs.RuleModel.extract)
 
 
 def answered(graph):
@@ -30,17 +40,17 @@ def servers(parent=None):
     return [child for child in psutil.Process(parent).children() if "server.py" in " ".join(child.cmdline())]
 
 
-async def test_a_guided_build_is_stored_with_the_servers_own_timings(model, tmp_path):
-    documents = [rs.Document(TEXT), rs.sample.document(600)]
+@pytest.mark.parametrize("replies", ["open", "compact"])
+async def test_a_build_is_stored_with_the_servers_own_timings(model, tmp_path, replies):
+    settings = {"replies": replies, "concurrency": "auto", "allow_partial": True}
+    documents = [rs.Document(TEXT), rs.Document("Anna Holt lives in Porto.")]
     async with rs.open_store(tmp_path / "graph.db") as store:
-        graph = await rs.build_graph(documents, model=model, store=store, concurrency="auto")
-        born = await store.query("MATCH (a)-[:RELATES {predicate: 'born in'}]->(b) RETURN a.name, b.name")
-    assert born.values.tolist() == [["Marit Ellery", "Estermouth"]]
-    assert {entity.name for entity in graph.parts[0].entities} == NAMES and graph.settings["concurrency"] == 2
-    assert graph.parts[0].model == "SmolLM2-135M-Instruct, guided replies"
-    assert all(
-        call.timings["predicted_n"] == call.reply_tokens > 0 and not call.dropped for call in answered(graph)
-    )
+        graph = await rs.build_graph(documents, model=model, store=store, **settings)
+        stored = await store.query("MATCH (e:Entity) RETURN e.name AS name")
+    assert set(stored["name"]) == set(graph.entities["name"]) and graph.settings["concurrency"] == 2
+    assert graph.parts[0].model == f"SmolLM2-135M-Instruct, {replies} replies"
+    whole = [call for call in answered(graph) if call.outcome != "looped"]  # a stopped call has no timings
+    assert whole and all(call.timings["predicted_n"] == call.reply_tokens > 0 for call in whole)
 
 
 async def test_the_converted_model_speaks_and_its_server_wants_the_key(model):
@@ -52,23 +62,30 @@ async def test_the_converted_model_speaks_and_its_server_wants_the_key(model):
     assert "Thursday, Friday" in answer.json()["content"]
 
 
+@pytest.mark.parametrize("replies", ["open", "compact"])
 @pytest.mark.parametrize(
-    "settings",
-    [{"replies": "open"}, {"gleaning": 1}, {"relations": ["born in", 'a "b"\\'], "terms": {"wrote": "deed"}}],
+    "settings", [{"gleaning": 1}, {"relations": ["born in", 'a "b"\\'], "terms": {"wrote": "deed"}}]
 )
-async def test_the_server_is_held_to_each_grammar(model, settings):
-    graph = await rs.build_graph(rs.Document(TEXT), model=model, allow_partial=True, **settings)
-    assert all(call.reply.startswith('{"entities":[') and not call.error for call in answered(graph))
-    assert set(graph.triples["predicate"]) <= set(settings.get("relations", graph.triples["predicate"]))
+async def test_a_build_is_held_to_each_grammar(model, replies, settings):
+    graph = await rs.build_graph(
+        rs.Document(TEXT), model=model, allow_partial=True, replies=replies, **settings
+    )
+    calls = answered(graph)
+    assert calls and all(call.reply.startswith(OPENINGS[replies]) and not call.error for call in calls)
+    records = [record for call in calls for record in read_reply(Reply(call.reply, call.outcome))]
+    types = {record.type for record in records if isinstance(record, Listed)}
+    predicates = {record.predicate for record in records if isinstance(record, Stated)}
+    assert types and types <= set(Settings(**settings).types)
+    assert predicates <= set(settings.get("relations", predicates))
 
 
-async def test_the_judge_gives_a_verdict_for_each_pair(model):
+async def test_the_judge_gives_a_verdict_for_each_pair(model, read_by_rules):
     text = "Anna Holt said no. Peter Holt said yes. Then Holt said more."
     last = (await rs.build_graph(rs.Document(text), model=model, judge=True)).call_log[-1]
     assert (last.kind, last.outcome, json.loads(last.reply).keys()) == ("judge", "ok", {"1", "2"})
 
 
-async def test_the_server_is_held_to_the_grammar_of_each_theory_phase(model):
+async def test_the_server_is_held_to_the_grammar_of_each_theory_phase(model, read_by_rules):
     text = """Anna Holt lives in Porto, where the lake is greener than it was.
 
 Peter Vane was born in Porto. He thinks that nitrate killed the "trout" in the lake.

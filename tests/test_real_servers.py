@@ -14,6 +14,8 @@ import psutil
 import pytest
 
 import redstring as rs
+from redstring.extraction.prompt import REPLIES
+from redstring.extraction.settings import Settings
 from redstring.models.base import CallFailed, Request
 from redstring.models.retry import retrying
 from redstring.models.weights import gguf_path
@@ -23,6 +25,7 @@ CONTEXT = 2048
 SLOTS = 2
 TEXT = "Marit Ellery was born in Estermouth. She joined the Brandvold Institute."
 SHORT = Request("Be brief.", "Name a day of the week.", None, max_tokens=4)
+OPENINGS = {"open": "[1] names:", "compact": '{"entities":['}
 MODELFILE = '''FROM {weights}
 TEMPLATE """{{{{ range .Messages }}}}<|im_start|>{{{{ .Role }}}}
 {{{{ .Content }}}}<|im_end|>
@@ -162,6 +165,33 @@ async def test_the_server_accepts_each_kind_of_request(real, replies):
     graph = await rs.build_graph(rs.Document(TEXT), model=real.model, **settings)
     calls = [call for call in graph.call_log if "dropped the connection" not in call.error]
     assert calls and all(call.reply and call.prompt_tokens > 50 and call.reply_tokens for call in calls)
+    assert real.kind != "llama.cpp" or all(call.reply.startswith(OPENINGS[replies]) for call in calls)
+
+
+@pytest.mark.parametrize("replies", ["open", "compact"])
+@pytest.mark.parametrize(
+    ("sentences", "settings"),
+    [
+        ([TEXT], {}),
+        (["The boats came in."] * 150, {}),
+        ([("and the boats came in " * 140)[:3000]], {}),
+        ([TEXT], {"relations": ["born in", 'a "b"\\', "住在"], "entity_types": ["größe", "a\tb"]}),
+    ],
+    ids=["plain", "150 short sentences", "a sentence of 3,000 characters", "odd vocabulary"],
+)
+async def test_llama_cpp_is_held_to_each_grammar(local, replies, sentences, settings):
+    """It ignores a grammar that it cannot compile. Nothing else here tells the model a form."""
+    grammar = REPLIES[replies].grammar(dict(enumerate(sentences, 1)), Settings(**settings))
+    async with local.session() as session:
+        free = await complete(session, SHORT)
+        held = await complete(session, replace(SHORT, grammar=grammar))
+    assert held.text.startswith(OPENINGS[replies]) and not free.text.startswith(OPENINGS[replies])
+
+
+async def test_each_server_is_held_to_the_schema_of_the_compact_reply(real):
+    async with real.model.session() as session:
+        reply = await complete(session, replace(SHORT, schema=REPLIES["compact"].SCHEMA))
+    assert "".join(reply.text.split()).startswith(OPENINGS["compact"])
 
 
 def test_the_local_servers_threads_sleep_while_they_wait(monkeypatch):
