@@ -48,7 +48,7 @@ class Received:
 
     @property
     def prompt(self):
-        return self.body["messages"][1]["content"]
+        return self.body["messages"][-1]["content"]
 
     @property
     def sentences(self):
