@@ -34,7 +34,8 @@ def screen(
     stated = [screen.fact(record) if isinstance(record, Stated) else record for record in named]
     used = {end for fact in stated if isinstance(fact, Stated) for end in (fact.source, fact.target)}
     return [
-        refused(record, "an everyday word") if screen.is_everyday(record, used) else record for record in stated
+        refused(record, "an everyday word") if screen.is_everyday(record, used) else record
+        for record in stated
     ]
 
 

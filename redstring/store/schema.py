@@ -18,6 +18,7 @@ NODES = {
     "Redstring": "id version",
 }
 OWNED = ("Chunk", "Entity", "TheoryAtom")  # the nodes that belong to one document
+INDEXED = [("Document", "digest"), ("Community", "tenant"), *((label, "document_id") for label in OWNED)]
 
 # Every other property is a STRING.
 TYPES = {
