@@ -200,7 +200,7 @@ def main() -> None:
 )
 @command
 async def demo(out: Path, **given: Any) -> None:
-    """Draw a real model's naming drift from recorded runs, then build, store and draw a graph of the sample."""
+    """Draw a real model's drift from recorded runs, then build, store and draw a graph of the sample."""
     from .lab.demo import demo
 
     model = take_model(given)

@@ -47,14 +47,13 @@ def listening(progress: bool | Listener, total: int | None, what: str = "Extract
             shown.total = event.total  # which grows while a corpus streams
             shown.update()
 
-        def tick() -> None:
-            nonlocal timer
-            shown.refresh()
-            timer = loop.call_later(TICK, tick)
+        async def tick() -> None:
+            while True:
+                await asyncio.sleep(TICK)
+                shown.refresh()
 
-        loop = asyncio.get_running_loop()
-        timer = loop.call_later(TICK, tick)
+        ticking = asyncio.create_task(tick())
         try:
             yield show
         finally:
-            timer.cancel()
+            ticking.cancel()

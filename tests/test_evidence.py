@@ -70,7 +70,8 @@ async def test_a_quotation_that_is_not_in_the_text_is_not_believed():
 @pytest.mark.parametrize(
     "reply",
     [
-        f"{NAMES}\n[2] names:\nAnna Holt | is spouse of | Peter Berg\n[3] names:\nAnna Holt | sued | Peter Berg",
+        f"{NAMES}\n[2] names:\nAnna Holt | is spouse of | Peter Berg\n"
+        "[3] names:\nAnna Holt | sued | Peter Berg",
         '{"entities":[[1,"Anna Holt","person"],[2,"Peter Berg","person"]],'
         '"facts":[[2,1,"is spouse of",2],[3,1,"sued",2]]}',
     ],

@@ -222,7 +222,8 @@ async def test_a_reply_whose_facts_come_in_another_shape_is_a_warning(reply, cap
 
 async def test_a_language_models_facts_are_between_names():
     text = "Ada Lovelace wrote 1984 on 3 May 1843 in a small town in Kent, after 5-HT and B12 were found."
-    reply = """[1] names: Ada Lovelace (person); 1984 (work); 3 May 1843 (event); 5-HT (concept); B12 (concept)
+    reply = """[1] names: Ada Lovelace (person); 1984 (work); 3 May 1843 (event)
+[1] names: 5-HT (concept); B12 (concept)
 Ada Lovelace | wrote on | 3 May 1843
 Ada Lovelace | wrote in | a small town
 Ada Lovelace | wrote | 1984
@@ -232,6 +233,18 @@ Ada Lovelace | wrote in | Kent"""
     assert set(graph.entities["name"]) == {"Ada Lovelace", "1984", "5-HT", "B12", "Kent"}
     dated = await replied(text, reply.replace("event", "date"), entity_types=["person", "date"])
     assert ("Ada Lovelace", "wrote on", "3 May 1843") in facts(dated)
+
+
+async def test_a_name_loses_the_words_that_only_describe_it_and_a_passing_word_goes():
+    text = "Ada Holt, an actor, left the village of Arvo for the 1979 movie Dusk, after a loss of PTEN."
+    reply = """[1] names: Ada Holt (person); actor (concept); 1979 movie Dusk (work); loss of PTEN (concept)
+Ada Holt | left | the village of Arvo
+Ada Holt | left for | 1979 movie Dusk
+Ada Holt | left after | a loss of PTEN"""
+    graph = await replied(text, reply)
+    assert set(graph.triples["target_name"]) == {"Arvo", "Dusk", "loss of PTEN"}
+    assert dropped(graph) == ["an everyday word"]
+    assert "actor" in set((await replied(text, reply, instructions="List trades.")).entities["name"])
 
 
 @pytest.mark.parametrize(

@@ -19,11 +19,12 @@ then a line for each of its facts: subject | predicate | object."""
 # How many names, and how many facts, a grammar lets a sentence have.
 CHARACTERS_A_RECORD = 10
 MOST_RECORDS = 200
+SPARE_NUMBERS = 2  # a small model may give one sentence two numbers, and must still reach the last
 
-_DECORATION = re.compile(r"^(?:[\s>#*•]|- )+|\*\*")  # Markdown, which models add of their own accord
+_DECORATION = re.compile(r"^(?:\s|(?:[>*•-]|#+)\s)+|\*\*")  # Markdown, which models add of their own accord
 _NUMBER = re.compile(r"\[(\d{1,6})\]:?\s*")
 _HEADING = re.compile(r"(names|facts):\s*", re.IGNORECASE)
-_BETWEEN_NAMES = re.compile(r";|(?<=\)),")
+_BETWEEN_NAMES = re.compile(r";(?=\s|$)|(?<=\))[;,]")
 _TYPED = re.compile(r"(.*?)\s*\(([^()]*)\)\.?")
 _NOTHING = re.compile(r"[\W_]*(?:(?:none|no facts?|no names?)[\W_]*)?|```\w*", re.IGNORECASE)
 
@@ -48,10 +49,13 @@ def read_reply(reply: Reply) -> list[Record]:
     if reply.outcome != "ok":
         text = text[: max(0, text.rfind("\n"), text.rfind(");") + 1)]  # what follows was left unfinished
     lines = [_DECORATION.sub("", line).strip() for line in text.split("\n")]
-    first = next((at for at, line in enumerate(lines) if _is_in_form(line)), None)
-    if first is None and reply.outcome == "ok":
+    first = next((at for at, line in enumerate(lines) if _is_in_form(line)), len(lines))
+    records = list(_records(lines[first:]))
+    has_heading = any(_HEADING.search(line) for line in lines[first:])
+    is_prose = bool(records) and not has_heading and all(isinstance(record, Malformed) for record in records)
+    if reply.outcome == "ok" and (first == len(lines) or is_prose):
         raise BadReply(f'the reply has no line like "[1] names: ...": {text.strip()[:60]!r}')
-    return [] if first is None else list(_records(lines[first:]))
+    return records
 
 
 def _is_in_form(line: str) -> bool:
@@ -90,18 +94,21 @@ def _fact(line: str, sentence: int | None) -> Record:
 
 
 def grammar(sentences: Mapping[int, str], settings: object) -> str:
-    """A GBNF grammar that steps through the sentences, so that a small model can neither skip one nor loop.
+    """A GBNF grammar that steps through the sentences, so that a small model skips none.
 
     It only bounds how many records each has. Held to more, as to the form of a fact, a small model writes
     more and worse.
     """
-    steps = []
-    for number, text in sentences.items():
-        most = min(MOST_RECORDS, max(3, len(text) // CHARACTERS_A_RECORD))
-        steps.append(rf'"[{number}] names:" (name (";" name){{0,{most}}})? ("\n" fact){{0,{most}}}')
-    between_steps = r' "\n"{1,2} '
+
+    def step(number: int, length: int) -> str:
+        most = min(MOST_RECORDS, max(3, length // CHARACTERS_A_RECORD))
+        return rf'"[{number}] names:" (name (";" name){{0,{most}}})? ("\n" fact){{0,{most}}}'
+
+    steps = r' "\n"{1,2} '.join(step(number, len(text)) for number, text in sentences.items())
+    longest = max(map(len, sentences.values()))
+    spare = "".join(rf' ("\n" {step(len(sentences) + n, longest)})?' for n in range(1, SPARE_NUMBERS + 1))
     rules = [
-        rf'root ::= {between_steps.join(steps)} "\n"?',
+        rf'root ::= {steps}{spare} "\n"?',
         r"name ::= [^;\n]+",
         r"fact ::= [^\[\n] [^\n]*",
     ]

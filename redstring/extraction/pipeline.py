@@ -55,7 +55,7 @@ class ExtractionPipeline:
         **settings: Any,
     ) -> None:
         if not isinstance(model, AnyModel):
-            advice = "wrap it in FunctionModel or ChatModel" if callable(model) else "use Endpoint(url), say"
+            advice = "wrap it in FunctionModel or ChatModel" if callable(model) else "use LocalModel(), say"
             raise InputError(f"model must be one of redstring's models, not {type(model).__name__}: {advice}")
         if not isinstance(limiter, CallLimiter | None):
             raise InputError(f"limiter must be a CallLimiter, not {limiter!r}")

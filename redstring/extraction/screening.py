@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 
 from more_itertools import take
 
 from ..records import Entity, normalise
 from ..rules.assertion import doubted, is_qualified
+from ..rules.descriptions import bare_name
 from ..rules.inflection import telling_stems
-from ..rules.words import ARTICLES, CALENDAR
+from ..rules.words import CALENDAR
 from ..text.locating import words_of
 from .findings import Listed, Record, Stated, refused
 from .passage import Passage
@@ -32,11 +33,8 @@ def screen(
     screen.learn(entity.name for entity in known)
     screen.learn(record.name for record in named if isinstance(record, Listed))
     stated = [screen.fact(record) if isinstance(record, Stated) else record for record in named]
-    used = {end for fact in stated if isinstance(fact, Stated) for end in (fact.source, fact.target)}
-    return [
-        refused(record, "an everyday word") if screen.is_everyday(record, used) else record
-        for record in stated
-    ]
+    passing = screen.passing_words(stated)
+    return [refused(record, "an everyday word") if record in passing else record for record in stated]
 
 
 class _Screen:
@@ -54,7 +52,7 @@ class _Screen:
     def name(self, record: Listed) -> Record:
         if record.type not in NAMED_BY_NUMBERS and self._is_a_quantity(record.name):
             return refused(record, "a date or a number")
-        return record._replace(name=_without_article(record.name))
+        return record._replace(name=bare_name(record.name))
 
     def fact(self, record: Stated) -> Record:
         source, target = self._end(record.source), self._end(record.target)
@@ -64,19 +62,28 @@ class _Screen:
             return refused(record, "its sentence denies or doubts it")
         return record._replace(source=source, target=target)
 
-    def is_everyday(self, record: Record, used: Collection[str]) -> bool:
-        """Whether it is a passing word in lower case, unless the user has said what else to look for."""
-        if not isinstance(record, Listed) or not record.name.islower() or record.name in used:
-            return False
+    def passing_words(self, records: Sequence[Record]) -> set[Record]:
+        """Among mostly proper names, those in lower case that no fact uses and that do not recur.
+
+        There are none in a text about concepts, or if the user has said what else to look for.
+        """
+        listed = {record for record in records if isinstance(record, Listed)}
+        names = {record.name for record in listed}
+        lower = {name for name in names if name.islower()}
         settings = self.settings
-        if settings.entity_types or settings.prompt or settings.instructions:
-            return False
-        uses = re.finditer(re.escape(normalise(record.name)), self.passage.index.folded)
-        return not self.passage.vouches_for(record.name) and len(take(RECURRING, uses)) < RECURRING
+        if 2 * len(lower) > len(names) or settings.entity_types or settings.prompt or settings.instructions:
+            return set()
+        used = {end for fact in records if isinstance(fact, Stated) for end in (fact.source, fact.target)}
+        passing = {name for name in lower - used if not self._recurs(name)}
+        return {record for record in listed if record.name in passing}
+
+    def _recurs(self, name: str) -> bool:
+        uses = re.finditer(re.escape(normalise(name)), self.passage.index.folded)
+        return self.passage.vouches_for(name) or len(take(RECURRING, uses)) == RECURRING
 
     def _end(self, name: str) -> str:
         """The name as it was listed. A proper name that the model forgot to list is still a name."""
-        name = _without_article(name)
+        name = bare_name(name)
         if listed := self._spelled.get(normalise(name)) or self._spelled.get(_key(name)):
             return listed
         is_a_name = self.passage.vouches_for(name) or (_is_proper(name) and not self._is_a_quantity(name))
@@ -98,11 +105,6 @@ def _is_doubted(fact: Stated, sentence: str) -> bool:
         if predicate & inside and target & inside and not (predicate | target) & outside:
             return bool(source & inside)
     return False
-
-
-def _without_article(name: str) -> str:
-    first, _, rest = name.partition(" ")
-    return rest if rest and first in ARTICLES else name
 
 
 def _key(name: str) -> str:

@@ -15,7 +15,7 @@ ROLES |= w.JOB_TITLES | w.words("aunt uncle capital")
 # as in "mutant PTEN".
 SORTS = ROLES.union(w.TITLES, w.NOUNS, w.words("cat dog drug enzyme gene horse kinase protein ship"))
 _AGES = w.words("elder eldest older oldest younger youngest")
-_SETTLEMENTS = w.TYPE_NOUNS["place"] - {"capital", "community", "suburb", "tributary"}
+SETTLEMENTS = w.TYPE_NOUNS["place"] - {"capital", "community", "suburb", "tributary"}
 _END = Word("", Tag.END)
 
 
@@ -102,7 +102,7 @@ class Cursor:
         """Whether the phrase goes on as "the city of Lyon" does, and so stands for that name."""
         match self.words[start : self.at + 2]:
             case [Word("the"), Word(noun), Word("of"), Word(_, Tag.NAME)]:
-                return noun in _SETTLEMENTS and self.peek(2).tag not in (Tag.NOUN, Tag.POSSESSIVE)
+                return noun in SETTLEMENTS and self.peek(2).tag not in (Tag.NOUN, Tag.POSSESSIVE)
         return False
 
     def sees_verb(self, ahead: int = 0) -> bool:

@@ -58,7 +58,8 @@ async def _asked(graph: Graph, asker: Asker, session: Session) -> list[Found]:
 
     async def ask(part: DocumentGraph, chunk: Chunk) -> Found:
         size, about = 1024 + len(chunk.text) // 2, Call(part.document.source, chunk.index, asker.phase)
-        request = Request(INSTRUCTIONS, chunk.text, schema, max_tokens=size, repeat=run.settings.repeat)
+        grammar = _grammar(chunk.text) if session.server.takes_grammar else ""
+        request = Request(INSTRUCTIONS, chunk.text, schema, size, grammar, repeat=run.settings.repeat)
         return await run.caller.ask(session, request, about, partial(_read, chunk))
 
     results = iter(
@@ -66,6 +67,21 @@ async def _asked(graph: Graph, asker: Asker, session: Session) -> list[Found]:
     )
     by_document = ([next(results) or ([], []) for _ in part.chunks] for part in graph.parts)
     return [([a for atoms, _ in r for a in atoms], [x for _, links in r for x in links]) for r in by_document]
+
+
+def _grammar(text: str) -> str:
+    """The form, with at most two atoms and two links a sentence, so that a small model comes to an end."""
+    lengths = [end - start for start, end in sentence_spans(text)]
+    more = min(2 * len(lengths), 200) - 1
+    rules = [
+        rf'root ::= "{{\"atoms\":[" (atom ("," atom){{0,{more}}})? "],\"links\":[" links "]}}"',
+        f'links ::= (link ("," link){{0,{more}}})?',
+        r'atom ::= "[" number ",\"" ("hypothesis" | "evidence") "\",\"" quote "\"]"',
+        r'link ::= "[" number ",\"" ("supports" | "attacks") "\"," number "]"',
+        rf'quote ::= ([^"\\\x00-\x1f] | "\\" ["n]){{1,{min(max(lengths), 1500)}}}',
+        "number ::= [1-9] [0-9]? [0-9]?",
+    ]
+    return "\n".join(rules)
 
 
 def _read(chunk: Chunk, reply: Reply, call: Call) -> Found:
