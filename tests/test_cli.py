@@ -31,6 +31,29 @@ def test_the_demo_leaves_pictures_and_a_graph_and_its_advice_works():
     assert "Marit Ellery" in run(advice[advice.index(" query ") :]).stdout
 
 
+def test_a_failed_download_is_said_and_still_leaves_the_recorded_drift(monkeypatch):
+    def unreachable(name):
+        raise rs.ModelError(f"cannot download {name}")
+
+    monkeypatch.setattr("redstring.models.local.gguf_path", unreachable)
+    result = run("demo")
+    assert result.exit_code == 1 and "cannot download" in result.stderr and "recorded runs" in result.stderr
+    assert Path("redstring-demo/drift.png").read_bytes()[1:4] == b"PNG"
+    assert "recorded" in Path("redstring-demo/runs.csv").read_text()
+
+
+def test_a_servers_options_reach_it(server, monkeypatch):
+    monkeypatch.setenv("MY_KEY", "sesame")
+    run(f"build a.txt --model {server.url} --effort low --header api-key=MY_KEY --no-check-model --prompt Hi")
+    call = server.calls[0]
+    assert (call.body["reasoning_effort"], call.headers["api-key"], call.system[:3]) == (
+        "low",
+        "sesame",
+        "Hi\n",
+    )
+    assert "sesame" not in run(f"build a.txt --model {server.url} --header api-key=sesame").stderr
+
+
 def test_build_exports_and_query_reads_back(server):
     built = run(f"build a.txt --model {server.url} --concurrency auto --export out.json")
     assert (built.exit_code, built.stdout) == (0, "") and "4 entities and 3 facts" in built.stderr

@@ -13,12 +13,13 @@ from ..extraction.extractor import AnyModel
 from ..extraction.rule_model import RuleModel
 from ..models.local import LocalModel
 from . import plot
+from .lessons import lessons_folder
 from .study import Study
 
 matplotlib.use("agg")  # only the command line comes here, and its pictures go to files
 
 OPENING = 1400  # characters; the default model on two cores reads about 25 a second
-CHUNK_SIZE = 600
+CHUNK_SIZE = 800
 
 
 async def demo(model: AnyModel, folder: Path, say: Callable[[str], None]) -> None:
@@ -48,7 +49,9 @@ async def demo(model: AnyModel, folder: Path, say: Callable[[str], None]) -> Non
 
 
 def _recorded_runs() -> Study:
-    study = Study.load(Path(sample.__file__).with_name("runs"))
+    """The grid of the reproduction, on a Wikipedia article."""
+    study = Study.load(lessons_folder() / "runs" / "reproduction")
+    study = study.select(replies="open", slots=8, chunk_size=[1500, 2000, 3000], carryover="recent")
     for row in study.rows:
         row["source"] = "recorded, not run on this machine"
     return study

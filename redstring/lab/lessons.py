@@ -6,10 +6,14 @@ from pathlib import Path
 from ..errors import InputError
 
 
+def lessons_folder() -> Path:
+    packaged = Path(__file__).with_name("notebooks")
+    return packaged if packaged.is_dir() else Path(__file__).parents[2] / "notebooks"  # in a checkout
+
+
 def copy_lessons(folder: Path) -> Path:
     """Copy the lessons and their saved runs, keeping every file that is there already. Gives the first."""
-    packaged = Path(__file__).with_name("notebooks")
-    source = packaged if packaged.is_dir() else Path(__file__).parents[2] / "notebooks"  # in a checkout
+    source = lessons_folder()
     try:
         for file in source.rglob("*"):
             relative = file.relative_to(source)
