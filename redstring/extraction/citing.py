@@ -6,13 +6,15 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import NamedTuple
 
-from ..rules.inflection import stem, telling_stems
+from ..records import UNTYPED
+from ..rules.inflection import telling_stems
 from ..rules.words import words
 from ..text.locating import Span, words_of
 from .findings import Stated
 from .passage import Passage
 
-PRONOUNS = words("i me my we us our he him his she her it its they them their")
+PERSONAL = words("i me my we us our he him his she her they them their")
+IMPERSONAL = words("it its they them their")
 DENIALS = words("not never no neither nor t cannot")
 
 
@@ -21,15 +23,31 @@ class Citation(NamedTuple):
     guessed: bool = False
 
 
-class _Support(NamedTuple):
-    """What one sentence has of a fact. The fields are in order of weight, so that the best is the largest."""
+class End(NamedTuple):
+    """A fact's subject or object, and the spans that mention it."""
 
-    whole: bool  # the predicate's words, and both ends by name or by pronoun
-    named: int  # how many of the two ends it mentions
+    name: str
+    type: str
+    spans: Sequence[Span]
+
+
+class _Support(NamedTuple):
+    """What one sentence has of a fact."""
+
     worded: float  # the share of the predicate's words that it has
+    named: int  # how many of the two ends it mentions
+    touched: int  # how many it mentions or has a word of, as "Royals" is of "Kansas City Royals"
+    reached: int  # how many it touches or has a pronoun for
     agrees: bool  # it denies something just if the predicate does
-    in_order: bool  # the subject comes first
-    reached: int  # the ends that it mentions or has a pronoun for
+    in_order: bool  # it mentions the subject before the object
+
+    @property
+    def is_literal(self) -> bool:
+        return self.named == 2 and self.worded == 1 and self.agrees
+
+    @property
+    def likelihood(self) -> tuple[float, bool, bool]:
+        return 2 * self.worded + self.named + self.touched + self.reached, self.agrees, self.in_order
 
 
 class Citer:
@@ -39,35 +57,30 @@ class Citer:
         self.passage = passage
 
     @cached_property
-    def _words(self) -> dict[int, list[str]]:
-        found: dict[int, list[str]] = {number: [] for number in self.passage.sentences}
+    def _words(self) -> dict[int, set[str]]:
+        found: dict[int, set[str]] = {number: set() for number in self.passage.sentences}
         for word in self.passage.locator.words:
-            found[self.passage.number_at(word.start)].append(word.text.lower())
+            found[self.passage.number_at(word.start)].add(word.text.lower())
         return found
 
-    def cite(self, fact: Stated, source: Sequence[Span], target: Sequence[Span]) -> list[Citation]:
-        """The sentences that state a fact whose ends are at these spans, or none if it has no trace."""
-        ends = self._first_in_each(source), self._first_in_each(target)
-        told = self._told(fact)
-        if len(told) == 1 and self._support(told[0], fact.predicate, *ends).whole:
-            return [Citation(told[0])]
-        supports = {n: self._support(n, fact.predicate, *ends) for n in self.passage.sentences}
-        plain = _plainly_stated({n: supports[n] for n in told}) or _plainly_stated(supports)
-        best = max(told or supports, key=lambda n: (supports[n], -n))
-        outdone = any(supports[n].named >= supports[best].named for n in plain)
-        if told and supports[best].named and not outdone:
+    def cite(self, fact: Stated, source: End, target: End) -> list[Citation]:
+        """The sentences that state a fact, or none if the one that it points to has no trace of it."""
+        told = self._supports(self._told(fact), fact.predicate, source, target)
+        best = _likeliest(told) if told else 0
+        if told and told[best].worded and (told[best].touched or told[best].reached == 2):
             return [Citation(best)]
-        if plain:
-            return [Citation(number) for number in plain]
-        together = [n for n, support in supports.items() if support.named == 2]
-        possible = [n for n, support in supports.items() if support.reached == 2]
-        if together and together == possible and len(together) == 1:
-            return [Citation(together[0])]  # no other sentence could state it
-        if told and self._has_words_of(best, fact.source, fact.target):
+        supports = self._supports(list(self.passage.sentences), fact.predicate, source, target)
+        literal = _literal(supports)
+        if literal:
+            return [Citation(number) for number in literal]
+        if not told:
+            return [_searched(supports)]
+        if told[best].touched or told[best].reached == 2:
             return [Citation(best)]
-        if told and not (supports[best].reached or supports[best].worded):
-            return [Citation(number, guessed=True) for number in together[:1]]
-        return [Citation(best, guessed=not (told and supports[best].reached == 2))]
+        if told[best].worded:
+            return [Citation(best, guessed=True)]
+        together = {number: support for number, support in supports.items() if support.named == 2}
+        return [Citation(_likeliest(together), guessed=True)] if together else []
 
     def _told(self, fact: Stated) -> list[int]:
         """The sentences that the extractor pointed to."""
@@ -78,35 +91,57 @@ class Citer:
         spans = self.passage.locator.find(quote) if quote else []
         return sorted({n for start, end in spans for n in range(number_at(start), number_at(end - 1) + 1)})
 
-    def _has_words_of(self, number: int, *names: str) -> bool:
-        """Whether a sentence has a part of each name, as "Royals" is of "Kansas City Royals"."""
-        return all(telling_stems(name) & telling_stems(self.passage.lines[number]) for name in names)
-
-    def _first_in_each(self, spans: Sequence[Span]) -> dict[int, int]:
-        """For each sentence that has one of these spans, where the first begins."""
-        return {self.passage.number_at(start): start for start, _ in sorted(spans, reverse=True)}
-
-    def _support(
-        self, number: int, predicate: str, source: dict[int, int], target: dict[int, int]
-    ) -> _Support:
-        sentence = self._words[number]
-        said = [word.text.lower() for word in words_of(predicate)]
+    def _supports(self, numbers: list[int], predicate: str, source: End, target: End) -> dict[int, _Support]:
         telling = telling_stems(predicate)
-        worded = len(telling.intersection(map(stem, sentence))) / len(telling) if telling else 0.0
-        named = (number in source) + (number in target)
-        earlier = sum(number not in end and min(end) < number for end in (source, target))
-        reached = named + min(earlier, len(PRONOUNS.intersection(sentence)))
-        agrees = DENIALS.isdisjoint(said) == DENIALS.isdisjoint(sentence)
-        in_order = named == 2 and source[number] < target[number]
-        return _Support(worded >= 0.5 and reached == 2, named, worded, agrees, in_order, reached)
+        denies = not DENIALS.isdisjoint(word.text.lower() for word in words_of(predicate))
+        subjects, objects = self._first_in_each(source), self._first_in_each(target)
+        supports = {}
+        for number in numbers:
+            stems = telling_stems(self.passage.lines[number])
+            named = (number in subjects) + (number in objects)
+            absent = [
+                (end, places)
+                for end, places in ((source, subjects), (target, objects))
+                if number not in places and stems.isdisjoint(telling_stems(end.name))
+            ]
+            pronouns = [self._pronouns_for(end, number) for end, places in absent if min(places) < number]
+            referred = min(sum(map(bool, pronouns)), len(set().union(*pronouns)))
+            supports[number] = _Support(
+                worded=len(telling & stems) / len(telling) if telling else 0.0,
+                named=named,
+                touched=2 - len(absent),
+                reached=2 - len(absent) + referred,
+                agrees=denies != DENIALS.isdisjoint(self._words[number]),
+                in_order=named == 2 and subjects[number] < objects[number],
+            )
+        return supports
+
+    def _first_in_each(self, end: End) -> dict[int, int]:
+        """For each sentence that mentions an end, where it first does."""
+        return {self.passage.number_at(start): start for start, _ in sorted(end.spans, reverse=True)}
+
+    def _pronouns_for(self, end: End, number: int) -> set[str]:
+        fitting = {"person": PERSONAL, UNTYPED: PERSONAL | IMPERSONAL}.get(end.type, IMPERSONAL)
+        return self._words[number] & fitting
 
 
-def _plainly_stated(supports: dict[int, _Support]) -> list[int]:
-    """The sentences that have all of a fact. Of several, those that differ from it least."""
-    whole = {number: support for number, support in supports.items() if support.whole}
+def _likeliest(supports: dict[int, _Support]) -> int:
+    return max(supports, key=lambda number: (supports[number].likelihood, -number))
 
-    def closeness(support: _Support) -> tuple[float, bool, bool]:
-        return support.worded, support.agrees, support.in_order
 
-    closest = max(map(closeness, whole.values()), default=None)
-    return [number for number, support in whole.items() if closeness(support) == closest]
+def _literal(supports: dict[int, _Support]) -> list[int]:
+    """The sentences that have all of a fact's words, and of those, any that have them in its order."""
+    literal = [number for number, support in supports.items() if support.is_literal]
+    return [number for number in literal if supports[number].in_order] or literal
+
+
+def _searched(supports: dict[int, _Support]) -> Citation:
+    """The sentence with the predicate's words and both ends, or the only one with both ends, or a guess."""
+    possible = {number: support for number, support in supports.items() if support.reached == 2}
+    worded = {number: s for number, s in possible.items() if s.worded >= 0.5 and s.agrees}
+    if len(worded) == 1:
+        (number,) = worded
+        return Citation(number, guessed=any(s.worded > worded[number].worded for s in supports.values()))
+    best = _likeliest(worded or supports)
+    rivals = {number for number, s in supports.items() if s.reached == 2 or s.worded > supports[best].worded}
+    return Citation(best, guessed=supports[best].named < 2 or rivals != {best})

@@ -9,7 +9,7 @@ from ..rules.predicates import plain_predicate
 from ..rules.short_forms import full_forms
 from ..rules.words import FUNCTION_WORDS
 from ..text.locating import Span, words_of
-from .citing import Citation, Citer
+from .citing import Citation, Citer, End
 from .findings import Findings, Listed, Malformed, Record, Stated, refused
 from .passage import Passage
 from .settings import Settings
@@ -50,7 +50,6 @@ class Grounder:
         facts = self._add_facts(records)
         if self._given_spans is None:
             self._add_unlisted_short_forms()
-        triples = self._cited(facts)
         self._leave_longer_names_whole()
         at = self.passage.start
         mentions = [
@@ -58,7 +57,7 @@ class Grounder:
             for id, spans in self._spans.items()
             for start, end in spans
         ]
-        return Findings(list(self._entities.values()), mentions, triples)
+        return Findings(list(self._entities.values()), mentions, self._cited(facts))
 
     def _drop(self, record: Listed | Stated, why: str) -> None:
         self.dropped.append((refused(record, why).text, why))
@@ -127,7 +126,8 @@ class Grounder:
             if self._given_spans is not None and fact.sentence:
                 citations = [Citation(fact.sentence)]
             else:
-                citations = citer.cite(fact, self._spans[source.id], self._spans[target.id])
+                ends = (End(entity.name, entity.type, self._spans[entity.id]) for entity in (source, target))
+                citations = citer.cite(fact, *ends)
             predicate = self._vocabulary.get(fact.predicate, fact.predicate)
             found = dict.fromkeys(self._triple(source, predicate, target, cited) for cited in citations)
             if not found.keys() - triples.keys():

@@ -19,7 +19,9 @@ from .prompt import fixed_tokens, require_room, system_prompt
 from .schedule import waits_for
 from .settings import Settings
 
-REPLY_TOKENS_A_NAME = 20  # its own record, and one fact
+# A reply's tokens for each spotted name, with its facts, and at least for each token of the chunk.
+REPLY_TOKENS_A_NAME = {"open": 30, "compact": 20}
+LEAST_REPLY_SHARE = {"open": 0.8, "compact": 0.5}
 REPLY_FRAME_TOKENS = 10
 Tokens = tuple[int, int]  # of a prompt and of its reply
 
@@ -84,7 +86,8 @@ def expected_tokens(
         asked = size + (told if waits_for(chunk.index, settings) else blind)
         names = {found.name for found in index.spots_in(chunk.start, chunk.end)}
         # Where the spotter finds few names, as in a script without capitals, a model still finds some.
-        answer = REPLY_FRAME_TOKENS + max(REPLY_TOKENS_A_NAME * len(names), size // 5)
+        least = round(LEAST_REPLY_SHARE[settings.replies] * size)
+        answer = REPLY_FRAME_TOKENS + max(REPLY_TOKENS_A_NAME[settings.replies] * len(names), least)
         yield (asked, answer), (asked + answer, answer // 2)
 
 
