@@ -71,7 +71,7 @@ class _Screen:
         names = {record.name for record in listed}
         lower = {name for name in names if name.islower()}
         settings = self.settings
-        if 2 * len(lower) > len(names) or settings.entity_types or settings.prompt or settings.instructions:
+        if 2 * len(lower) >= len(names) or settings.entity_types or settings.prompt or settings.instructions:
             return set()
         used = {end for fact in records if isinstance(fact, Stated) for end in (fact.source, fact.target)}
         passing = {name for name in lower - used if not self._recurs(name)}
