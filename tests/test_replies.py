@@ -421,3 +421,12 @@ async def test_types_vocabulary_glossary_and_instructions(server, either):
 )
 def test_a_predicate_has_one_spelling(spellings, plain):
     assert {plain_predicate(spelling) for spelling in spellings} == {plain}
+
+
+@pytest.mark.parametrize("piece", [" |", " and so on;", "_end_"])
+async def test_a_line_that_never_ends_is_stopped(server, build, piece):
+    opening = "[1] names: Ines Carvalho (person); Lisbon (place)\nInes Carvalho | lives in | Lisbon\nLisbon"
+    server.answer = lambda call: Stream(chain([opening], (piece * 20 for _ in count())))
+    graph = await build(TEXT)
+    assert list(graph.calls["outcome"]) == ["looped"] and len(graph.call_log[0].reply) < 2000
+    assert facts(graph) == {("Ines Carvalho", "lives in", "Lisbon")}

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import AsyncIterator
 from dataclasses import dataclass, field
 
@@ -13,15 +12,13 @@ from . import compact_reply, open_reply
 from .extractor import Context, Extractor
 from .findings import Findings, Record
 from .grounding import Grounder
-from .looping import is_looping
+from .looping import is_looping, is_stuck
 from .passage import Passage
 from .prompt import REPLIES, example_turn, system_prompt, user_prompt
 from .screening import screen
 from .settings import Settings
 
 MAX_HALVINGS = 2
-RUNAWAY = 1500  # characters in which no record ends
-_END_OF_RECORD = re.compile(r'[\n;\]"]')
 
 
 class ChatExtractor(Extractor):
@@ -79,7 +76,7 @@ class _Looks:
 
     def _request(self, passage: Passage, kind: str) -> Request:
         def looping(text: str) -> bool:
-            if not _END_OF_RECORD.search(text[-RUNAWAY:]) and len(text) > RUNAWAY:
+            if is_stuck(text):
                 return True
             try:
                 return is_looping(read_reply(Reply(text, "cut off")), passage)

@@ -1,5 +1,7 @@
 """Telling, while a reply is being written, that no more good will come of it."""
 
+import re
+import zlib
 from collections import Counter
 from collections.abc import Sequence
 
@@ -10,6 +12,17 @@ from .tracing import trace
 REPEATS = 8  # records in a row that were all given before
 RAMBLE = 12  # records in a row that would all be dropped
 FACTS_A_PAIR = 3  # in one sentence
+TAIL = 1000  # characters
+STUCK = 80  # bytes; a tail of useful records compresses to twice this or more
+_END_OF_RECORD = re.compile(r'[\n;\]"]')
+
+
+def is_stuck(text: str) -> bool:
+    """Whether a reply ends in a long stretch that closes no record, or is a few characters over and over."""
+    tail = text[-TAIL:]
+    if len(tail) < TAIL:
+        return False
+    return not _END_OF_RECORD.search(tail) or len(zlib.compress(tail.encode(errors="replace"))) < STUCK
 
 
 def is_looping(records: Sequence[Record], passage: Passage) -> bool:
