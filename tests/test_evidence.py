@@ -116,3 +116,12 @@ async def test_a_sentence_that_two_chunks_share_is_evidence_once():
     text = "The winter was long and cold. Anna Holt hired Peter Berg. The spring was short and wet, too."
     graph = await extracted(text, about_them("hired"), chunk_size=70, overlap=30)
     assert graph.chunks["text"].str.contains("hired").sum() == 2 and len(graph.evidence) == 1
+
+
+async def test_a_sentence_cannot_state_a_fact_about_what_comes_up_only_later():
+    text = "Lake Ombrey fed the town. The Aldra River flows into the lake."
+    reply = """[1] names: Lake Ombrey (place); Aldra River (place)
+Aldra River | flows into | Lake Ombrey
+Lake Ombrey | is fed by | Aldra River"""
+    second = "The Aldra River flows into the lake."
+    assert cited(await replied(text, reply)) == [("fed by", second, True), ("flows into", second, False)]

@@ -40,6 +40,7 @@ class _Support(NamedTuple):
     reached: int  # how many it touches or has a pronoun for
     agrees: bool  # it denies something just if the predicate does
     in_order: bool  # it mentions the subject before the object
+    too_early: bool  # it lacks an end that the text has not brought up yet
 
     @property
     def is_literal(self) -> bool:
@@ -67,19 +68,20 @@ class Citer:
         """The sentences that state a fact, or none if the one that it points to has no trace of it."""
         told = self._supports(self._told(fact), fact.predicate, source, target)
         best = _likeliest(told) if told else 0
-        if told and told[best].worded and (told[best].touched or told[best].reached == 2):
+        is_plausible = bool(told) and bool(told[best].touched or told[best].reached == 2)
+        if is_plausible and told[best].worded and not told[best].too_early:
             return [Citation(best)]
         supports = self._supports(list(self.passage.sentences), fact.predicate, source, target)
-        literal = _literal(supports)
-        if literal:
+        if literal := _literal(supports):
             return [Citation(number) for number in literal]
         if not told:
             return [_searched(supports)]
-        if told[best].touched or told[best].reached == 2:
-            return [Citation(best)]
-        if told[best].worded:
-            return [Citation(best, guessed=True)]
-        together = {number: support for number, support in supports.items() if support.named == 2}
+        together = {number: support for number, support in supports.items() if support.touched == 2}
+        if told[best].too_early and together:
+            best = _likeliest(together)
+            return [Citation(best, guessed=supports[best].worded < 1)]
+        if is_plausible or told[best].worded:
+            return [Citation(best, guessed=told[best].too_early or not is_plausible)]
         return [Citation(_likeliest(together), guessed=True)] if together else []
 
     def _told(self, fact: Stated) -> list[int]:
@@ -113,6 +115,9 @@ class Citer:
                 reached=2 - len(absent) + referred,
                 agrees=denies != DENIALS.isdisjoint(self._words[number]),
                 in_order=named == 2 and subjects[number] < objects[number],
+                too_early=any(
+                    min(places) > number and not self.passage.vouches_for(end.name) for end, places in absent
+                ),
             )
         return supports
 

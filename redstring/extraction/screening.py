@@ -50,7 +50,8 @@ class _Screen:
             self._spelled.setdefault(_key(name), name)
 
     def name(self, record: Listed) -> Record:
-        if record.type not in NAMED_BY_NUMBERS and self._is_a_quantity(record.name):
+        is_calendar = record.name.lower() in CALENDAR and record.type in ("date", "event", "month", "time")
+        if record.type not in NAMED_BY_NUMBERS and self._is_a_quantity(record.name, is_calendar):
             return refused(record, "a date or a number")
         return record._replace(name=bare_name(record.name))
 
@@ -89,9 +90,9 @@ class _Screen:
         is_a_name = self.passage.vouches_for(name) or (_is_proper(name) and not self._is_a_quantity(name))
         return name if is_a_name else ""
 
-    def _is_a_quantity(self, name: str) -> bool:
+    def _is_a_quantity(self, name: str, is_calendar: bool = False) -> bool:
         wanted = self.settings.entity_types or self.passage.vouches_for(name)
-        return not wanted and _is_date_or_number(name)
+        return not wanted and (is_calendar or _is_date_or_number(name))
 
 
 def _is_doubted(fact: Stated, sentence: str) -> bool:

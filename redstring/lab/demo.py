@@ -12,6 +12,7 @@ from ..export import to_csv, write_whole
 from ..extraction.extractor import AnyModel
 from ..extraction.rule_model import RuleModel
 from ..models.local import LocalModel
+from ..records import Document
 from . import plot
 from .lessons import lessons_folder
 from .study import Study
@@ -36,7 +37,7 @@ async def demo(model: AnyModel, folder: Path, say: Callable[[str], None]) -> Non
             advice = "Run the demo again to go on, or add --model rules to build without a model"
             raise ModelError(f"{error}. {folder / 'drift.png'} is there all the same. {advice}") from error
 
-    text = sample.document(None if isinstance(model, RuleModel) else OPENING)
+    text = sample.document() if isinstance(model, RuleModel) else _opening()
     say(f"3/3 Reading {len(text.text):,} characters of a model-written sample.")
     graph = await build_graph(text, model=model, store=folder / "graph.db", chunk_size=CHUNK_SIZE, overlap=0)
     plot.save(plot.graph(graph), folder / "graph.png")
@@ -46,6 +47,12 @@ async def demo(model: AnyModel, folder: Path, say: Callable[[str], None]) -> Non
         for fact in facts.itertuples():
             say(f"      {fact.source_name} -[{fact.predicate}]-> {fact.target_name}")
     say(f"In {folder}: this graph (graph.png, graph.db), and the recorded runs (drift.png, runs.csv).")
+
+
+def _opening() -> Document:
+    """The story's first paragraphs, without its title and its note."""
+    opening = sample.document(OPENING)
+    return Document(opening.text.split("\n\n", 2)[2], opening.source)
 
 
 def _recorded_runs() -> Study:

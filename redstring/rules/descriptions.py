@@ -6,15 +6,18 @@ from . import words as w
 from .phrases import SETTLEMENTS
 
 _COMPASS = re.compile(r"(?:north|south|east|west)(?:-?(?:east|west))?(?:ern)?|central")
+_DEFINED = re.compile(r"(\S+ .+) \([A-Z][a-z]?[A-Z][\w-]{0,8}\)")
 _PHRASE = re.compile(r"((?:[a-z\d][a-z\d-]* )+)([A-Z].*)")
 
 
 def bare_name(phrase: str) -> str:
-    """A name without its article, or the kind of thing that it is. "loss of PTEN" is not PTEN, and stays.
+    """A name without its article, its acronym in brackets, or the kind of thing that it is.
 
     >>> [bare_name(p) for p in ("the village of Cubelles", "1979 movie Alien", "a gene", "loss of PTEN")]
     ['Cubelles', 'Alien', 'gene', 'loss of PTEN']
     """
+    if defined := _DEFINED.fullmatch(phrase):
+        phrase = defined[1]
     if described := _PHRASE.fullmatch(phrase):
         lead = [word for word in described[1].split() if word not in w.ARTICLES]
         is_place = lead[-1:] == ["of"] and len(lead) > 1 and lead[-2] in SETTLEMENTS
