@@ -17,9 +17,10 @@ from ..graph import DocumentGraph, Graph, table
 from ..records import DEFAULT_TENANT, Document, Entity, Merge, Override, make_id
 from ..tasks import together
 from . import documents, theory
-from .rows import from_tables, read_entity, to_tables, vector
+from .database_writer import DatabaseWriter
+from .rows import document_rows, from_tables, read_entity, vector
 from .transaction import Conflict, Transaction
-from .writer import GraphWriter
+from .writer import upsert_parts, upsert_theory
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -36,7 +37,7 @@ class Embedder(Protocol):
     async def aget_text_embedding(self, text: str) -> Sequence[float]: ...
 
 
-class Store(GraphWriter):
+class Store(DatabaseWriter):
     """A graph database that holds documents. Get one from `open_store`."""
 
     _writers = 1  # how many transactions are worth running at once
@@ -107,33 +108,51 @@ class Store(GraphWriter):
 
     async def write_theory(self, graph: Graph) -> None:
         """Store what the theory phases added to documents that are stored, all at once or not at all."""
-        if graph.theory.phases:
-            await self._transact(lambda tx: theory.write(tx, graph))
+        if not graph.theory.phases:
+            return
+        cypher = "MATCH (d:Document {id: row.id}) WHERE d.joined RETURN d.id"
+        ids = [part.document.id for part in graph.parts]
+        joined = await self._transact(lambda tx: tx.each_id(cypher, ids), write=False)
+        with self._gathering() as pending:
+            await upsert_theory(self, graph, joined=bool(joined))
+        await self._transact(lambda tx: theory.write(tx, graph, pending))
 
     async def _write(self, graph: Graph, stored: dict[str, list[str]], *, joined: bool = False) -> None:
-        tables = await asyncio.to_thread(to_tables, graph, joined=joined)
+        with self._gathering(await asyncio.to_thread(document_rows, graph, joined=joined)) as pending:
+            await upsert_parts(self, graph)
         ids = {part.document.id for part in graph.parts}
         old = {old for id in ids for old in stored.get(id, ())}
         try:
-            await self._transact(lambda tx: documents.write(tx, tables, old | ids if old else ()))
+            await self._transact(lambda tx: documents.write(tx, pending, old | ids if old else ()))
         except Conflict:  # another writer came first
-            await self._transact(lambda tx: documents.write(tx, tables, old | ids))
+            await self._transact(lambda tx: documents.write(tx, pending, old | ids))
 
     async def _write_links(self, graph: Graph) -> None:
         tenants = {e.id: part.document.tenant for part in graph.parts for e in part.entities}
         if strays := [m for m in graph.links if m.entity_id not in tenants and m.into not in tenants]:
             raise InputError(f"the link from {strays[0].entity_id!r} joins no entity of this graph")
+        given = await self._gather_links(graph.links)
 
         async def work(tx: Transaction) -> None:
             for tenant in sorted(set(tenants.values())):
-                links = [m for m in graph.links if tenants.get(m.entity_id, tenants.get(m.into)) == tenant]
+                links = [m for m in given if tenants.get(m.entity_id, tenants.get(m.into)) == tenant]
                 await documents.relink(tx, tenant, links, among=tenants)
 
         await self._transact(work)
 
     async def replace_links(self, tenant: str, links: Sequence[Merge]) -> None:
         """Make these the tenant's only SAME_AS edges between entities."""
-        await self._transact(lambda tx: documents.relink(tx, tenant, links, among=None))
+        given = await self._gather_links(links)
+        await self._transact(lambda tx: documents.relink(tx, tenant, given, among=None))
+
+    async def _gather_links(self, links: Iterable[Merge]) -> list[Merge]:
+        """The links as they come out of `upsert_relations`. What else a subclass adds there is written."""
+        with self._gathering() as pending:
+            await self.write_links(links)
+        rows = pending.edges.pop(("SAME_AS", documents.ENTITIES), [])
+        if pending.nodes or pending.edges:
+            await self._transact(pending.put)
+        return [Merge(*row) for row in rows]
 
     async def remove_document(self, source: object, *more: object, tenant: str = DEFAULT_TENANT) -> None:
         """Delete documents, named by source or by path, and all that only they supported."""

@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterable, Sequence
 
 from ..errors import StoreError
 from ..records import Document, Merge
+from .database_writer import Pending
 from .rows import Tables
 from .schema import EDGES, NODES, OWNED
 from .transaction import Transaction
@@ -49,17 +50,14 @@ async def check_unshared(tx: Transaction, ids: Collection[str]) -> None:
             )
 
 
-async def write(tx: Transaction, tables: Tables, old: Collection[str]) -> None:
-    """Put the documents in `tables` in place of those with the ids `old`. With none, all must be new."""
-    await tx.put_nodes("Document", tables["Document"], new=not old)  # first, since it locks them
+async def write(tx: Transaction, pending: Pending, old: Collection[str]) -> None:
+    """Put the pending documents in place of those with the ids `old`. With none, all must be new."""
+    written = pending.nodes["Document"]
+    await tx.put_nodes("Document", written, new=not old)  # first, since it locks them
     if old:
-        await clear(tx, old, keep={row[0] for name in tables if name in NODES for row in tables[name]})
-    for name, rows in tables.items():
-        if name in OWNED:
-            await tx.put_nodes(name, rows, new=not old)
-        elif name in EDGES:
-            await tx.put_edges(name, EDGES[name].ends[0], rows, new=True)
-    await mark_stale(tx, {row[1] for row in tables["Document"]})
+        await clear(tx, old, keep={row[0] for rows in pending.nodes.values() for row in rows})
+    await pending.put_contents(tx, {row[0] for row in written}, new=not old)
+    await mark_stale(tx, {row[1] for row in written})
 
 
 async def clear(tx: Transaction, ids: Collection[str], keep: Collection[str] = ()) -> None:

@@ -8,11 +8,9 @@ import json
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import fields, replace
-from itertools import pairwise
 from operator import attrgetter
 from typing import Any
 
-from ..errors import InputError
 from ..graph import DocumentGraph, Graph
 from ..records import Chunk, Document, Entity, Mention, Merge, Triple
 from .schema import Row
@@ -72,8 +70,8 @@ def _keys(heads: Mapping[str, str]) -> dict[str, Callable[[Any], Any]]:
     }
 
 
-def to_tables(graph: Graph, *, joined: bool = False) -> Tables:
-    """The rows of a graph's documents, with one Entity for each of `graph.joined_entities`."""
+def document_rows(graph: Graph, *, joined: bool = False) -> list[Row]:
+    """The Document rows of a graph that is written with one Entity for each of `graph.joined_entities`."""
     keys = _keys(graph.heads)
     mentions = [m for part in graph.parts for m in part.mentions]
     triples = [t for part in graph.parts for t in part.triples]
@@ -101,27 +99,11 @@ def to_tables(graph: Graph, *, joined: bool = False) -> Tables:
             *(json.dumps(extracted), d.text),
         )
 
-    for part in graph.parts:
-        owners = {chunk.document_id for chunk in part.chunks} | {e.document_id for e in part.entities}
-        if owners - {part.document.id}:
-            raise InputError(f"the part for {part.document.source!r} has records of another document")
-    return {
-        "Document": [document_row(part) for part in graph.parts],
-        "Chunk": [chunk_row(chunk) for part in graph.parts for chunk in part.chunks],
-        "Entity": list(map(entity_row, graph.joined_entities)),
-        "CONTAINS": [(chunk.document_id, chunk.id) for part in graph.parts for chunk in part.chunks],
-        "NEXT": [(a.id, b.id) for part in graph.parts for a, b in pairwise(part.chunks)],
-        "MENTIONS": [
-            (*key, part.document.page_at(key[2]))
-            for part in graph.parts
-            for key in dict.fromkeys(map(keys["mentions"], part.mentions))
-        ],
-        "RELATES": list(map(triple_row, graph.joined_triples)),
-    }
+    return [document_row(part) for part in graph.parts]
 
 
 def from_tables(tables: Tables, links: Sequence[Merge]) -> Graph:
-    """The graph that `to_tables` was given, with its documents in order of source."""
+    """The graph that was written as these rows, with its documents in order of source."""
     found: dict[str, dict[str, list[Any]]] = defaultdict(lambda: defaultdict(list))  # by document, then kind
     for id, *_, extracted, _ in tables["Document"]:
         for name, rows in json.loads(extracted).items():

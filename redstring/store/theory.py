@@ -1,47 +1,35 @@
 """Writing and reading what the theory phases add to a tenant's stored documents."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection
 from dataclasses import replace
 
 from ..errors import StoreError
 from ..graph import Graph
 from ..records import Community, Relation, Theory, TheoryAtom
 from . import documents
+from .database_writer import Pending
 from .documents import fields, of_tenant
 from .rows import Tables, read_triple
 from .schema import NODES
 from .transaction import Transaction
-from .writer import Within
-
-ATOMS = ("TheoryAtom", "TheoryAtom")
 
 
-async def write(tx: Transaction, graph: Graph) -> None:
-    """Put the results of each phase that has run in place of the stored ones."""
-    theory, writer, ids = graph.theory, Within(tx), sorted(part.document.id for part in graph.parts)
-    locked = "MATCH (d:Document {id: row.id}) SET d.complete = d.complete RETURN d.id, d.digest, d.joined"
-    stored = {id: (digest, joined) for id, digest, joined in await tx.each_id(locked, ids)}
+async def write(tx: Transaction, graph: Graph, pending: Pending) -> None:
+    """Put the pending results of each phase that has run in place of the stored ones."""
+    theory = graph.theory
+    ids = sorted(part.document.id for part in graph.parts)
+    locked = "MATCH (d:Document {id: row.id}) SET d.complete = d.complete RETURN d.id, d.digest"
+    stored = dict(await tx.each_id(locked, ids))
     for document in (part.document for part in graph.parts):
-        if stored.get(document.id, [None])[0] != document.digest:
+        if stored.get(document.id) != document.digest:
             raise StoreError(f"the store lacks this version of {document.source!r}: call write_graph first")
-    joined = any(joined for _, joined in stored.values())
-    heads = graph.heads if joined else {}
-    entities = graph.joined_entities if joined else [e for part in graph.parts for e in part.joined_entities]
 
     if "relations" in theory.phases:
         cypher = "MATCH (a:Entity {document_id: row.id})-[r:RELATES]->(:Entity) WHERE r.inferred DELETE r"
         await tx.each_id(cypher, ids)
-        moved = (
-            replace(t, source=heads.get(t.source, t.source), target=heads.get(t.target, t.target))
-            for t in theory.inferred
-        )
-        await writer.persist(writer.upsert_triples, moved)
     if "descriptions" in theory.phases:
         await tx.each_id("MATCH (n:Entity {document_id: row.id}) SET n.description = NULL", ids)
-        about = {heads.get(id, id): text for id, text in theory.descriptions.items()}
-        described = (replace(e, description=about[e.id]) for e in entities if e.id in about)
-        await writer.persist(writer.upsert_entities, described)
     if "arguments" in theory.phases:
         old = await tx.each_id("MATCH (n:TheoryAtom {document_id: row.id}) RETURN n.id", ids)
         edges = [
@@ -50,15 +38,12 @@ async def write(tx: Transaction, graph: Graph) -> None:
             "-[r:SUPPORTS|ATTACKS|SAME_AS]->(:TheoryAtom)",
         ]
         await _clear(tx, "TheoryAtom", old, {atom.id for atom in theory.atoms}, edges)
-        await writer.persist(writer.upsert_argument_components, theory.atoms)
-        await writer.persist(writer.upsert_relations, _of_atoms(graph, heads))
     tenants = sorted({part.document.tenant for part in graph.parts})
     if "communities" in theory.phases:
         old = await tx.each_id("MATCH (n:Community {tenant: row.id}) RETURN n.id", tenants)
         edges = ["<-[r:IN_COMMUNITY]-(:Entity)", "-[r:IN_COMMUNITY]->(:Community)"]
         await _clear(tx, "Community", old, {c.id for c in theory.communities}, edges)
-        await writer.persist(writer.upsert_communities, theory.communities)
-        await writer.persist(writer.upsert_relations, _of_communities(theory))
+    await pending.put(tx)
     everything = await tx.each_id("MATCH (d:Document {tenant: row.id}) RETURN count(d)", tenants)
     if "communities" not in theory.phases or sum(count for (count,) in everything) > len(ids):
         await documents.mark_stale(tx, tenants)
@@ -73,30 +58,6 @@ async def _clear(tx: Transaction, label: str, old: list, keep: Collection[str], 
         await tx.each_id(
             f"MATCH (n:{label} {{id: row.id}}){edge} DELETE r", (id for (id,) in old if id in keep)
         )
-
-
-def _of_atoms(graph: Graph, heads: Mapping[str, str]) -> Iterator[Relation]:
-    theory = graph.theory
-    yield from (
-        Relation(a.chunk_id, "CONTAINS", a.id, ("Chunk", "TheoryAtom")) for a in theory.atoms if a.chunk_id
-    )
-    for a in theory.atoms:
-        page = graph.part(a.document_id).document.page_at(a.start)
-        for id in a.entities:
-            yield Relation(
-                a.id, "MENTIONS", heads.get(id, id), ("TheoryAtom", "Entity"), a.start, a.end, page=page
-            )
-    yield from theory.links
-    yield from (
-        Relation(id, "SAME_AS", head, ATOMS, reason="restated") for id, head in theory.restated.items()
-    )
-
-
-def _of_communities(theory: Theory) -> Iterator[Relation]:
-    yield from (Relation(id, "IN_COMMUNITY", c.id) for c in theory.communities for id in c.members)
-    yield from (
-        Relation(c.id, "IN_COMMUNITY", c.parent, ("Community",) * 2) for c in theory.communities if c.parent
-    )
 
 
 async def read(tx: Transaction, tenant: str, tables: Tables) -> Theory:

@@ -65,9 +65,9 @@ class Transaction(ABC):
         await self.each(f"CREATE (:{label} {properties(columns)})", columns, rows)
 
     async def put_edges(self, type: str, ends: Pair, rows: Sequence[Row], *, new: bool = False) -> None:
-        """Write edges; the last row for a key wins. `new` promises that no key is stored or repeated."""
+        """Write edges; the last row for a key wins. `new` promises that no key is stored."""
         _, key, rest = EDGES[type]
-        unique = rows if new else _distinct(rows, itemgetter(slice(2 + len(key))))
+        unique = _distinct(rows, itemgetter(slice(2 + len(key))))
         if new:
             write = f"CREATE (a)-[:{type} {properties(key + rest)}]->(b)"
         else:

@@ -1,67 +1,63 @@
-"""The batch-writing contract."""
+"""The batch-writing contract, which our stores follow and a writer of your own can."""
 
 from abc import ABC, abstractmethod
-from collections import defaultdict
 from collections.abc import Awaitable, Callable, Iterable, Sequence
 from typing import Any, TypeVar
 
 from more_itertools import batched
 
-from ..errors import InputError
-from ..records import Chunk, Community, Entity, Relation, TheoryAtom, Triple
-from .rows import chunk_row, entity_row, triple_row
-from .schema import EDGES, Pair, Row
-from .transaction import Transaction
+from ..errors import require_count
+from ..graph import Graph
+from ..records import Chunk, Community, Document, Entity, Merge, Relation, TheoryAtom, Triple
+from . import graph_records
 
 T = TypeVar("T")
 
 
 class GraphWriter(ABC):
-    """Writes records in batches. Each plural call is one idempotent transaction: all of it is kept, or none.
+    """Somewhere to write a graph. Subclass it, write the six plural methods, and pass it as `store=`.
 
-    The last record with an id wins, and an edge with a missing end is a StoreError.
+    A plural method should be idempotent, and the last record with an id should win. It gets at most
+    `batch_size` records at a time, and nodes come before the edges that join them.
 
-    >>> await store.persist(store.upsert_entities, entities)
-    >>> await store.persist(store.upsert_triples, triples)
+    >>> await writer.persist(writer.upsert_entities, entities)
+    >>> await writer.write_graph(graph)
     """
 
-    batch_size: int
+    batch_size: int = 500
 
     @abstractmethod
-    async def _transact(self, work: Callable[[Transaction], Awaitable[T]], *, write: bool = True) -> T:
-        """Run `work` in one transaction. It may be run again, and may await nothing but the transaction."""
-
-    async def persist(self, upsert: Callable[[Sequence[T]], Awaitable[Any]], records: Iterable[T]) -> None:
-        """Cut records into batches of `batch_size` and give each to a plural method."""
-        for batch in batched(records, self.batch_size):
-            await upsert(batch)
-
     async def upsert_chunks(self, chunks: Iterable[Chunk]) -> None:
-        await self._upsert_nodes("Chunk", map(chunk_row, chunks))
+        """Write Chunk nodes."""
 
+    @abstractmethod
     async def upsert_entities(self, entities: Iterable[Entity]) -> None:
-        await self._upsert_nodes("Entity", map(entity_row, entities))
+        """Write Entity nodes."""
 
-    async def upsert_argument_components(self, atoms: Iterable[TheoryAtom]) -> None:
-        rows = ((a.id, a.document_id, a.role, a.text, a.start, a.end, a.strength) for a in atoms)
-        await self._upsert_nodes("TheoryAtom", rows)
-
-    async def upsert_communities(self, communities: Iterable[Community]) -> None:
-        await self._upsert_nodes(
-            "Community", ((c.id, c.tenant, c.level, c.label, c.stale) for c in communities)
-        )
-
+    @abstractmethod
     async def upsert_triples(self, triples: Iterable[Triple]) -> None:
         """Write RELATES edges, one for each source, predicate and target."""
-        await self._upsert_edges({("RELATES", ("Entity", "Entity")): list(map(triple_row, triples))})
 
+    @abstractmethod
     async def upsert_relations(self, relations: Iterable[Relation]) -> None:
-        """Write edges of any other type."""
-        groups = defaultdict(list)
-        for r in relations:
-            extra = {"MENTIONS": (r.start, r.end, r.page), "SAME_AS": (r.reason,)}.get(r.type, ())
-            groups[r.type, _ends(r)].append((r.source, r.target, *extra))
-        await self._upsert_edges(groups)
+        """Write edges of any other type, one for each source, type and target; for MENTIONS, each span."""
+
+    @abstractmethod
+    async def upsert_argument_components(self, atoms: Iterable[TheoryAtom]) -> None:
+        """Write TheoryAtom nodes."""
+
+    @abstractmethod
+    async def upsert_communities(self, communities: Iterable[Community]) -> None:
+        """Write Community nodes."""
+
+    async def upsert_documents(self, documents: Iterable[Document]) -> None:  # noqa: B027
+        """Write Document nodes. Optional: a writer without it gets no edges from documents either."""
+
+    async def before_replacing(self, documents: Sequence[Document]) -> None:  # noqa: B027
+        """Optional: these documents are about to be written whole, so delete what you hold of them."""
+
+    async def upsert_document(self, document: Document) -> None:
+        await self.upsert_documents([document])
 
     async def upsert_chunk(self, chunk: Chunk) -> None:
         await self.upsert_chunks([chunk])
@@ -72,34 +68,54 @@ class GraphWriter(ABC):
     async def upsert_triple(self, triple: Triple) -> None:
         await self.upsert_triples([triple])
 
-    async def _upsert_nodes(self, label: str, rows: Iterable[Row]) -> None:
-        batch = list(rows)
-        await self._transact(lambda tx: tx.put_nodes(label, batch))
+    async def persist(self, upsert: Callable[[Sequence[T]], Awaitable[Any]], records: Iterable[T]) -> None:
+        """Cut records into batches of `batch_size` and give each to a plural method."""
+        require_count("batch_size", self.batch_size)
+        for batch in batched(records, self.batch_size):
+            await upsert(batch)
 
-    async def _upsert_edges(self, groups: dict[tuple[str, Pair], list[Row]]) -> None:
-        async def work(tx: Transaction) -> None:
-            for (type, ends), rows in sorted(groups.items()):
-                await tx.put_edges(type, ends, rows)
+    async def write_graph(self, graph: Graph) -> None:
+        """Write a graph's documents with all their records, then the links between them and their theory."""
+        parts = {part.document.id: part for part in graph.parts}
+        await upsert_parts(self, Graph(list(parts.values())))
+        await self.write_links(graph.links)
+        await self.write_theory(graph)
 
-        await self._transact(work)
+    async def write_links(self, links: Iterable[Merge]) -> None:
+        """Write a SAME_AS edge for each link between entities that are written already."""
+        await self.persist(self.upsert_relations, graph_records.same_as(links))
 
-
-def _ends(relation: Relation) -> Pair:
-    """The labels that a relation joins. They go into Cypher, so only the schema's own are let through."""
-    if relation.type == "RELATES" or relation.type not in EDGES:
-        types = ", ".join(type for type in EDGES if type != "RELATES")
-        raise InputError(f"a relation's type is one of {types}, not {relation.type!r}; a fact is a Triple")
-    allowed = EDGES[relation.type].ends
-    if relation.ends not in (None, *allowed):
-        raise InputError(f"the ends of {relation.type} are one of {allowed}, not {relation.ends!r}")
-    return relation.ends or allowed[0]
+    async def write_theory(self, graph: Graph) -> None:
+        """Write what the theory phases added to documents that are written already."""
+        await upsert_theory(self, graph)
 
 
-class Within(GraphWriter):
-    """The plural methods as steps of one open transaction."""
+async def upsert_parts(writer: GraphWriter, graph: Graph) -> None:
+    """Give a writer the records of whole documents, with one Entity for each of `graph.joined_entities`."""
+    documents = [part.document for part in graph.parts]
+    if not documents:
+        return
+    graph_records.check_owners(graph)
+    await writer.before_replacing(documents)
+    await writer.persist(writer.upsert_documents, documents)
+    await writer.persist(writer.upsert_chunks, (chunk for part in graph.parts for chunk in part.chunks))
+    await writer.persist(writer.upsert_entities, graph.joined_entities)
+    has_documents = getattr(writer.upsert_documents, "__func__", None) is not GraphWriter.upsert_documents
+    await writer.persist(writer.upsert_relations, graph_records.of_chunks(graph, has_documents))
+    await writer.persist(writer.upsert_triples, graph.joined_triples)
 
-    def __init__(self, tx: Transaction) -> None:
-        self.tx, self.batch_size = tx, tx.batch_size
 
-    async def _transact(self, work: Callable[[Transaction], Awaitable[T]], *, write: bool = True) -> T:
-        return await work(self.tx)
+async def upsert_theory(writer: GraphWriter, graph: Graph, *, joined: bool = False) -> None:
+    """Give a writer the records of each phase that has run. `joined` is as for a store's `write_graph`."""
+    theory = graph.theory
+    heads = graph.heads if joined else {}
+    if "relations" in theory.phases:
+        await writer.persist(writer.upsert_triples, graph_records.inferred(theory, heads))
+    if "descriptions" in theory.phases:
+        await writer.persist(writer.upsert_entities, graph_records.described(graph, heads))
+    if "arguments" in theory.phases:
+        await writer.persist(writer.upsert_argument_components, theory.atoms)
+        await writer.persist(writer.upsert_relations, graph_records.of_atoms(graph, heads))
+    if "communities" in theory.phases:
+        await writer.persist(writer.upsert_communities, theory.communities)
+        await writer.persist(writer.upsert_relations, graph_records.of_communities(theory))

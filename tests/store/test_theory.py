@@ -6,7 +6,7 @@ import pytest
 
 import redstring as rs
 from redstring.records import Relation
-from redstring.store import GraphWriter
+from redstring.store import Store
 
 from ..theory.test_phases import SMALL, TRIAL, numbered, sensible
 
@@ -28,8 +28,8 @@ def trial(server, build, corpus):
 async def test_all_six_phases_read_back_as_they_were_built(store, trial, corpus, monkeypatch):
     used = set()
     for name in ("triples", "entities", "argument_components", "relations", "communities"):
-        upsert = getattr(GraphWriter, f"upsert_{name}")
-        monkeypatch.setattr(GraphWriter, f"upsert_{name}", lambda *given, f=upsert: used.add(f) or f(*given))
+        upsert = getattr(Store, f"upsert_{name}")
+        monkeypatch.setattr(Store, f"upsert_{name}", lambda *given, f=upsert: used.add(f) or f(*given))
     expected = await trial(phases=6)
     theory = expected.theory
     assert theory.inferred and theory.descriptions and theory.links and theory.communities
