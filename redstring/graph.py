@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 from . import export
 from .calls import Call
 from .errors import check_failures
-from .records import RELATED, Chunk, Document, Entity, Mention, Merge, Override, Theory, Triple
+from .records import RELATED, Change, Chunk, Document, Entity, Mention, Merge, Override, Theory, Triple
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -83,7 +83,7 @@ class DocumentGraph:
     model: str = ""
     failed: Mapping[int, str] = field(default_factory=dict)
     embedder: str = ""
-    recipe: str = ""  # a hash of the model and settings that made it
+    recipe: str = ""  # the model and settings that made it, as JSON of their hashes
     overrides: tuple[Override, ...] = ()  # those of its build that name its entities
 
     @cached_property
@@ -113,6 +113,7 @@ class Graph:
     settings: Mapping[str, Any] = field(default_factory=dict)  # as the build used them, with its model
     theory: Theory = field(default_factory=Theory)
     skipped: Sequence[str] = ()  # why each unreadable file or record among the sources was left out
+    changes: Sequence[Change] = ()  # what the build did to documents that were stored
 
     @cached_property
     def heads(self) -> dict[str, str]:

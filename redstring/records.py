@@ -34,7 +34,8 @@ class Document:
     """A text and where it came from.
 
     `source` identifies the document within its tenant: your own id, else `path`, else a hash of the text.
-    Storing a document replaces the stored one with the same source.
+    Storing a document replaces the stored one with the same source. A DataFrame's row never replaces one:
+    its `row_id` is unique only within its frame.
 
     >>> Document("Ada Lovelace wrote to Charles Babbage.", source="letter-1")
     """
@@ -44,6 +45,7 @@ class Document:
     tenant: str = DEFAULT_TENANT
     path: str = ""
     pages: tuple[int, ...] = field(default=(), repr=False)  # the offset at which each page of a PDF begins
+    row_id: str = field(default="", repr=False, compare=False)
 
     def __post_init__(self) -> None:
         if not isinstance(self.text, str):
@@ -59,6 +61,10 @@ class Document:
     def id(self) -> str:
         return make_id(self.tenant, self.source)
 
+    def known_by_text(self) -> Document:
+        """This row under a source that no row with another text has."""
+        return replace(self, source=f"{self.row_id}#{self.digest[:12]}")
+
     def page_at(self, offset: int) -> int | None:
         """The page, counting from 1, that a character is on."""
         return bisect_right(self.pages, offset) if self.pages else None
@@ -66,6 +72,35 @@ class Document:
     def entity(self, name: str, type: str) -> Entity:
         """The entity that this name and type stand for in this document."""
         return Entity(make_id(self.tenant, self.source, type, normalise(name)), self.id, name, type)
+
+
+@dataclass(frozen=True, slots=True)
+class Change:
+    """What a build did to a document that was stored, and why.
+
+    `kind` is "replaced", "removed", "moved", "mended", "updated" or "kept".
+    """
+
+    document: str
+    kind: str
+    reason: str
+
+    def __str__(self) -> str:
+        return f"{self.kind} {self.document}: {self.reason}"
+
+
+def summarise(changes: Sequence[Change], named: int = 5) -> str:
+    """A line for each kind of change and its reason, which names the first few documents."""
+    groups: dict[tuple[str, str], list[str]] = {}
+    for change in changes:
+        groups.setdefault((change.kind, change.reason), []).append(change.document)
+    lines = []
+    for (kind, reason), sources in groups.items():
+        listed = ", ".join(sources[:named])
+        if len(sources) > named:
+            listed += f" and {len(sources) - named} more"
+        lines.append(f"{kind.capitalize()} {listed}: {reason}.")
+    return "\n".join(lines)
 
 
 @dataclass(frozen=True, slots=True)
@@ -196,6 +231,8 @@ class Theory:
     """What the `phases` that have run added to a graph. Entities are named by their ids within a document.
 
     `links` are SUPPORTS and ATTACKS between atoms. `restated` maps a claim to the first statement of it.
+    `done` has the ids of the documents that each phase ran on, each with a stamp that tells how it ran.
+    `saved` names the store that holds a phase's results already.
     """
 
     phases: tuple[str, ...] = ()
@@ -206,6 +243,8 @@ class Theory:
     restated: Mapping[str, str] = field(default_factory=dict)
     communities: Sequence[Community] = field(default_factory=list)
     converged: bool = True
+    done: Mapping[str, Mapping[str, str]] = field(default_factory=dict, compare=False)
+    saved: Mapping[str, str] = field(default_factory=dict, compare=False)
 
     def pairs(self, type: str) -> list[tuple[str, str]]:
         """The distinct links of one type, with each restated claim taken as its first statement."""
@@ -215,7 +254,8 @@ class Theory:
 
     def after(self, phase: str, found: Mapping[str, Any]) -> Theory:
         """This with a phase's results, and without what rested on that phase's earlier ones."""
-        theory = replace(self, phases=tuple(dict.fromkeys((*self.phases, phase))), **found)
+        saved = {name: store for name, store in self.saved.items() if name != phase}
+        theory = replace(self, phases=tuple(dict.fromkeys((*self.phases, phase))), saved=saved, **found)
         if theory.inferred != self.inferred:
             theory = replace(theory, communities=[replace(c, stale=True) for c in theory.communities])
         if phase != "strengths" and theory.restated != self.restated:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from functools import lru_cache
 
 from ..records import UNTYPED, Entity, Merge
 from ..rules.words import FUNCTION_WORDS, PERSON_TITLES
@@ -22,10 +23,7 @@ def link_documents(entities: Sequence[Entity], overrides: Overrides = NO_OVERRID
     Unless an override says so, two entities of one document never end in one group.
     """
     entities = sorted(entities, key=lambda e: (e.name, e.id))
-    kinds = [
-        v.PERSON if kind_of(e.type) == UNTYPED and looks_personal(e.name) else kind_of(e.type)
-        for e in entities
-    ]
+    kinds = [_kind(entity.name, entity.type) for entity in entities]
     groups = Groups(len(entities))
     main = [_key(entity.name, kind) for entity, kind in zip(entities, kinds, strict=True)]
     blocks = defaultdict(list)
@@ -37,8 +35,7 @@ def link_documents(entities: Sequence[Entity], overrides: Overrides = NO_OVERRID
         if kind == v.PERSON:
             group.people.add(person := read_person(entity.name))
             group.traits.update(person.traits.items())
-        aliases = (_key(alias, kind) for alias in entity.aliases if len(read_thing(alias)) > 1)
-        for key in {main[index], *aliases} - {""}:
+        for key in name_keys(entity):
             blocks[key].append(index)
     overrides.apply(groups, ((entity.name, *entity.aliases) for entity in entities))
 
@@ -65,6 +62,19 @@ def link_documents(entities: Sequence[Entity], overrides: Overrides = NO_OVERRID
     return sorted(merges, key=lambda merge: merge.entity_id)
 
 
+def name_keys(entity: Entity) -> set[str]:
+    """What an entity is filed under. Without overrides, it is only compared with those that share a key."""
+    kind = _kind(entity.name, entity.type)
+    names = [entity.name, *(alias for alias in entity.aliases if len(read_thing(alias)) > 1)]
+    return {_key(name, kind) for name in names} - {""}
+
+
+@lru_cache(1 << 16)
+def _kind(name: str, type: str) -> str:
+    return v.PERSON if kind_of(type) == UNTYPED and looks_personal(name) else kind_of(type)
+
+
+@lru_cache(1 << 16)
 def _key(name: str, kind: str) -> str:
     """What a name is filed under, or "" if it could be anyone's: "Holt", "J. Holt", "the Institute"."""
     if kind == v.PERSON:

@@ -1,41 +1,66 @@
-"""Writing, replacing, removing and reading whole documents, each within one transaction."""
+"""Finding, writing and deleting whole documents, within one transaction."""
 
+import json
 import os
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Sequence
+from typing import NamedTuple
 
 from ..errors import StoreError
-from ..records import Document, Merge
+from ..records import Document
+from ..text.tables import has_no_id
+from . import links, snapshot
 from .database_writer import Pending
-from .rows import Tables
-from .schema import EDGES, NODES, OWNED
+from .schema import EDGES, OWNED
 from .transaction import Transaction
 
-ENTITIES = ("Entity", "Entity")
+
+class Origin(NamedTuple):
+    """The stored document that another takes its results from. It goes if it has `moved`."""
+
+    id: str
+    source: str
+    moved: bool = False
 
 
-def of_tenant(label: str) -> str:
-    """Matches as `n` the nodes with this label in the documents `d` of `$tenant`."""
-    return f"MATCH (d:Document {{tenant: $tenant}}) MATCH (n:{label} {{document_id: d.id}})"
+async def digests(tx: Transaction, ids: Collection[str]) -> dict[str, str]:
+    """The digest of each of these documents that is stored."""
+    return dict(await tx.each_id("MATCH (d:Document {id: row.id}) RETURN d.id, d.digest", ids))
 
 
-def fields(variable: str, names: Iterable[str]) -> str:
-    return ", ".join(f"{variable}.{name}" for name in names)
+async def lock(tx: Transaction, ids: Collection[str]) -> dict[str, str]:
+    """As `digests`, once no other writer holds them."""
+    cypher = "MATCH (d:Document {id: row.id}) SET d.complete = d.complete RETURN d.id, d.digest"
+    return dict(await tx.each_id(cypher, sorted(ids)))
 
 
-async def superseded(tx: Transaction, documents: Sequence[Document]) -> dict[str, list[str]]:
-    """For each of these documents that is stored, its stored ids: its own, and any from before it moved."""
-    ids = {document.id for document in documents}
-    stored = {id: [id] for id in await tx.existing("Document", ids)}
-    by_text = {(document.tenant, document.digest): document.id for document in documents if document.path}
-    same_text = await tx.each_id(
-        "MATCH (d:Document {digest: row.id}) WHERE d.source = d.path RETURN d.id, d.tenant, d.digest, d.path",
-        {digest for _, digest in by_text},
-    )
-    for id, tenant, digest, path in same_text:
-        if id not in ids and (tenant, digest) in by_text and not os.path.exists(path):
-            stored.setdefault(by_text[tenant, digest], []).append(id)
-    return stored
+async def origins(tx: Transaction, documents: Sequence[Document]) -> dict[str, Origin]:
+    """For each document, by id: itself if its text is stored, else a file with its text, else its old text."""
+    stored = await digests(tx, [document.id for document in documents])
+    found = {d.id: Origin(d.id, d.source) for d in documents if d.id in stored}
+    unknown = [d for d in documents if d.path and stored.get(d.id) != d.digest]
+    cypher = "MATCH (d:Document {digest: row.id}) WHERE d.path <> '' AND NOT d.joined "
+    cypher += "RETURN d.source, d.id, d.tenant, d.digest, d.path"
+    twins = defaultdict(list)
+    for source, id, tenant, digest, path in sorted(await tx.each_id(cypher, {d.digest for d in unknown})):
+        if source == path or source.startswith(f"{path}#"):  # else the user has named it
+            twins[tenant, digest].append((id, source, path))
+    taken = {document.id for document in documents}
+    for document in unknown:
+        for id, source, path in twins[document.tenant, document.digest]:
+            was_numbered = path == document.path and has_no_id(source, path, "")
+            if id not in taken and (was_numbered or not os.path.exists(path)):
+                taken.add(id)
+                found[document.id] = Origin(id, source, moved=True)
+                break
+            found[document.id] = Origin(id, source)
+    return found
+
+
+async def of_files(tx: Transaction, tenant: str, files: Collection[str]) -> list[list[str]]:
+    """The id, source, path and digest of each document that was read from one of these files."""
+    cypher = "MATCH (d:Document {path: row.id}) RETURN d.tenant, d.id, d.source, d.path, d.digest"
+    return [rest for owner, *rest in await tx.each_id(cypher, filter(None, files)) if owner == tenant]
 
 
 async def check_unshared(tx: Transaction, ids: Collection[str]) -> None:
@@ -50,93 +75,48 @@ async def check_unshared(tx: Transaction, ids: Collection[str]) -> None:
             )
 
 
-async def write(tx: Transaction, pending: Pending, old: Collection[str]) -> None:
-    """Put the pending documents in place of those with the ids `old`. With none, all must be new."""
+def note_contents(pending: Pending) -> None:
+    """Put into each pending Document how much is written for it, and that it has yet to be linked."""
+    tables = {label: pending.nodes.get(label, []) for label in OWNED}
+    tables |= {type: pending.edges.get((type, edge.ends[0]), []) for type, edge in EDGES.items()}
+    counts = snapshot.count_rows(tables)
+    rows = []
+    for row in pending.nodes["Document"]:
+        values = dict(zip(snapshot.COLUMNS, row, strict=True))
+        values.update(counts=json.dumps(counts[row[0]]), unlinked=values["tenant"])
+        rows.append(tuple(values.values()))
+    pending.nodes["Document"] = rows
+
+
+async def add(tx: Transaction, pending: Pending) -> None:
+    """Write documents that are all new, or raise Conflict."""
     written = pending.nodes["Document"]
-    await tx.put_nodes("Document", written, new=not old)  # first, since it locks them
-    if old:
-        await clear(tx, old, keep={row[0] for rows in pending.nodes.values() for row in rows})
-    await pending.put_contents(tx, {row[0] for row in written}, new=not old)
-    await mark_stale(tx, {row[1] for row in written})
+    await tx.put_nodes("Document", written, new=True)
+    await pending.put_contents(tx, {row[0] for row in written}, new=True)
+    await links.mark_stale(tx, {row[1] for row in written})
 
 
-async def clear(tx: Transaction, ids: Collection[str], keep: Collection[str] = ()) -> None:
-    """Delete documents and what they own. Nodes in `keep` stay, with their links and the user's own edges."""
-    await tx.each_id("MATCH (d:Document {id: row.id}) SET d.complete = d.complete", sorted(ids))  # a lock
+async def clear(
+    tx: Transaction, ids: Collection[str], keep: Collection[str] = (), moving: Collection[str] = ()
+) -> None:
+    """Delete documents and what they own. Nodes in `keep` stay, with their links and the user's own edges.
+
+    Links to the nodes in `moving` are left for the caller to draw again.
+    """
     nodes = {"Document": list(ids)}
     for label in OWNED:
         cypher = f"MATCH (n:{label} {{document_id: row.id}}) RETURN n.id"
         nodes[label] = [id for (id,) in await tx.each_id(cypher, ids)]
-    await _bridge_links(tx, {id for id in nodes["Entity"] if id not in keep})
+    for label, reason in (("Entity", links.GONE), ("TheoryAtom", "restated")):
+        await links.bridge(tx, label, {id for id in nodes[label] if id not in keep and id not in moving}, reason)
+    ours = {
+        "MENTIONS": "WHERE r.start_char IS NOT NULL",
+        "RELATES": "WHERE r.chunk_id <> '' OR (r.chunk_id = '' AND a.document_id = b.document_id)",
+    }
     for type in ("CONTAINS", "NEXT", "MENTIONS", "RELATES"):
-        a, b = EDGES[type].ends[0]
-        kept = (id for id in nodes[a] if id in keep)
-        await tx.each_id(f"MATCH (a:{a} {{id: row.id}})-[r:{type}]->(:{b}) DELETE r", kept)
+        for a, b in EDGES[type].ends:
+            cypher = f"MATCH (a:{a} {{id: row.id}})-[r:{type}]->(b:{b}) {ours.get(type, '')} DELETE r"
+            await tx.each_id(cypher, (id for id in nodes[a] if id in keep))
     for label, owned in nodes.items():
         gone = (id for id in owned if id not in keep)
         await tx.each_id(f"MATCH (n:{label} {{id: row.id}}) DETACH DELETE n", gone)
-
-
-async def _bridge_links(tx: Transaction, gone: Collection[str]) -> None:
-    """Keep together the entities that were linked through one that is about to be deleted."""
-    members = defaultdict(list)
-    cypher = "MATCH (b:Entity {id: row.id})<-[:SAME_AS]-(a:Entity) RETURN a.id, b.id"
-    for member, head in sorted(map(tuple, await tx.each_id(cypher, gone))):
-        if member not in gone:
-            members[head].append(member)
-    reason = "both were linked to an entity that is gone"
-    rows = [(member, head, reason) for head, *rest in members.values() for member in rest]
-    await tx.put_edges("SAME_AS", ENTITIES, rows)
-
-
-async def mark_stale(tx: Transaction, tenants: Iterable[str]) -> None:
-    """Communities are computed from all of a tenant's documents, so any change to those outdates them."""
-    await tx.each_id("MATCH (c:Community {tenant: row.id}) WHERE NOT c.stale SET c.stale = true", tenants)
-
-
-async def read_links(tx: Transaction, tenant: str) -> list[Merge]:
-    cypher = f"{of_tenant('Entity')} MATCH (n)-[r:SAME_AS]->(b:Entity) RETURN n.id, b.id, r.reason"
-    return [Merge(*row) for row in await tx.run(cypher, tenant=tenant)]
-
-
-async def relink(tx: Transaction, tenant: str, links: Iterable[Merge], among: Collection[str] | None) -> None:
-    """Put `links` in place of the tenant's links among these entity ids, or of all its links."""
-    await tx.run("MATCH (s:Redstring) SET s.version = s.version")  # a lock: one writer of links at a time
-    stored = set(await read_links(tx, tenant))
-    others = [] if among is None else [m for m in stored if m.entity_id not in among or m.into not in among]
-    wanted = _to_heads({link.entity_id: link for link in (*others, *links)})
-    await tx.each(
-        "MATCH (a:Entity {id: row.source})-[r:SAME_AS]->(b:Entity) WHERE b.id = row.target DELETE r",
-        ("source", "target"),
-        [(link.entity_id, link.into) for link in stored - wanted],
-    )
-    await tx.put_edges("SAME_AS", ENTITIES, [(m.entity_id, m.into, m.reason) for m in wanted - stored])
-    if wanted != stored:
-        await mark_stale(tx, [tenant])
-
-
-def _to_heads(links: dict[str, Merge]) -> set[Merge]:
-    """The links with every chain cut short, so that one hop always reaches the head of a group."""
-    for id in sorted(links):
-        into, seen = links[id].into, {id}
-        while into in links and into not in seen:
-            seen.add(into)
-            into = links[into].into
-        if into == id:
-            del links[id]
-        else:
-            links[id] = Merge(id, into, links[id].reason)
-    return set(links.values())
-
-
-async def read(tx: Transaction, ids: Collection[str]) -> Tables:
-    """The rows of these documents."""
-    tables = {}
-    for label in ("Document", "Chunk", "Entity"):
-        match = f"MATCH (n:{label} {{{'document_id' if label in OWNED else 'id'}: row.id}})"
-        tables[label] = await tx.each_id(f"{match} RETURN {fields('n', NODES[label].split())}", ids)
-    for type in ("MENTIONS", "RELATES"):
-        ((a, b), *_), key, rest = EDGES[type]
-        match = f"MATCH (n:{a} {{document_id: row.id}}) MATCH (n)-[r:{type}]->(b:{b})"
-        tables[type] = await tx.each_id(f"{match} RETURN n.id, b.id, {fields('r', key + rest)}", ids)
-    return tables

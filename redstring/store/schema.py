@@ -10,15 +10,21 @@ Pair = tuple[str, str]
 
 NODES = {
     "Document": "id tenant source path digest pages model embedder recipe complete "
-    "failed joined overrides extracted text",
+    "failed joined overrides counts phases unlinked extracted text",
     "Chunk": "id document_id position start_char end_char text embedding",
     "Entity": "id document_id name type aliases description embedding",
     "TheoryAtom": "id document_id role text start_char end_char strength",
     "Community": "id tenant level label stale",
+    "NameKey": "id tenant unlinked entities",
     "Redstring": "id version",
 }
 OWNED = ("Chunk", "Entity", "TheoryAtom")  # the nodes that belong to one document
-INDEXED = [("Document", "digest"), ("Community", "tenant"), *((label, "document_id") for label in OWNED)]
+INDEXED = [
+    *(("Document", key) for key in ("digest", "path", "overrides", "unlinked")),
+    ("Community", "tenant"),
+    ("NameKey", "unlinked"),
+    *((label, "document_id") for label in OWNED),
+]
 
 # Every other property is a STRING.
 TYPES = {
@@ -27,6 +33,7 @@ TYPES = {
     "strength": "DOUBLE",
     "pages": "INT64[]",
     "aliases": "STRING[]",
+    "entities": "STRING[]",
     "embedding": "FLOAT[]",
 }
 

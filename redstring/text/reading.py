@@ -22,20 +22,28 @@ _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 def read_documents(
-    sources: Sources, tenant: str | None = None, skipped: list[str] | None = None
+    sources: Sources,
+    tenant: str | None = None,
+    skipped: list[str] | None = None,
+    files: dict[str, bool] | None = None,
 ) -> list[Document]:
-    return list(stream_documents(sources, tenant, skipped))
+    return list(stream_documents(sources, tenant, skipped, files))
 
 
 def stream_documents(
-    sources: Sources, tenant: str | None = None, skipped: list[str] | None = None
+    sources: Sources,
+    tenant: str | None = None,
+    skipped: list[str] | None = None,
+    files: dict[str, bool] | None = None,
 ) -> Iterator[Document]:
     """The documents of files, folders, globs, DataFrames and `Document`s, in order, each once.
 
     A source that cannot be read is an error. One unreadable file or record among others is added to
-    `skipped`, with a warning.
+    `skipped`, with a warning. Each JSON Lines file is added to `files`, with whether all its lines were read.
     """
-    skipped, digests = [] if skipped is None else skipped, dict[str, str]()
+    skipped = [] if skipped is None else skipped
+    files = {} if files is None else files
+    digests: dict[str, str] = {}
 
     def skip(reason: str) -> None:
         skipped.append(reason)
@@ -43,8 +51,12 @@ def stream_documents(
 
     several = isinstance(sources, Iterable) and not isinstance(sources, str | bytes | dict)
     for source in sources if several and not _is_table(sources) else [sources]:  # type: ignore[union-attr]
-        for document in _expand(source, skip):
+        rows: dict[str, str] = {}
+        for document in _expand(source, skip, files):
             document = replace(document, tenant=tenant) if tenant else document
+            if document.row_id and rows.setdefault(document.id, document.digest) == document.digest:
+                if digests.get(document.id, document.digest) != document.digest:  # another frame has this id
+                    document = document.known_by_text()
             if document.id not in digests:
                 digests[document.id] = document.digest
                 yield document
@@ -63,7 +75,7 @@ def _is_table(source: object) -> bool:
     return hasattr(source, "columns") and hasattr(source, "itertuples")
 
 
-def _expand(source: Any, skip: Skip) -> Iterator[Document]:
+def _expand(source: Any, skip: Skip, files: dict[str, bool]) -> Iterator[Document]:
     if isinstance(source, Document):
         yield _checked(source)
     elif _is_table(source):
@@ -75,11 +87,11 @@ def _expand(source: Any, skip: Skip) -> Iterator[Document]:
     elif not isinstance(source, str | os.PathLike):
         raise InputError(f"expected a path, a Document or a DataFrame, not {type(source).__name__}")
     elif os.path.isfile(path := os.path.expanduser(source)):
-        yield from _file(Path(path), skip)
+        yield from _file(Path(path), skip, files)
     else:
         for file in _files(path, skip):
             try:
-                yield from _file(file, skip)
+                yield from _file(file, skip, files)
             except InputError as error:
                 skip(str(error))
 
@@ -105,25 +117,32 @@ def _files(path: str, skip: Skip) -> list[Path]:
     raise InputError(f"there is no file {'that matches ' * is_glob}{path[:120]!r}{hint}")
 
 
-def _file(path: Path, skip: Skip) -> Iterator[Document]:
+def _file(path: Path, skip: Skip, files: dict[str, bool]) -> Iterator[Document]:
     try:
         if path.exists() and not path.is_file():
             raise InputError(f"{path} is not an ordinary file")
         if path.suffix.lower() not in (".jsonl", ".ndjson"):
             yield _checked(read_file(path))
             return
-        file, number = str(path.resolve()), 0
+        file = str(path.resolve())
+        files[file] = False
+        lines = 0
+        read = 0
         for number, record in json_lines(path):
-            yield from _record(record, f"{path}, line {number}", skip, file, number)
-        if not number:
+            lines += 1
+            for document in _record(record, f"{path}, line {number}", skip, file):
+                read += 1
+                yield document
+        if not lines:
             raise InputError(f"{path} is empty")
+        files[file] = read == lines
     except OSError as error:
         raise InputError(f"{path} cannot be read: {error.strerror}") from error
 
 
-def _record(record: Any, place: str, skip: Skip, file: str = "", line: int = 0) -> Iterator[Document]:
+def _record(record: Any, place: str, skip: Skip, file: str = "") -> Iterator[Document]:
     try:
-        yield _checked(from_record(record, file, line))
+        yield _checked(from_record(record, file))
     except InputError as error:
         skip(f"{place}: {error}")
 

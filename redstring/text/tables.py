@@ -1,12 +1,13 @@
 """Documents from records: the lines of a JSON Lines file, or the rows of a DataFrame."""
 
 import json
+import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
 from ..errors import InputError
-from ..records import Document
+from ..records import Document, make_id
 from .formats import MAX_BYTES, require_size
 from .tidying import tidy
 
@@ -29,8 +30,8 @@ def json_lines(path: Path) -> Iterator[tuple[int, Any]]:
         raise InputError(f"{path} is not Unicode text: save it as UTF-8") from error
 
 
-def from_record(record: Any, file: str = "", line: int = 0) -> Document:
-    """A record's `text`, known by its `id`, within its `file` if it has one; else by its `line` or itself."""
+def from_record(record: Any, file: str = "") -> Document:
+    """A record's `text`, known by its `id` or else by its text, within its `file` if it has one."""
     if isinstance(record, InputError):
         raise record
     fields = (
@@ -41,7 +42,16 @@ def from_record(record: Any, file: str = "", line: int = 0) -> Document:
     if not isinstance(text := fields.get("text"), str) or not text.strip():
         raise InputError('it has no "text"' if "text" not in fields else f'its "text" is {text!r:.40}')
     id = _label(fields.get("id"))
-    return Document(tidy(text), source=f"{file}#{id or f'line {line}'}" if file else id)
+    text = tidy(text)
+    if not file:
+        return Document(text, source=id, row_id=id)
+    return Document(text, source=f"{file}#{id or 'text ' + make_id(text)[:12]}", path=file)
+
+
+def has_no_id(source: str, file: str, digest: str) -> bool:
+    """Whether a stored record of a file had no id. Stores of schema 1 knew such a record by its line."""
+    label = source.removeprefix(f"{file}#")
+    return label == f"text {digest[:12]}" or bool(re.fullmatch(r"line \d+", label))
 
 
 def _label(value: Any) -> str:
