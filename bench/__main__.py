@@ -8,7 +8,7 @@ from pathlib import Path
 
 from redstring.errors import RedstringError
 
-NAMES = ("writer", "quality", "extraction", "concurrency", "simulator", "arguments", "scale")
+NAMES = ("writer", "quality", "extraction", "concurrency", "simulator", "arguments", "scale", "crashes")
 DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 
 

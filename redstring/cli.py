@@ -309,11 +309,18 @@ def lab(out: Path, copy_only: bool, jupyter_options: list[str]) -> None:
 @main.command()
 @click.argument("cypher")
 @store_option
+@click.option("--write", is_flag=True, help="Let the query change the store, or write files.")
 @command
-async def query(cypher: str, store: str) -> None:
-    """Run Cypher on a stored graph, and print CSV."""
-    async with rs.open_store(store, create=False) as opened:
-        click.echo(to_csv(await opened.query(cypher)).encode(), nl=False)
+async def query(cypher: str, store: str, write: bool) -> None:
+    """Run Cypher on a stored graph, and print CSV. It only reads, unless you add --write."""
+    from .store.read_only import ReadOnly
+
+    async with rs.open_store(store, create=False, read_only=not write) as opened:
+        try:
+            rows = await opened.query(cypher)
+        except ReadOnly as error:
+            raise InputError("this is not one query that only reads: add --write to run it") from error
+        click.echo(to_csv(rows).encode(), nl=False)
 
 
 @main.command()

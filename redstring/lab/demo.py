@@ -12,6 +12,7 @@ from ..export import to_csv, write_whole
 from ..extraction.extractor import AnyModel
 from ..extraction.rule_model import RuleModel
 from ..models.local import LocalModel
+from ..store.library import CannotLoad, load_ladybug
 from . import plot
 from .study import Study
 
@@ -27,6 +28,13 @@ async def demo(model: AnyModel, folder: Path, say: Callable[[str], None]) -> Non
     write_whole(folder / "runs.csv", to_csv(recorded.runs).encode())
     say(f"1/3 Drew {folder / 'drift.png'}: naming drift in recorded runs of {recorded.rows[0]['model']}.")
 
+    try:
+        load_ladybug()
+        store: Path | None = folder / "graph.db"
+    except CannotLoad as error:
+        say(f"The graph will not be stored: {error}.")
+        store = None
+
     say("2/3 Starting the model.")
     if isinstance(model, LocalModel):
         try:
@@ -37,14 +45,15 @@ async def demo(model: AnyModel, folder: Path, say: Callable[[str], None]) -> Non
 
     text = sample.document(None if isinstance(model, RuleModel) else OPENING)
     say(f"3/3 Reading {len(text.text):,} characters of a model-written sample.")
-    graph = await build_graph(text, model=model, store=folder / "graph.db", chunk_size=CHUNK_SIZE, overlap=0)
+    graph = await build_graph(text, model=model, store=store, chunk_size=CHUNK_SIZE, overlap=0)
     plot.save(plot.graph(graph), folder / "graph.png")
     say(f"{graph.summary}. The first facts, each with its sentence:")
     for sentence, facts in graph.triples.head(8).groupby("sentence", sort=False):
         say(f'  "{sentence}"')
         for fact in facts.itertuples():
             say(f"      {fact.source_name} -[{fact.predicate}]-> {fact.target_name}")
-    say(f"In {folder}: this graph (graph.png, graph.db), and the recorded runs (drift.png, runs.csv).")
+    files = "graph.png, graph.db" if store else "graph.png"
+    say(f"In {folder}: this graph ({files}), and the recorded runs (drift.png, runs.csv).")
 
 
 def _recorded_runs() -> Study:

@@ -3,22 +3,27 @@
 import asyncio
 import os
 from collections.abc import Awaitable, Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any, TypeVar
 
 import neo4j
 from neo4j import exceptions
 from neo4j.graph import Node, Path, Relationship
 
-from ..errors import InputError, StoreError
+from ..errors import StoreError
 from .base import Embedder, Store, one_line
 from .bolt_transaction import OURS, BoltTransaction
+from .migrations import advance
+from .read_only import ReadOnly
 from .schema import INDEXED, VERSION, check_version
 from .transaction import Conflict, Transaction
 
 T = TypeVar("T")
 CONNECT_SECONDS = 5
 RETRY_SECONDS = 15  # for deadlocks, and for a server that is restarting
+INDEX_SECONDS = 3600
+IDLE_SECONDS = 1  # a connection that was idle for longer is checked before it is used
+NOT_ALLOWED = ("Security.Forbidden", "ReadOnly", "NotALeader")  # in the codes of errors
 UNIQUE = [*OURS.values(), "Redstring"]
 
 
@@ -44,18 +49,18 @@ class Neo4jStore(Store):
         login: tuple[str | None, str | None],
         database: str | None,
         create: bool,
+        read_only: bool,
         batch_size: int,
         embedder: Embedder | None,
     ) -> None:
-        if "@" in uri:
-            raise InputError(
-                "give Neo4j's login as user= and password=, or NEO4J_USERNAME and NEO4J_PASSWORD"
-            )
         super().__init__(uri.partition("?")[0], batch_size, embedder)
         user = login[0] or os.environ.get("NEO4J_USERNAME") or os.environ.get("NEO4J_USER") or "neo4j"
         password = os.environ.get("NEO4J_PASSWORD") if login[1] is None else login[1]
         self._auth = neo4j.basic_auth(user, password) if password else None
-        self._uri, self._create = uri, create
+        self._uri = uri
+        self._create = create and not read_only
+        self._read_only = read_only
+        self._outdated = False
         self._database = database or os.environ.get("NEO4J_DATABASE") or None
         self._driver: neo4j.AsyncDriver | None = None
         # In a cluster, these make a read wait for our earlier writes.
@@ -70,6 +75,7 @@ class Neo4jStore(Store):
                     self._uri,
                     auth=self._auth,
                     connection_timeout=CONNECT_SECONDS,
+                    liveness_check_timeout=IDLE_SECONDS,
                     max_transaction_retry_time=RETRY_SECONDS,
                     notifications_min_severity="OFF",
                     telemetry_disabled=True,
@@ -82,28 +88,45 @@ class Neo4jStore(Store):
     async def _prepare(self) -> None:
         # A plain query is not retried, so a wrong address, login or database fails here at once.
         async with asyncio.timeout(3 * CONNECT_SECONDS):
-            _, versions = await self._query("MATCH (s:Redstring {id: 'schema'}) RETURN s.version", {})
+            versions = await self._run("MATCH (s:Redstring {id: 'schema'}) RETURN s.version")
         for (version,) in versions:
             check_version(version, self.name)
-        if not self._create:
-            if not versions:
-                raise StoreError(f"there is no redstring graph in {self.name}: build one first")
-            return
+        if not versions and not self._create:
+            raise StoreError(f"there is no redstring graph in {self.name}: build one first")
+        self._outdated = versions != [[VERSION]]
+        if self._create:
+            try:
+                await self._migrate()
+            except exceptions.Neo4jError as error:
+                # One who may not write can still read an old store, whose missing properties are null.
+                if not versions or not any(word in str(error.code) for word in NOT_ALLOWED):
+                    raise
 
-        async def constrain(tx: Transaction) -> None:
-            for label in UNIQUE:
-                await tx.run(
-                    f"CREATE CONSTRAINT {label}_id IF NOT EXISTS FOR (n:{label}) REQUIRE n.id IS UNIQUE"
-                )
-            for label, key in INDEXED:
-                await tx.run(f"CREATE INDEX {OURS[label]}_{key} IF NOT EXISTS FOR (n:{label}) ON (n.{key})")
+    async def _run(self, cypher: str) -> list[Any]:
+        async with self._session() as session:
+            return await (await session.run(cypher)).values()
 
-        _, names = await self._query("SHOW INDEXES YIELD name WHERE name STARTS WITH 'Redstring'", {})
-        if len(names) < len(UNIQUE) + len(INDEXED):
-            await self._transact(constrain)
-        if versions != [[VERSION]]:  # schema 1 lacks only a property that may be missing
-            cypher = "MERGE (s:Redstring {id: 'schema'}) SET s.version = $version"
-            await self._transact(lambda tx: tx.run(cypher, version=VERSION))
+    async def _migrate(self) -> None:
+        indexes = {
+            f"{label}_id": f"CONSTRAINT {label}_id IF NOT EXISTS FOR (n:{label}) REQUIRE n.id IS UNIQUE"
+            for label in UNIQUE
+        }
+        for label, key in INDEXED:
+            name = f"{OURS[label]}_{key}"
+            indexes[name] = f"INDEX {name} IF NOT EXISTS FOR (n:{OURS[label]}) ON (n.{key})"
+        present = await self._run("SHOW INDEXES YIELD name")
+        missing = [name for name in indexes if [name] not in present]
+
+        async def add_indexes(tx: Transaction) -> None:
+            for name in missing:
+                await tx.run(f"CREATE {indexes[name]}")
+
+        if missing:
+            await self._execute(add_indexes, write=True)
+        if missing or self._outdated:
+            await self._run(f"CALL db.awaitIndexes({INDEX_SECONDS})")  # our queries name them
+        while self._outdated:
+            self._outdated = await self._execute(advance, write=True) < VERSION
 
     async def close(self) -> None:
         driver, self._driver = self._driver, None
@@ -113,16 +136,32 @@ class Neo4jStore(Store):
     def _session(self) -> neo4j.AsyncSession:
         if not self._driver:
             raise StoreError(f"the store {self.name} is not open: use `await open_store(...)`")
-        return self._driver.session(database=self._database, bookmark_manager=self._bookmarks, fetch_size=-1)
+        return self._driver.session(
+            database=self._database,
+            bookmark_manager=self._bookmarks,
+            fetch_size=-1,
+            default_access_mode=neo4j.READ_ACCESS if self._read_only else neo4j.WRITE_ACCESS,
+        )
 
     async def _transact(self, work: Callable[[Transaction], Awaitable[T]], *, write: bool = True) -> T:
+        if write and self._read_only:
+            raise ReadOnly(self.name)
         with self._errors():
-            async with self._session() as session:
-                execute = session.execute_write if write else session.execute_read
-                return await execute(lambda tx: work(BoltTransaction(tx, self.batch_size)))
+            if write and self._outdated:
+                await self._migrate()
+            return await self._execute(work, write)
+
+    async def _execute(self, work: Callable[[Transaction], Awaitable[T]], write: bool) -> T:
+        async with self._session() as session:
+            execute = session.execute_write if write else session.execute_read
+            return await execute(lambda tx: work(BoltTransaction(tx, self.batch_size)))
 
     async def _query(self, cypher: str, parameters: dict[str, Any]) -> tuple[list[str], list[list[Any]]]:
         with self._errors():
+            # The user's query may write, so it is sent only once, and this finds a closed connection for it.
+            # The driver then drops all its idle connections to that server.
+            with suppress(exceptions.ServiceUnavailable, exceptions.SessionExpired):
+                await self._run("RETURN 1")
             async with self._session() as session:
                 result = await session.run(cypher, parameters)
                 return list(result.keys()), _plain(await result.values())
@@ -138,6 +177,8 @@ class Neo4jStore(Store):
             advice = "check that it is running, and the address, the scheme and any certificate"
             raise StoreError(f"cannot reach Neo4j at {self.name}: {advice}") from error
         except exceptions.Neo4jError as error:
+            if self._read_only and str(error.code).endswith("AccessMode"):
+                raise ReadOnly(self.name) from error
             kind = Conflict if isinstance(error, exceptions.ConstraintError) else StoreError
             raise kind(f"{self.name}: {one_line(error.message)}") from error
         except (exceptions.DriverError, ValueError, TypeError, OverflowError) as error:

@@ -1,4 +1,4 @@
-"""Whole files for the embedded store. Each is made as a draft, which then takes the store's place in one step."""
+"""Whole files for the embedded store, each made as a draft that then takes the store's place in one step."""
 
 import os
 import re
@@ -63,7 +63,7 @@ def empty_store(path: Path) -> None:
 
 
 def live_copy(path: Path) -> None:
-    """Copy every table, the user's too. What was deleted, and is only marked so in the old file, stays behind."""
+    """Copy every table, the user's too. Deleted rows, which the old file only marks, stay behind."""
     folder = _draft(path).parent
     with connect(path) as old, connect(_draft(path)) as new:
         tables = _rows(old, "CALL show_tables() RETURN name, type, comment ORDER BY type, id")  # nodes first
@@ -71,8 +71,8 @@ def live_copy(path: Path) -> None:
         for (graph,) in _rows(old, "CALL show_graphs() RETURN name"):
             if graph not in names:
                 raise StoreError(f"your graph {graph!r} cannot be copied: move it to a database of its own")
-        ends = {name: _rows(old, f"CALL show_connection({_text(name)}) RETURN *") for name, type, _ in tables
-                if type == "REL"}  # fmt: skip
+        edges = [name for name, type, _ in tables if type == "REL"]
+        ends = {name: _rows(old, f"CALL show_connection({_text(name)}) RETURN *") for name in edges}
         _copy_schema(old, new, ends, folder / "schema")
         for name, _, comment in tables:
             if comment:
@@ -85,7 +85,7 @@ def live_copy(path: Path) -> None:
 
 
 def _copy_schema(old: Any, new: Any, ends: dict[str, list[Any]], folder: Path) -> None:
-    # Ladybug exports only edge tables with one pair of ends, so the other pairs are hidden from it for a moment.
+    # Ladybug exports only edge tables with one pair of ends, so hide the other pairs from it for a moment.
     others = [(name, f"FROM `{a}` TO `{b}`") for name, pairs in ends.items() for a, b, *_ in pairs[1:]]
     old.execute("BEGIN TRANSACTION")
     for name, pair in others:
@@ -101,7 +101,9 @@ def _copy_schema(old: Any, new: Any, ends: dict[str, list[Any]], folder: Path) -
 def _copy_rows(old: Any, new: Any, table: str, pair: list[str] | None, file: Path) -> None:
     """Copy a table of nodes, or the edges between one pair of tables, and check the copy."""
     columns = _rows(old, f"CALL table_info({_text(table)}) RETURN name, type")
-    values = [f"CAST(n.`{name}` AS STRING)" if AS_TEXT.fullmatch(type) else f"n.`{name}`" for name, type in columns]
+    values = [
+        f"CAST(n.`{name}` AS STRING)" if AS_TEXT.fullmatch(type) else f"n.`{name}`" for name, type in columns
+    ]
     if pair:
         a, b, a_key, b_key = pair
         match = f"MATCH (a:`{a}`)-[n:`{table}`]->(b:`{b}`)"

@@ -3,119 +3,81 @@
 import asyncio
 import re
 import threading
+import time
 import weakref
 from collections.abc import Awaitable, Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
-from itertools import product
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
+from functools import wraps
+from itertools import takewhile
 from pathlib import Path
 from typing import Any, TypeVar
 
-import ladybug
 import pyarrow as pa
-from filelock import FileLock, Timeout
 
-from ..errors import StoreError
-from .base import Embedder, Store, one_line
-from .embedded_transaction import EmbeddedTransaction
-from .schema import EDGES, NODES, TYPES, VERSION, check_version
+from ..errors import RedstringError, StoreError
+from ..graph import Graph
+from ..records import Merge
+from .base import Embedder, Store
+from .embedded_file import EmbeddedFile, NotErased, explain, transact
+from .read_only import ReadOnly, run_reading
 from .transaction import Conflict, Transaction
 
 T = TypeVar("T")
-BUFFER_POOL = 2 << 30  # a ceiling; Ladybug's own is 80% of the machine's memory
-LOG_SIZE = 256 << 20  # a checkpoint costs more as the store grows, so the default of 16 MB slows large writes
+# A checkpoint moves the log into the file, and takes as long as dozens of small writes.
+LOG_SIZE = 256 << 20  # one is made when the log is this large,
+IDLE_SECONDS = 0.2  # or when the store has not been used for this long,
+SPARE_CHECKPOINTS = 8  # or after a write of documents, up to this many times in a row,
+CHECKPOINT_SHARE = 0.1  # and from then on in this share of the time
 # Steps over strings, quoted names and comments, and captures the name of each parameter.
 PARAMETER = re.compile(r"""'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*"|`[^`]*`|//.*|/\*[\s\S]*?\*/|\$(\w+)""")
-CHECKPOINT_FILES = ("shadow", "wal.checkpoint", "checkpoint.intent.lock", "checkpoint.apply.lock")
 
 
-class _File:
-    """An open database. Opening a file twice loses writes, so all stores on a path share one of these."""
+class _Worker:
+    """A file and its thread. Opening a file twice loses writes, so all stores on a path share one."""
 
-    def __init__(self, path: Path, create: bool) -> None:
-        _check_file(path, create)
-        with ExitStack() as stack:
-            try:
-                stack.enter_context(FileLock(f"{path}.lock", timeout=0, thread_local=False))
-            except Timeout:
-                raise StoreError(
-                    f"{path} is open in another process, such as a notebook: "
-                    "close it there with `await store.close()`, or use Neo4j to share a graph"
-                ) from None
-            if _is_empty(path):
-                _create(path)
-            # Opening to write may change a file, so look first, unless a killed checkpoint awaits recovery.
-            if not any(Path(f"{path}.{suffix}").exists() for suffix in CHECKPOINT_FILES):
-                with ladybug.Database(path, buffer_pool_size=BUFFER_POOL, read_only=True) as database:
-                    _check_schema(database, path)
-            database = ladybug.Database(path, buffer_pool_size=BUFFER_POOL, checkpoint_threshold=LOG_SIZE)
-            self.database = stack.enter_context(database)
-            if _check_schema(self.database, path) < VERSION:
-                _migrate(self.database)
-            # Ladybug takes one writer at a time, so one thread runs every transaction.
-            self.thread = stack.enter_context(ThreadPoolExecutor(1, "redstring-store"))
-            self.identity = path.stat().st_ino
-            self.stores: weakref.WeakSet[Store] = weakref.WeakSet()
-            self.close = weakref.finalize(self, stack.pop_all().close)
+    def __init__(self, file: EmbeddedFile) -> None:
+        self.file = file
+        self.stores: weakref.WeakSet[Store] = weakref.WeakSet()
+        self.close_file = weakref.finalize(self, file.close)
+        self._thread = ThreadPoolExecutor(1, "redstring-store")  # Ladybug takes one writer at a time
+        self._called = threading.Event()
+        self._calling = threading.Lock()
+        self._spare = float(SPARE_CHECKPOINTS)
+        self._counted = time.monotonic()
 
+    def submit(self, job: Callable[[EmbeddedFile], T]) -> Future[T]:
+        with self._calling:
+            self._called.set()
+            self._called = threading.Event()
+            future = self._thread.submit(job, self.file)
+            self._thread.submit(self._rest, self._called)
+        return future
 
-_files: weakref.WeakValueDictionary[Path, _File] = weakref.WeakValueDictionary()
-_files_lock = threading.Lock()
+    def _rest(self, called: threading.Event) -> None:
+        """Make a checkpoint, unless another job comes soon."""
+        logged = self.file.logged()
+        pause = max(IDLE_SECONDS, 3 * self.file.checkpoint_seconds)
+        if logged > LOG_SIZE or (logged and not called.wait(pause)):
+            self.file.checkpoint()
 
+    def checkpoint_if_spare(self, file: EmbeddedFile) -> None:
+        now = time.monotonic()
+        earned = (now - self._counted) * CHECKPOINT_SHARE / max(file.checkpoint_seconds, 0.01)
+        self._spare = min(self._spare + earned, SPARE_CHECKPOINTS)
+        self._counted = now
+        if self._spare >= 1 and file.logged():
+            self._spare -= 1
+            file.checkpoint()
 
-def _is_empty(path: Path) -> bool:
-    return not path.exists() or (path.is_file() and not path.stat().st_size)
-
-
-def _check_file(path: Path, create: bool) -> None:
-    if _is_empty(path):
-        if not create:
-            raise StoreError(f"there is no store at {path}: build a graph first, or name another store")
-        return path.parent.mkdir(parents=True, exist_ok=True)
-    if path.is_file():
-        with path.open("rb") as file:
-            if file.read(4) == b"LBUG":
-                return
-    raise StoreError(f"{path} is not a redstring store: name another file")
+    def close(self) -> None:
+        self._called.set()
+        self._thread.shutdown()
+        self.close_file()
 
 
-def _check_schema(database: ladybug.Database, path: Path) -> int:
-    """The version of its schema, if that is ours."""
-    connection: Any
-    with ladybug.Connection(database) as connection:
-        if ["Redstring"] not in connection.execute("CALL show_tables() RETURN name").get_all():
-            raise StoreError(f"{path} is a Ladybug database but not a redstring store: name another file")
-        (version,) = connection.execute("MATCH (s:Redstring) RETURN s.version").get_all()[0]
-    check_version(version, str(path))
-    return version
-
-
-def _migrate(database: ladybug.Database) -> None:
-    with ladybug.Connection(database) as connection:
-        connection.execute("ALTER TABLE RELATES ADD IF NOT EXISTS guessed BOOL")
-        connection.execute(f"MATCH (s:Redstring) SET s.version = {VERSION}")
-
-
-def _create(path: Path) -> None:
-    """Make the schema under another name, so that a crash leaves no store with half of one."""
-
-    def typed(names: Sequence[str]) -> list[str]:
-        return [f"{name} {TYPES.get(name, 'STRING')}" for name in names]
-
-    draft = Path(f"{path}.draft")
-    draft.unlink(missing_ok=True)
-    for database, suffix in product((path, draft), ("wal", *CHECKPOINT_FILES)):  # left by a deleted store
-        Path(f"{database}.{suffix}").unlink(missing_ok=True)
-    with ladybug.Database(draft, buffer_pool_size=BUFFER_POOL) as db, ladybug.Connection(db) as connection:
-        for label, names in NODES.items():
-            connection.execute(
-                f"CREATE NODE TABLE {label}({', '.join(typed(names.split()))}, PRIMARY KEY(id))"
-            )
-        for type, (ends, key, rest) in EDGES.items():
-            parts = [f"FROM {a} TO {b}" for a, b in ends] + typed(key + rest)
-            connection.execute(f"CREATE REL TABLE `{type}`({', '.join(parts)})")
-        connection.execute(f"CREATE (:Redstring {{id: 'schema', version: {VERSION}}}); CHECKPOINT")
-    draft.replace(path)
+_workers: weakref.WeakValueDictionary[Path, _Worker] = weakref.WeakValueDictionary()
+_workers_lock = threading.Lock()
 
 
 def _plain(value: Any) -> Any:
@@ -133,75 +95,140 @@ def _plain(value: Any) -> Any:
 class EmbeddedStore(Store):
     _cosine = "array_cosine_similarity(CAST(n.embedding AS FLOAT[{size}]), CAST($vector AS FLOAT[{size}]))"
 
-    def __init__(self, path: Path, create: bool, batch_size: int, embedder: Embedder | None) -> None:
+    def __init__(
+        self, path: Path, create: bool, read_only: bool, batch_size: int, embedder: Embedder | None
+    ) -> None:
         super().__init__(str(path), batch_size, embedder)
-        self._path, self._create = path, create
-        self._file: _File | None = None
+        self._path = path
+        self._create = create and not read_only
+        self._read_only = read_only
+        self._worker: _Worker | None = None
 
     async def _open(self) -> None:
         try:
             await asyncio.to_thread(self._attach)
         except (OSError, RuntimeError) as error:
-            raise StoreError(f"cannot open the store {self.name}: {one_line(error)}") from error
+            raise StoreError(f"cannot open the store {self.name}: {explain(error)}") from error
 
     def _attach(self) -> None:
-        with _files_lock:
-            file = _files.get(self._path)
-            if file and (not self._path.exists() or self._path.stat().st_ino != file.identity):
-                file.close()  # the user has deleted it, to start afresh
-            if not file or not file.close.alive:
-                file = _files[self._path] = _File(self._path, self._create)
-            file.stores.add(self)
-            self._file = file
+        write = not self._read_only
+        with _workers_lock:
+            worker = _workers.get(self._path)
+            if worker and not worker.file.is_there():
+                worker.close()  # the user has deleted it, to start afresh
+            if not worker or not worker.close_file.alive:
+                worker = _workers[self._path] = _Worker(EmbeddedFile(self._path, self._create, write))
+            elif write and not worker.file.writable:
+                worker.submit(EmbeddedFile.open_to_write).result()
+            worker.stores.add(self)
+            self._worker = worker
 
     async def close(self) -> None:
         await asyncio.to_thread(self._detach)
 
     def _detach(self) -> None:
-        with _files_lock:
-            file, self._file = self._file, None
-            if file:
-                file.stores.discard(self)
-                if not file.stores:
-                    file.close()
+        with _workers_lock:
+            worker, self._worker = self._worker, None
+            if worker and worker.close_file.alive:
+                worker.stores.discard(self)
+                if worker.stores:
+                    worker.submit(worker.checkpoint_if_spare).result()
+                else:
+                    worker.close()
 
-    async def _connected(self, job: Callable[[Any], T]) -> T:
-        """Run a job in the database's thread, on a connection of its own, whose closing frees its batches."""
-        if not self._file or not self._file.close.alive:
+    def _attached(self) -> _Worker:
+        if not self._worker or not self._worker.close_file.alive:
             raise StoreError(f"the store {self.name} is not open: use `await open_store(...)`")
-        database = self._file.database
+        return self._worker
 
-        def run() -> T:
-            with ladybug.Connection(database) as connection:
-                return job(connection)
+    def _refusal(self) -> StoreError | None:
+        """Why this store may not write, if it may not."""
+        if self._read_only:
+            return ReadOnly(self.name)
+        if not self._attached().file.writable:
+            return StoreError(f"{self.name} or its folder is read-only: copy it elsewhere to change it")
+        return None
 
+    async def _run(self, job: Callable[[EmbeddedFile], T], stop: Callable[[], None] | None = None) -> T:
+        """Run a job in the file's thread. If we are cancelled, `stop` is called until the job has ended."""
+        future = self._attached().submit(job)
         try:
-            return await asyncio.wrap_future(self._file.thread.submit(run))
-        except (RuntimeError, UnicodeError, pa.ArrowException) as error:
+            return await asyncio.wrap_future(future)
+        except asyncio.CancelledError:
+            while stop and not future.done():
+                stop()  # again and again, since Ladybug forgets one that comes while it plans
+                await asyncio.sleep(0.01)
+            raise
+        except (RuntimeError, OSError, UnicodeError, pa.ArrowException) as error:
             kind = Conflict if "duplicated primary key" in str(error) else StoreError
-            raise kind(f"{self.name}: {one_line(error)}") from error
+            raise kind(f"{self.name}: {explain(error)}") from error
 
     async def _transact(self, work: Callable[[Transaction], Awaitable[T]], *, write: bool = True) -> T:
-        def job(connection: Any) -> T:
-            connection.execute("BEGIN TRANSACTION" if write else "BEGIN TRANSACTION READ ONLY")
-            try:
-                # Nothing in this transaction suspends, so one step runs the whole coroutine.
-                next(work(EmbeddedTransaction(connection, self.batch_size)).__await__())
-            except StopIteration as finished:
-                connection.execute("COMMIT")
-                return finished.value
-            raise AssertionError("a transaction awaited something other than the store")
+        if write and (refusal := self._refusal()):
+            raise refusal
 
-        return await self._connected(job)  # closing the connection rolls back what was not committed
+        def job(file: EmbeddedFile) -> T:
+            with file.connection() as connection:  # a connection of its own, whose closing frees its batches
+                return transact(connection, work, self.batch_size, write)
+
+        return await self._run(job)
 
     async def _query(self, cypher: str, parameters: dict[str, Any]) -> tuple[list[str], list[list[Any]]]:
         # Ladybug runs a query whose parameter is missing, and gives a wrong answer.
         if missing := set(PARAMETER.findall(cypher)) - {"", *parameters}:
             raise StoreError(f"the query needs a value for ${min(missing)}")
+        refusal = self._refusal()
+        stopped = threading.Event()
+        running: list[Any] = []
 
-        def job(connection: Any) -> tuple[list[str], list[list[Any]]]:
-            result = connection.execute(cypher, parameters)
-            result = result[-1] if isinstance(result, list) else result
-            return result.get_column_names(), _plain(result.get_all())
+        def stop() -> None:
+            stopped.set()
+            for connection in running:
+                with suppress(RuntimeError):  # it has just been closed
+                    connection.interrupt()
 
-        return await self._connected(job)
+        def job(file: EmbeddedFile) -> tuple[list[str], list[list[Any]]]:
+            with file.connection() as connection:
+                running.append(connection)
+                if refusal:
+                    result = run_reading(connection, cypher, parameters, refusal)
+                else:
+                    result = connection.execute(cypher, parameters)
+                result = result[-1] if isinstance(result, list) else result
+                rows = takewhile(lambda _: not stopped.is_set(), result)
+                return result.get_column_names(), list(map(_plain, rows))
+
+        return await self._run(job, stop)
+
+    # A build ends with one of these three, so that its file can be copied as soon as it returns.
+
+    @wraps(Store.write_graph)
+    async def write_graph(self, *arguments: Any, **options: Any) -> Any:
+        result = await super().write_graph(*arguments, **options)
+        await self._run(self._attached().checkpoint_if_spare)
+        return result
+
+    async def write_theory(self, graph: Graph) -> None:
+        await super().write_theory(graph)
+        if graph.theory.phases:
+            await self._run(EmbeddedFile.checkpoint)
+
+    async def replace_links(self, tenant: str, links: Sequence[Merge]) -> None:
+        await super().replace_links(tenant, links)
+        await self._run(EmbeddedFile.checkpoint)
+
+    @wraps(Store.remove_document)
+    async def remove_document(self, *arguments: Any, **options: Any) -> Any:
+        if refusal := self._refusal():
+            raise refusal
+        first = await self._run(EmbeddedFile.will_forget)
+        try:
+            return await super().remove_document(*arguments, **options)
+        except RedstringError as error:
+            if first and not isinstance(error, NotErased):
+                await self._run(EmbeddedFile.need_not_forget)
+            raise
+
+    async def _forget_deleted(self) -> None:
+        await self._run(EmbeddedFile.will_forget)
+        await self._run(EmbeddedFile.forget_deleted)

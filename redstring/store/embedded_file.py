@@ -7,7 +7,7 @@ import tempfile
 import threading
 import time
 from collections.abc import Awaitable, Callable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -27,6 +27,10 @@ LOCK_SECONDS = 1  # for a process that is just closing the store
 RECOVERY_FILES = (*LOGS, "shadow", "checkpoint.intent.lock", "checkpoint.apply.lock")
 
 
+class NotErased(StoreError):
+    """Rows were deleted, but the file could not be written anew without them."""
+
+
 def transact(connection: Any, work: Callable[[Transaction], Awaitable[T]], batch_size: int, write: bool) -> T:
     """Run `work` in one transaction. If it fails, closing the connection rolls it back."""
     connection.execute("BEGIN TRANSACTION" if write else "BEGIN TRANSACTION READ ONLY")
@@ -41,7 +45,7 @@ def transact(connection: Any, work: Callable[[Transaction], Awaitable[T]], batch
 
 def explain(error: BaseException) -> str:
     if engine.NO_ROOM.search(str(error)):
-        return "the disk is full, or a limit on files was reached: make room and try again; what was stored is safe"
+        return "the disk is full or a size limit was reached: make room and try again; what is stored is safe"
     return one_line(error)
 
 
@@ -53,14 +57,16 @@ class EmbeddedFile:
         self.path = path
         self.writable = False
         self.checkpoint_seconds = 0.0  # how long the last one took
-        self._working = path  # or a private copy, for a reader of a store that has to be recovered or migrated
+        self._working = (
+            path  # or a private copy, to read a store that must be recovered or migrated
+        )
         self._database: ladybug.Database | None = None
         self._warned = False
         self._replacing = threading.Lock()
         self._held = ExitStack()
         try:
             self._lock()
-            self.open(write)
+            self._open(write)
         except BaseException:
             self._shut()
             self._held.close()
@@ -81,7 +87,15 @@ class EmbeddedFile:
                 "close it there with `await store.close()`, or use Neo4j to share a graph"
             ) from None
 
-    def open(self, write: bool) -> None:
+    def open_to_write(self) -> None:
+        if _may_write(self.path):
+            try:
+                self._open(write=True)
+            except BaseException:
+                self._open(write=False)  # for the stores that were reading it
+                raise
+
+    def _open(self, write: bool) -> None:
         """Open it to write if that is wanted and allowed, and otherwise without changing a byte of it."""
         self._shut()
         path = self.path
@@ -106,17 +120,17 @@ class EmbeddedFile:
             self.checkpoint()
             try:
                 self.forget_deleted()
-            except StoreError as error:
+            except NotErased as error:
                 log.warning(str(error))
 
     def _version(self) -> int:
         with self.connection() as connection:
             if ["Redstring"] not in connection.execute("CALL show_tables() RETURN name").get_all():
-                raise StoreError(f"{self.path} is a Ladybug database but not a redstring store: name another file")
+                raise StoreError(
+                    f"{self.path} is a Ladybug database but not a redstring store: name another file"
+                )
             versions = connection.execute("MATCH (s:Redstring) RETURN s.version").get_all()
-            if not versions and self.writable:  # a query has deleted every node
-                connection.execute("CREATE (:Redstring {id: 'schema', version: 1})")
-        version = versions[0][0] if versions else 1
+        version = versions[0][0] if versions else 0  # a query may have deleted every node
         check_version(version, str(self.path))
         return version
 
@@ -133,7 +147,7 @@ class EmbeddedFile:
 
     @contextmanager
     def connection(self) -> Iterator[Any]:
-        """A new connection. After a failure of the disk, the next one starts again from what the disk holds."""
+        """A new connection. After a failure of the disk, the next starts from what the disk holds."""
         database = self._database or self._reopen()
         try:
             with ladybug.Connection(database) as connection:
@@ -181,14 +195,11 @@ class EmbeddedFile:
                 connection.execute("CHECKPOINT")
         else:
             self._shut()
-            try:
-                engine.run_with_care(engine.checkpoint, self.path)
-            finally:
-                self.checkpoint_seconds = time.monotonic() - began
+            engine.run_with_care(engine.checkpoint, self.path)
         self.checkpoint_seconds = time.monotonic() - began
 
     def will_forget(self) -> bool:
-        """Note on disk that deleted text is to be erased, so that a kill only delays it. True if that is news."""
+        """Note on disk that deleted text must be erased, so a kill only delays it. True if that is news."""
         note = beside(self.path, "forget")
         noted = note.exists()
         note.touch()
@@ -199,7 +210,7 @@ class EmbeddedFile:
         beside(self.path, "forget").unlink(missing_ok=True)
 
     def forget_deleted(self) -> None:
-        """If it was noted, write the file anew. A deleted row stays in the old one until its page is reused."""
+        """If it was noted, write the file anew. A deleted row stays in the old one indefinitely."""
         if not beside(self.path, "forget").exists():
             return drafts.discard_draft(self.path)
         try:
@@ -211,7 +222,7 @@ class EmbeddedFile:
                 finally:
                     self._inode = self.path.stat().st_ino
         except (OSError, RuntimeError, StoreError) as error:
-            raise StoreError(
+            raise NotErased(
                 f"removed text is still in the file {self.path}, and the next opening will try again "
                 f"to erase it: {explain(error)}"
             ) from error

@@ -13,10 +13,10 @@ from .transaction import Transaction
 
 
 async def advance(tx: Transaction) -> int:
-    """Bring the data one version on, and give the version that it then has."""
+    """Bring the data one version on, and give the version that it then has. A new store needs no steps."""
     # The SET is a lock, so two processes do not take the same step.
-    cypher = "MATCH (s:Redstring {id: 'schema'}) SET s.version = s.version RETURN s.version"
-    ((version,),) = await tx.run(cypher)
+    cypher = "MERGE (s:Redstring {id: 'schema'}) SET s.version = coalesce(s.version, $new) RETURN s.version"
+    ((version,),) = await tx.run(cypher, new=VERSION)
     if version < VERSION:
         version += 1
         if step := upgrades.STEPS.get(version):
