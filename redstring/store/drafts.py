@@ -101,19 +101,24 @@ def _copy_schema(old: Any, new: Any, ends: dict[str, list[Any]], folder: Path) -
 def _copy_rows(old: Any, new: Any, table: str, pair: list[str] | None, file: Path) -> None:
     """Copy a table of nodes, or the edges between one pair of tables, and check the copy."""
     columns = _rows(old, f"CALL table_info({_text(table)}) RETURN name, type")
-    values = [
-        f"CAST(n.`{name}` AS STRING)" if AS_TEXT.fullmatch(type) else f"n.`{name}`" for name, type in columns
-    ]
+    values = []
+    checks = []
+    for name, type in columns:
+        value = f"n.`{name}`"
+        text = f"CAST({value} AS STRING)"
+        values.append(text if AS_TEXT.fullmatch(type) else value)
+        checks.append(text if "(" in type else value)  # equal unions may have different hashes
     if pair:
         a, b, a_key, b_key = pair
         match = f"MATCH (a:`{a}`)-[n:`{table}`]->(b:`{b}`)"
         values = [f"a.`{a_key}`", f"b.`{b_key}`", *values]
+        checks += values[:2]
         options = f"(from={_text(a)}, to={_text(b)})"
     else:
         match = f"MATCH (n:`{table}`)"
         options = ""
-    hashes = (f"sum(coalesce(hash({value}), 0) % 1000000007)" for value in values)
-    summary = f"{match} RETURN count(*), " + _numbered(list(hashes))
+    sums = [f"sum(coalesce(hash({check}), 0) % 1000000007)" for check in checks]
+    summary = f"{match} RETURN count(*), {_numbered(sums)}"
     expected = _rows(old, summary)
     if expected[0][0]:
         named = ", ".join(f"`{name}`" for name, _ in columns)
