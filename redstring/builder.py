@@ -3,31 +3,34 @@
 from __future__ import annotations
 
 import asyncio
+import json
 import os
-import uuid
 from collections import defaultdict
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass, field, replace
-from importlib.metadata import version
 from typing import TYPE_CHECKING, Any
 
-from . import consolidation
+from . import consolidation, reuse
 from .consolidation import Overrides
 from .consolidation.judge import judge_pairs
 from .errors import InputError
 from .extraction.extractor import AnyModel, Extractor
 from .extraction.pipeline import ExtractionPipeline, Run
 from .extraction.rule_model import RuleModel
+from .first_recipes import translated
 from .graph import DocumentGraph, Graph
 from .models.local import LocalModel
 from .progress import Listener
-from .records import Document, Entity, Merge, make_id
-from .store import Store, open_store
+from .records import Change, Document, Entity, Merge
+from .store import GraphWriter, Store, open_store
+from .store.base import Stored
+from .tasks import together
 
 if TYPE_CHECKING:
     from .models.embedding import EmbeddingModel
 
+Target = GraphWriter | str | os.PathLike[str]  # what `store=` takes
 GATHER = 0.5  # seconds between writes: a transaction costs about as much for one short document as for fifty
 
 
@@ -60,15 +63,17 @@ class Recipe:
         return not part.failed or (self.allow_partial and bool(part.entities))
 
     @asynccontextmanager
-    async def start(self, store: Store | str | os.PathLike[str] | None = None) -> AsyncIterator[Builder]:
+    async def start(self, store: Target | None = None) -> AsyncIterator[Builder]:
         """Reach the store, the embedder and then the model, so that a wrong one costs no model time."""
-        if not isinstance(store, Store | str | os.PathLike | None):
-            raise InputError(f"store must be a path, an address or what open_store gives, not {type(store)}")
+        if not isinstance(store, GraphWriter | str | os.PathLike | None):
+            raise InputError(
+                f"store must be a path, an address, what open_store gives or a GraphWriter, not {type(store)}"
+            )
         async with AsyncExitStack() as stack:
             embedder = self.embedder
             if isinstance(store, str | os.PathLike):
                 store = await stack.enter_async_context(open_store(store))
-            elif store:
+            elif isinstance(store, Store):
                 await store
                 embedder = store.embedder = embedder or store.embedder  # type: ignore[assignment]
             if embedder:
@@ -79,22 +84,85 @@ class Recipe:
 
 
 class Builder:
-    """Takes documents through extraction, consolidation and embedding, and into the store."""
+    """Takes documents through extraction, consolidation and embedding, and to the writer.
 
-    def __init__(self, recipe: Recipe, run: Run, store: Store | None) -> None:
-        self.recipe, self.run, self.store = recipe, run, store
-        self._turn, self._waiting = asyncio.Lock(), list[DocumentGraph]()
-        self._unread, self._all_read, self._written = 0, asyncio.get_running_loop().create_future(), -GATHER
-        server, embedder = run.server, recipe.embedder and recipe.embedder.name
-        how = run.settings, recipe.consolidate, recipe.judge, recipe.overrides, embedder
-        identity = server.identity or uuid.uuid4()  # two functions without names may not be the same
-        self.fingerprint = make_id(version("redstring-lab"), identity, server.name, *how)
+    `store` is the writer, if that can also be read. `changes` are what has been done to its documents so far.
+    """
 
-    async def unchanged(self, documents: Sequence[Document]) -> set[str]:
-        """The ids of the documents that are stored whole, as this build would make them."""
-        if not self.store or not self.recipe.settings.get("cache", True):
-            return set()
-        return await self.store.unchanged(documents, self.fingerprint)
+    def __init__(self, recipe: Recipe, run: Run, writer: GraphWriter | None) -> None:
+        self.recipe = recipe
+        self.run = run
+        self.writer = writer
+        self.store = writer if isinstance(writer, Store) else None
+        self.reading = reuse.reading_of(run.settings, run.server)
+        self.changes: list[Change] = []
+        self.stored: dict[str, Stored] = {}  # the stored versions of the batch's documents, by id
+        self._intended: dict[str, Change] = {}  # a change counts once it is written
+        self._turn = asyncio.Lock()
+        self._waiting: list[DocumentGraph] = []
+        self._unread = 0
+        self._all_read = asyncio.get_running_loop().create_future()
+        self._written = -GATHER
+
+    @property
+    def is_afresh(self) -> bool:
+        return not self.recipe.settings.get("cache", True)
+
+    async def named(self, documents: Sequence[Document]) -> Sequence[Document]:
+        """The documents, with each row of a DataFrame under a source that no other stored text has."""
+        ids = [known.id for row in documents if row.row_id for known in reuse.possible_sources(row)]
+        if not ids or not self.store:
+            return documents
+        digests = await self.store.stored_digests(ids)
+        named = {}
+        for given in documents:
+            document = reuse.free_source(given, digests) if given.row_id else given
+            named[document.id] = document
+            if document.id != given.id and document.id not in digests:
+                reason = "a row with another text has this id, and is stored beside it under a longer one"
+                self.changes.append(Change(given.source, "kept", reason))
+        return list(named.values())
+
+    async def reuse(self, documents: Sequence[Document]) -> tuple[list[DocumentGraph], set[str]]:
+        """Bring up to date the documents that need not be read again, and give them and the unchanged ids."""
+        self.stored = await self.store.stored_versions(documents) if self.store else {}
+        self._intended = {}
+        usable = []
+        for document in (document for document in documents if document.id in self.stored):
+            stored = self.stored[document.id]
+            is_local = isinstance(self.recipe.model, LocalModel)
+            part = translated(
+                stored.part, self.run.settings, self.run.server, self.recipe.overrides, is_local
+            )
+            stored = stored._replace(part=part)
+            change = reuse.why_read(document, stored, self.reading, self.run.settings, self.is_afresh)
+            if change is None:
+                usable.append((document, stored))
+            elif stored.moved or part.document.id == document.id:  # else it is a new copy of a file
+                self._intended[document.id] = change
+        updated = await together(self._updated(document, stored) for document, stored in usable)
+        await self._write([part for part, is_changed in updated if is_changed])
+        unchanged = {part.document.id for part, is_changed in updated if not is_changed}
+        return [part for part, _ in updated], unchanged
+
+    async def _updated(self, document: Document, stored: Stored) -> tuple[DocumentGraph, bool]:
+        """A stored extraction as this build wants it, and whether it has to be written."""
+        recipe = self.recipe
+        types = self.run.settings.types
+        part = reuse.moved(stored.part, document, types)
+        why_join = reuse.why_join_again(part, recipe.consolidate, recipe.judge, recipe.overrides)
+        if why_join:
+            was_judged = recipe.consolidate and reuse.stored_reading(part).get("judge")
+            judged = reuse.judged_pairs(part) if was_judged else None
+            part = await self._joined(reuse.unjoined(part, recipe.overrides, types), judged)
+        if change := reuse.change_of(stored, why_join, document):
+            self._intended[document.id] = change
+        is_changed = change is not None or document != stored.part.document
+        if recipe.embedder and part.embedder != recipe.embedder.name:
+            is_changed = True
+        if recipe.embedder and any(vector is None for vector in reuse.vectors_of(part).values()):
+            is_changed = True
+        return (await self.embedded(part) if is_changed else part), is_changed
 
     async def read(self, documents: Sequence[Document], progress: bool | Listener) -> Graph:
         """Their graph, without links between documents. Each is stored while the next are read."""
@@ -102,36 +170,71 @@ class Builder:
         return await self.run.extract(documents, progress, self._finish)
 
     async def _finish(self, part: DocumentGraph) -> DocumentGraph:
-        recipe, run, keep = self.recipe, self.run, self.recipe.keeps(part)
-        if recipe.consolidate:
-            same = []
-            if recipe.judge and run.session and keep and not run.stopped:
-                same = await judge_pairs(part, recipe.overrides, run.caller, run.session, run.settings.repeat)
-            part = await asyncio.to_thread(consolidation.consolidate, part, recipe.overrides, same)
-        if keep and recipe.embedder:
-            part = await _embedded(part, recipe.embedder, run)
-        # A document is not the recipe's result if the build stopped before it could be judged.
-        part = replace(part, recipe="" if run.stopped else self.fingerprint)
+        part = await self.embedded(await self._joined(part))
         self._unread -= 1
         if not self._unread:
             self._all_read.set_result(None)
         await self.keep([part])
         return part
 
+    async def _joined(
+        self, part: DocumentGraph, judged: list[tuple[str, str]] | None = None
+    ) -> DocumentGraph:
+        """The part consolidated, and with its recipe. `judged` is what a judge has said of it before."""
+        recipe = self.recipe
+        run = self.run
+        if judged is None and recipe.judge and run.session and recipe.keeps(part) and not run.stopped:
+            judged = await judge_pairs(part, recipe.overrides, run.caller, run.session, run.settings.repeat)
+        if recipe.consolidate:
+            part = await asyncio.to_thread(consolidation.consolidate, part, recipe.overrides, judged or ())
+        joining = {"consolidate": recipe.consolidate, "judge": judged is not None}
+        return replace(part, recipe=json.dumps(self.reading | joining))
+
+    async def embedded(self, part: DocumentGraph) -> DocumentGraph:
+        """The part with its stored version's vectors for the same texts, and the embedder's for the rest."""
+        embedder = self.recipe.embedder
+        stored = self.stored.get(part.document.id)
+        name = embedder.name if embedder else stored.part.embedder if stored else ""
+        if not name or not self.recipe.keeps(part):
+            return part
+        vectors = {}
+        for known in (stored.part if stored else part, part):
+            if known.embedder == name:
+                vectors |= {t: v for t, v in reuse.vectors_of(known).items() if v is not None}
+        missing = [text for text in reuse.vectors_of(part) if text not in vectors]
+        if embedder and missing:
+            source = part.document.source
+            found = await embedder.aget_text_embedding_batch(missing, caller=self.run.caller, document=source)
+            vectors |= zip(missing, found, strict=True)
+        return reuse.with_vectors(part, vectors, name)
+
     async def keep(self, parts: Sequence[DocumentGraph]) -> None:
         """Store documents. Those that end soon after a write go together in the next."""
-        if self.store:
+        if self.writer is not None:
             self._waiting += filter(self.recipe.keeps, parts)
             async with self._turn:
                 if self._waiting:
                     if self._unread and (pause := self._written + GATHER - self.run.caller.now()) > 0:
                         await asyncio.wait([self._all_read], timeout=pause)
                     waiting, self._waiting = self._waiting, []
-                    await self.store.write_graph(Graph(waiting))
+                    await self._write(waiting)
                     self._written = self.run.caller.now()
 
+    async def _write(self, parts: Sequence[DocumentGraph]) -> None:
+        if parts and self.store:
+            await self.store.write_parts(parts, self._note_changes)
+        elif parts and self.writer is not None:
+            await self.writer.write_graph(Graph(parts))
+
+    def _note_changes(self, parts: Sequence[DocumentGraph], dropped: Mapping[str, list[str]]) -> None:
+        for part in parts:
+            id = part.document.id
+            earlier = self.stored[id].part if id in self.stored else None
+            if change := reuse.outcome(self._intended.get(id), earlier, part, dropped.get(id, [])):
+                self.changes.append(change)
+
     async def link(self, parts: Sequence[DocumentGraph]) -> list[Merge]:
-        """The links between these documents. Tenants are never linked to each other."""
+        """The links between these documents alone. Tenants are never linked to each other."""
         tenants: dict[str, list[Entity]] = defaultdict(list)
         for part in parts if len(parts) > 1 and self.recipe.consolidate else ():
             tenants[part.document.tenant] += part.joined_entities
@@ -139,27 +242,3 @@ class Builder:
         return [
             m for entities in tenants.values() for m in await asyncio.to_thread(link, entities, overrides)
         ]
-
-    async def link_stored(self, tenant: str, built: Graph | None = None) -> None:
-        """Link all of a tenant's stored documents. If they are those just `built`, its links are used."""
-        if not (self.store and self.recipe.consolidate):
-            return
-        stored = await self.store.stored_entities(tenant)
-        if built and {e.id for part in built.parts for e in part.joined_entities} == {e.id for e in stored}:
-            return await self.store.replace_links(tenant, built.links)
-        overrides = self.recipe.overrides.added(await self.store.stored_overrides(tenant))
-        links = await asyncio.to_thread(consolidation.link_documents, stored, overrides)
-        await self.store.replace_links(tenant, links)
-
-
-async def _embedded(part: DocumentGraph, embedder: EmbeddingModel, run: Run) -> DocumentGraph:
-    heads = part.joined_entities
-    texts = [*(chunk.text for chunk in part.chunks), *(", ".join((e.name, *e.aliases)) for e in heads)]
-    found = await embedder.aget_text_embedding_batch(texts, caller=run.caller, document=part.document.source)
-    vectors = dict(zip((record.id for record in (*part.chunks, *heads)), found, strict=True))  # type: ignore[attr-defined]
-    return replace(
-        part,
-        chunks=[replace(chunk, embedding=vectors[chunk.id]) for chunk in part.chunks],
-        entities=[replace(entity, embedding=vectors.get(entity.id)) for entity in part.entities],
-        embedder=embedder.name,
-    )

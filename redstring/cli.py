@@ -239,7 +239,10 @@ async def build(
     given["overrides"], began = rs.Overrides(same, different), perf_counter()
     # An export needs the whole graph in memory. Without one, documents stream.
     built = await (rs.build_graph if export else rs.build_corpus)(paths, **given)
-    say(f"{getattr(built, 'summary', built)}, in {perf_counter() - began:.1f} s.")
+    summary, _, changes = str(getattr(built, "summary", built)).partition("\n")
+    say(f"{summary}, in {perf_counter() - began:.1f} s.")
+    if changes:  # a graph's have been said, as a warning
+        say(changes)
     say(f"Stored in {store.partition('?')[0]}.")
     if isinstance(built, rs.Graph):
         say(f"Exported to {built.export(export)}.")

@@ -68,8 +68,9 @@ async def read_on(
         for event in events:
             done += 1
             tell(replace(event, done=done, total=total, seconds=began + event.seconds))
-        await builder.keep(graph.parts)
-        return graph.parts
+        parts = [await builder.embedded(part) for part in graph.parts]  # with the store's vectors
+        await builder.keep(parts)
+        return parts
 
     with listening(progress, total) as tell:
         groups = constrained_batches(longest_first, size, get_len=lambda d: len(d.text), strict=False)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from bisect import bisect_left, bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
@@ -97,6 +98,17 @@ class DocumentGraph:
     @cached_property
     def joined_triples(self) -> list[Triple]:
         return join_triples(self.triples, self.heads)
+
+    def chunk_at(self, offset: int) -> str:
+        """The id of the first chunk that reaches past a character, or "" if none does."""
+        index = bisect_right(self.chunks, offset, key=lambda chunk: chunk.end)
+        return self.chunks[index].id if index < len(self.chunks) else ""
+
+    def named_in(self, start: int, end: int) -> tuple[str, ...]:
+        """The ids of the joined entities that a span mentions."""
+        first, last = (bisect_left(self.mentions, at, key=lambda m: m.start) for at in (start, end))
+        named = (m.entity_id for m in self.mentions[first:last] if m.end <= end)
+        return tuple(sorted({self.heads.get(id, id) for id in named}))
 
 
 @dataclass(frozen=True, repr=False)

@@ -89,17 +89,19 @@ class Change:
         return f"{self.kind} {self.document}: {self.reason}"
 
 
-def summarise(changes: Sequence[Change], named: int = 5) -> str:
+def summarise(changes: Sequence[Change], named: int = 5, most_lines: int = 12) -> str:
     """A line for each kind of change and its reason, which names the first few documents."""
     groups: dict[tuple[str, str], list[str]] = {}
     for change in changes:
         groups.setdefault((change.kind, change.reason), []).append(change.document)
     lines = []
-    for (kind, reason), sources in groups.items():
+    for (kind, reason), sources in list(groups.items())[:most_lines]:
         listed = ", ".join(sources[:named])
         if len(sources) > named:
             listed += f" and {len(sources) - named} more"
         lines.append(f"{kind.capitalize()} {listed}: {reason}.")
+    if len(groups) > most_lines:
+        lines.append(f"`changes` lists all {len(changes)} changes.")
     return "\n".join(lines)
 
 

@@ -13,13 +13,16 @@ from .extraction.pipeline import chunks_of
 from .extraction.settings import DEFAULT_TYPES, Settings
 from .graph import DocumentGraph
 from .models.base import Server
-from .records import UNTYPED, Document, Entity, Override, make_id, normalise
+from .records import UNTYPED, Change, Document, Entity, Override, make_id, normalise
+from .store.base import Stored
+from .store.snapshot import RESULTS
 
 Reading = dict[str, Any]  # how a document is read and joined; a stored one's is its `recipe`
 SCHEDULING = ("concurrency", "schedule", "lag")
 CHUNKING = ("chunk_size", "overlap")
 PROMPTING = ("prompt", "instructions", "replies", "gleaning")  # only a language model heeds these
 JOINING = ("consolidate", "judge")
+READ = ("chunks", "entities", "mentions", "facts")  # what only the model can give back
 JUDGED = "the model judged them the same"
 
 
@@ -36,7 +39,7 @@ def reading_of(settings: Settings, server: Server) -> Reading:
         value = getattr(settings, setting.name)
         default = getattr(defaults, setting.name) if setting.name == "overlap" else setting.default
         if setting.name not in ignored and value != default and (value or default):
-            reading[setting.name] = make_id(value)[:12]
+            reading[setting.name] = make_id(int(value) if isinstance(value, bool) else value)[:12]
     return reading
 
 
@@ -49,7 +52,63 @@ def stored_reading(part: DocumentGraph) -> Reading:
     return found if isinstance(found, dict) else {}
 
 
-def why_read_again(stored: DocumentGraph, wanted: Reading, settings: Settings) -> str:
+def why_read(
+    document: Document, stored: Stored, wanted: Reading, settings: Settings, is_afresh: bool
+) -> Change | None:
+    """Why a document that has a stored version must go to the model again, or None if it need not."""
+    old = stored.part.document
+    if old.digest != document.digest:
+        return Change(document.source, "replaced", "its text changed")
+    if set(stored.lacks) & set(READ):
+        return Change(document.source, "mended", _missing(stored))
+    if stored.joined:
+        reason = "it was part of a joined copy"
+    elif is_afresh:
+        reason = "cache=False asks for a new reading"
+    else:
+        reason = _why_another_reading(stored.part, wanted, settings)
+    if reason and stored.moved:
+        reason += f", and it was in {old.path}"
+    return Change(document.source, "replaced", reason) if reason else None
+
+
+def change_of(stored: Stored, why_join: str, document: Document) -> Change | None:
+    """What is done to a stored document that is not read again."""
+    old = stored.part.document
+    if stored.moved and old.path != document.path:
+        return Change(document.source, "moved", f"it was in {old.path}")
+    if stored.moved:
+        return Change(document.source, "moved", "it was known by its line")
+    if stored.lacks:
+        return Change(document.source, "mended", _missing(stored))
+    return Change(document.source, "updated", why_join) if why_join else None
+
+
+def outcome(
+    intended: Change | None, earlier: DocumentGraph | None, part: DocumentGraph, dropped: Sequence[str]
+) -> Change | None:
+    """The change that writing a part has made. `dropped` is what the store could not carry over."""
+    reasons = [intended.reason] if intended else []
+    if dropped:
+        reasons.append(f"this dropped {' and '.join(dropped)}")
+    if earlier and earlier.embedder:
+        if any(vector is None for vector in vectors_of(part).values()):
+            reasons.append(f"its new texts have no vectors until it is built with {earlier.embedder}")
+        elif part.embedder != earlier.embedder:
+            reasons.append(f"vectors from {part.embedder} replaced those from {earlier.embedder}")
+    if not reasons:
+        return None
+    return Change(part.document.source, intended.kind if intended else "replaced", "; ".join(reasons))
+
+
+def _missing(stored: Stored) -> str:
+    reason = f"some of its {', '.join(stored.lacks)} were missing from the store"
+    if set(stored.lacks) & set(RESULTS.values()):
+        reason += " (a theory phase's results come back when that phase is asked for)"
+    return reason
+
+
+def _why_another_reading(stored: DocumentGraph, wanted: Reading, settings: Settings) -> str:
     """Why what was found in the same text is not what a build asks for, or "" if it is."""
     had = stored_reading(stored)
     if stored.failed:
@@ -149,14 +208,17 @@ def unjoined(part: DocumentGraph, overrides: Overrides, types: Sequence[str]) ->
     """The part as it was extracted. A short form that must differ from its full name gets its own entity."""
     found = _types_as_found(part, types)
     entities = {e.id: replace(e, type=found.get(e.id, e.type)) for e in part.entities}
-    different = {frozenset(map(normalise, pair)) for pair in overrides.different}
-    apart = {name for pair in different for name in pair}
+    apart = {normalise(name) for pair in overrides.different for name in pair}
+    written_as = [" ".join(part.document.text[m.start : m.end].split()) for m in part.mentions]
+    spellings = defaultdict(set)
+    for mention, written in zip(part.mentions, written_as, strict=True):
+        spellings[mention.entity_id].add(normalise(written))
     mentions = []
     places: dict[str, list[tuple[int, str]]] = defaultdict(list)  # where an entity was, and which it is now
-    for mention in part.mentions:
+    for mention, written in zip(part.mentions, written_as, strict=True):
         entity = entities[mention.entity_id]
-        written = " ".join(part.document.text[mention.start : mention.end].split())
-        if normalise(written) in apart and normalise(written) != normalise(entity.name):
+        short_forms = (spellings[entity.id] & apart) - {normalise(entity.name)}
+        if normalise(written) in short_forms and spellings[entity.id] != short_forms:
             aliases = tuple(alias for alias in entity.aliases if normalise(alias) != normalise(written))
             entities[entity.id] = replace(entity, aliases=aliases)
             own = part.document.entity(written, entity.type)

@@ -19,7 +19,8 @@ from .scripted import story
 RULES = {"model": rs.RuleModel(), "progress": False}
 HOLTS = "Anna Holt said no. Peter Holt said yes. Then Holt said more."
 LAYERS = """errors records calls export graph progress tasks limiter sample
-    text rules models extraction consolidation theory store builder cluster build lab cli"""
+    text rules models extraction consolidation theory store
+    reuse first_recipes builder cluster build lab cli"""
 NOT_FOR_A_STORE = ("rules", "models", "extraction")
 NOT_FOR_A_MODEL = ("graph", "rules")
 

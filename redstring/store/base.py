@@ -3,29 +3,42 @@
 from __future__ import annotations
 
 import asyncio
-import json
 import os
 from abc import abstractmethod
-from collections.abc import Collection, Generator, Iterable, Sequence
-from dataclasses import replace
-from typing import TYPE_CHECKING, Any, Protocol, Self
+from collections import defaultdict
+from collections.abc import Callable, Collection, Generator, Iterable, Mapping, Sequence
+from contextlib import suppress
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, Self
 
 from more_itertools import constrained_batches
 
-from ..errors import InputError, StoreError, require_count
+from ..consolidation import Overrides
+from ..errors import InputError, StoreError, log, require_count
 from ..graph import DocumentGraph, Graph, table
 from ..records import DEFAULT_TENANT, Document, Entity, Merge, Override, make_id
 from ..tasks import together
-from . import documents, theory
+from . import documents, linking, removal, snapshot, theory, versions
 from .database_writer import DatabaseWriter
-from .rows import document_rows, from_tables, read_entity, vector
+from .documents import Origin
+from .rows import document_rows, vector
 from .transaction import Conflict, Transaction
+from .versions import Dropped
 from .writer import upsert_parts, upsert_theory
 
 if TYPE_CHECKING:
     import pandas as pd
 
 BATCHES_PER_COMMIT = 10  # small documents share a transaction until it holds about this many batches
+Written = Callable[[Sequence[DocumentGraph], Dropped], None]
+
+
+class Stored(NamedTuple):
+    """A stored document. It has `moved` if its file is gone, and `lacks` what has been deleted from it."""
+
+    part: DocumentGraph
+    moved: bool
+    joined: bool
+    lacks: list[str]
 
 
 class Embedder(Protocol):
@@ -83,28 +96,19 @@ class Store(DatabaseWriter):
         replaced and removed as a whole.
         """
         parts = list({part.document.id: part for part in graph.parts}.values())
-
-        async def find(tx: Transaction) -> dict[str, list[str]]:
-            stored = await documents.superseded(tx, [part.document for part in parts])
-            await documents.check_unshared(tx, {id for ids in stored.values() for id in ids})
-            return stored
-
-        stored = await self._transact(find, write=False)
+        origins = await self._origins(parts)
         if joined:
-            await self._write(Graph(parts, graph.links), stored, joined=True)
+            await self._write(Graph(parts, graph.links), origins, joined=True)
             return await self.write_theory(graph)
-        size = BATCHES_PER_COMMIT * self.batch_size
-        groups = iter(list(constrained_batches(parts, size, get_len=_rows, strict=False)))
-
-        async def writer() -> None:
-            for group in groups:
-                await self._write(Graph(group), stored)
-
-        await together(writer() for _ in range(self._writers))
+        await self._write_groups(parts, origins, lambda parts, dropped: None)
         # Only a graph with several documents, or with links, has a say in how documents are linked.
-        if graph.links or (len(parts) > 1 and stored):
+        if graph.links or (len(parts) > 1 and origins):
             await self._write_links(graph)
         await self.write_theory(graph)
+
+    async def write_parts(self, parts: Sequence[DocumentGraph], written: Written) -> None:
+        """Store documents and leave their links. After each transaction, `written` is told what it did."""
+        await self._write_groups(parts, await self._origins(parts), written)
 
     async def write_theory(self, graph: Graph) -> None:
         """Store what the theory phases added to documents that are stored, all at once or not at all."""
@@ -115,17 +119,40 @@ class Store(DatabaseWriter):
         joined = await self._transact(lambda tx: tx.each_id(cypher, ids), write=False)
         with self._gathering() as pending:
             await upsert_theory(self, graph, joined=bool(joined))
-        await self._transact(lambda tx: theory.write(tx, graph, pending))
+        if not await self._transact(lambda tx: theory.write(tx, graph, pending)):
+            log.warning("These communities were not stored: the store's own are of all its documents")
 
-    async def _write(self, graph: Graph, stored: dict[str, list[str]], *, joined: bool = False) -> None:
+    async def _origins(self, parts: Sequence[DocumentGraph]) -> dict[str, Origin]:
+        async def find(tx: Transaction) -> dict[str, Origin]:
+            found = await documents.origins(tx, [part.document for part in parts])
+            await documents.check_unshared(tx, found)
+            return found
+
+        return await self._transact(find, write=False)
+
+    async def _write_groups(
+        self, parts: Sequence[DocumentGraph], origins: Mapping[str, Origin], written: Written
+    ) -> None:
+        size = BATCHES_PER_COMMIT * self.batch_size
+        groups = iter(list(constrained_batches(parts, size, get_len=_rows, strict=False)))
+
+        async def writer() -> None:
+            for group in groups:
+                written(group, await self._write(Graph(group), origins))
+
+        # Documents that move take their links along, which needs the other ends to stay where they are.
+        moves = any(origin.moved for origin in origins.values())
+        await together(writer() for _ in range(1 if moves else self._writers))
+
+    async def _write(self, graph: Graph, origins: Mapping[str, Origin], *, joined: bool = False) -> Dropped:
         with self._gathering(await asyncio.to_thread(document_rows, graph, joined=joined)) as pending:
             await upsert_parts(self, graph)
-        ids = {part.document.id for part in graph.parts}
-        old = {old for id in ids for old in stored.get(id, ())}
-        try:
-            await self._transact(lambda tx: documents.write(tx, pending, old | ids if old else ()))
-        except Conflict:  # another writer came first
-            await self._transact(lambda tx: documents.write(tx, pending, old | ids))
+        documents.note_contents(pending)
+        if not any(part.document.id in origins for part in graph.parts):
+            with suppress(Conflict):  # another writer came first
+                await self._transact(lambda tx: documents.add(tx, pending))
+                return {}
+        return await self._transact(lambda tx: versions.write(tx, graph, pending, origins))
 
     async def _write_links(self, graph: Graph) -> None:
         tenants = {e.id: part.document.tenant for part in graph.parts for e in part.entities}
@@ -136,74 +163,110 @@ class Store(DatabaseWriter):
         async def work(tx: Transaction) -> None:
             for tenant in sorted(set(tenants.values())):
                 links = [m for m in given if tenants.get(m.entity_id, tenants.get(m.into)) == tenant]
-                await documents.relink(tx, tenant, links, among=tenants)
+                await linking.relink(tx, tenant, links, among=tenants)
 
         await self._transact(work)
 
     async def replace_links(self, tenant: str, links: Sequence[Merge]) -> None:
         """Make these the tenant's only SAME_AS edges between entities."""
         given = await self._gather_links(links)
-        await self._transact(lambda tx: documents.relink(tx, tenant, given, among=None))
+        await self._transact(lambda tx: linking.relink(tx, tenant, given, among=None))
 
     async def _gather_links(self, links: Iterable[Merge]) -> list[Merge]:
         """The links as they come out of `upsert_relations`. What else a subclass adds there is written."""
         with self._gathering() as pending:
             await self.write_links(links)
-        rows = pending.edges.pop(("SAME_AS", documents.ENTITIES), [])
+        rows = pending.edges.pop(("SAME_AS", linking.ENTITIES), [])
         if pending.nodes or pending.edges:
             await self._transact(pending.put)
         return [Merge(*row) for row in rows]
 
+    async def link_documents(
+        self, tenant: str, overrides: Overrides, ids: Collection[str]
+    ) -> tuple[list[Merge], set[str]]:
+        """Link these documents and any that have changed. Gives their links, and those that had lost some."""
+        return await self._transact(lambda tx: linking.link(tx, tenant, overrides, ids))
+
     async def remove_document(self, source: object, *more: object, tenant: str = DEFAULT_TENANT) -> None:
-        """Delete documents, named by source or by path, and all that only they supported."""
+        """Delete documents and all that only they supported. A path names every document of that file."""
 
         async def work(tx: Transaction) -> None:
+            spellings = {name: (name, os.path.realpath(name)) for name in map(str, (source, *more))}
+            known = {spelling: make_id(tenant, spelling) for both in spellings.values() for spelling in both}
+            stored = await tx.existing("Document", known.values())
+            by_file = defaultdict(list)
+            for id, _, path, _ in await documents.of_files(tx, tenant, known):
+                by_file[path].append(id)
             ids = set()
-            for name in map(str, (source, *more)):
-                known = [make_id(tenant, spelling) for spelling in (name, os.path.realpath(name))]
-                if not (found := await tx.existing("Document", known)):
+            for name, both in spellings.items():
+                found = [known[spelling] for spelling in both if known[spelling] in stored][:1]
+                found = found or [id for spelling in both for id in by_file[spelling]]
+                if not found:
                     raise StoreError(f"{self.name} has no document {name!r} for the tenant {tenant!r}")
-                ids.add(min(found, key=known.index))
-            await documents.check_unshared(tx, ids)
-            await documents.clear(tx, ids)
-            await documents.mark_stale(tx, [tenant])
+                ids.update(found)
+            await removal.remove(tx, tenant, ids)
 
         await self._transact(work)
+        await self._forget_deleted()
+
+    async def _forget_deleted(self) -> None:
+        """Purge what was deleted from the store's files, where that can be done."""
 
     async def stored_entities(self, tenant: str = DEFAULT_TENANT) -> list[Entity]:
         """The Entity nodes of a tenant's documents, in order of id, without their vectors."""
-        cypher = f"{documents.of_tenant('Entity')} RETURN n.id, n.document_id, n.name, n.type, n.aliases"
-        return [read_entity(*row) for row in sorted(map(tuple, await self._read(cypher, tenant=tenant)))]
+        found = await self._transact(lambda tx: linking.all_entities(tx, tenant), write=False)
+        return sorted(found, key=lambda entity: entity.id)
 
     async def stored_overrides(self, tenant: str = DEFAULT_TENANT) -> list[Override]:
         """The overrides with which a tenant's documents were built, those that keep names apart first."""
-        cypher = "MATCH (d:Document {tenant: $tenant}) RETURN DISTINCT d.overrides"
-        rows = await self._read(cypher, tenant=tenant)
-        return sorted({tuple(override) for (listed,) in rows for override in json.loads(listed)})
+        return await self._transact(lambda tx: linking.stored_overrides(tx, tenant), write=False)
+
+    async def stored_digests(self, ids: Collection[str]) -> dict[str, str]:
+        """The digest of each document with one of these ids."""
+        return await self._transact(lambda tx: documents.digests(tx, ids), write=False)
+
+    async def stored_files(self, tenant: str, files: Collection[str]) -> list[list[str]]:
+        """The id, source, path and digest of each document that was read from one of these files."""
+        return await self._transact(lambda tx: documents.of_files(tx, tenant, files), write=False)
+
+    async def stored_versions(self, given: Sequence[Document]) -> dict[str, Stored]:
+        """For each of these documents, by id, the stored one that it would take its results from."""
+
+        async def work(tx: Transaction) -> tuple[dict[str, Origin], snapshot.Snapshot]:
+            origins = await documents.origins(tx, given)
+            return origins, await snapshot.read(tx, {origin.id for origin in origins.values()})
+
+        origins, found = await self._transact(work, write=False)
+        graph = await asyncio.to_thread(snapshot.as_graph, found)
+        lacking = snapshot.damage(found, graph)
+        joined = found.column("joined")
+        return {
+            id: Stored(graph.part(origin.id), origin.moved, joined[origin.id], lacking.get(origin.id, []))
+            for id, origin in origins.items()
+            if origin.id in joined
+        }
 
     async def read_graph(self, tenant: str = DEFAULT_TENANT) -> Graph:
         """A tenant's documents, in order of source, as the Graph that was written, less its calls."""
 
-        async def work(tx: Transaction) -> Any:
+        async def work(tx: Transaction) -> snapshot.Snapshot:
             ids = await tx.run("MATCH (d:Document {tenant: $tenant}) RETURN d.id", tenant=tenant)
-            tables = await documents.read(tx, [id for (id,) in ids])
-            return tables, await documents.read_links(tx, tenant), await theory.read(tx, tenant, tables)
+            return await snapshot.read_with_links(tx, [id for (id,) in ids])
 
-        tables, links, added = await self._transact(work, write=False)
-        return replace(await asyncio.to_thread(from_tables, tables, links), theory=added)
+        found = await self._transact(work, write=False)
+        graph = await asyncio.to_thread(snapshot.as_graph, found, self.name, whole_tenant=True)
+        if lacking := snapshot.damage(found, graph):
+            first = min(lacking)
+            log.warning(
+                f"{len(lacking)} stored document(s) are damaged: {graph.part(first).document.source} lacks "
+                f"some of its {', '.join(lacking[first])}. Build them again to mend them"
+            )
+        return graph
 
-    async def read_parts(self, ids: Collection[str]) -> Sequence[DocumentGraph]:
-        """The stored documents with these ids, without their theory."""
-        tables = await self._transact(lambda tx: documents.read(tx, ids), write=False)
-        return (await asyncio.to_thread(from_tables, tables, ())).parts
-
-    async def unchanged(self, given: Sequence[Document], recipe: str) -> set[str]:
-        """The ids of those documents that are stored whole, with the same text and by the same recipe."""
-        cypher = "MATCH (d:Document {id: row.id}) WHERE d.complete AND NOT d.joined "
-        cypher += "RETURN d.id, d.digest, d.path, d.pages, d.recipe"
-        rows = await self._transact(lambda tx: tx.each_id(cypher, [d.id for d in given]), write=False)
-        stored = {id: rest for id, *rest in rows}
-        return {d.id for d in given if stored.get(d.id) == [d.digest, d.path, [*d.pages], recipe]}
+    async def read_documents(self, ids: Collection[str]) -> Graph:
+        """As `read_graph`, for some documents. Their communities have only their own entities."""
+        found = await self._transact(lambda tx: snapshot.read_with_links(tx, ids), write=False)
+        return await asyncio.to_thread(snapshot.as_graph, found, self.name)
 
     async def query(self, cypher: str, /, **parameters: Any) -> pd.DataFrame:
         """Run Cypher. A node or an edge comes back as a dict of its properties and its `_label`.
@@ -239,7 +302,7 @@ class Store(DatabaseWriter):
         found: list[Any] = []
         for label, shown in (("Chunk", "text"), ("Entity", "name")):
             cypher = (
-                f"{documents.of_tenant(label)} WHERE n.embedding IS NOT NULL "
+                f"{linking.of_tenant(label)} WHERE n.embedding IS NOT NULL "
                 f"WITH d, n, {self._cosine.format(size=len(wanted))} AS score WHERE score >= -2 "  # not NaN
                 f"RETURN n.id AS id, n.{shown}, d.source, score ORDER BY score DESC, id LIMIT {int(limit)}"
             )

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from ..errors import StoreError
 from ..records import Document
 from ..text.tables import has_no_id
-from . import links, snapshot
+from . import linking, snapshot
 from .database_writer import Pending
 from .schema import EDGES, OWNED
 from .transaction import Transaction
@@ -19,7 +19,6 @@ class Origin(NamedTuple):
     """The stored document that another takes its results from. It goes if it has `moved`."""
 
     id: str
-    source: str
     moved: bool = False
 
 
@@ -35,9 +34,9 @@ async def lock(tx: Transaction, ids: Collection[str]) -> dict[str, str]:
 
 
 async def origins(tx: Transaction, documents: Sequence[Document]) -> dict[str, Origin]:
-    """For each document, by id: itself if its text is stored, else a file with its text, else its old text."""
+    """For each document, by id: itself with the same text, else a file with its text, else its old text."""
     stored = await digests(tx, [document.id for document in documents])
-    found = {d.id: Origin(d.id, d.source) for d in documents if d.id in stored}
+    found = {d.id: Origin(d.id) for d in documents if d.id in stored}
     unknown = [d for d in documents if d.path and stored.get(d.id) != d.digest]
     cypher = "MATCH (d:Document {digest: row.id}) WHERE d.path <> '' AND NOT d.joined "
     cypher += "RETURN d.source, d.id, d.tenant, d.digest, d.path"
@@ -51,9 +50,9 @@ async def origins(tx: Transaction, documents: Sequence[Document]) -> dict[str, O
             was_numbered = path == document.path and has_no_id(source, path, "")
             if id not in taken and (was_numbered or not os.path.exists(path)):
                 taken.add(id)
-                found[document.id] = Origin(id, source, moved=True)
+                found[document.id] = Origin(id, moved=True)
                 break
-            found[document.id] = Origin(id, source)
+            found[document.id] = Origin(id)
     return found
 
 
@@ -93,7 +92,7 @@ async def add(tx: Transaction, pending: Pending) -> None:
     written = pending.nodes["Document"]
     await tx.put_nodes("Document", written, new=True)
     await pending.put_contents(tx, {row[0] for row in written}, new=True)
-    await links.mark_stale(tx, {row[1] for row in written})
+    await linking.mark_stale(tx, {row[1] for row in written})
 
 
 async def clear(
@@ -107,8 +106,10 @@ async def clear(
     for label in OWNED:
         cypher = f"MATCH (n:{label} {{document_id: row.id}}) RETURN n.id"
         nodes[label] = [id for (id,) in await tx.each_id(cypher, ids)]
-    for label, reason in (("Entity", links.GONE), ("TheoryAtom", "restated")):
-        await links.bridge(tx, label, {id for id in nodes[label] if id not in keep and id not in moving}, reason)
+    for label, reason in (("Entity", linking.GONE), ("TheoryAtom", "restated")):
+        await linking.bridge(
+            tx, label, {id for id in nodes[label] if id not in keep and id not in moving}, reason
+        )
     ours = {
         "MENTIONS": "WHERE r.start_char IS NOT NULL",
         "RELATES": "WHERE r.chunk_id <> '' OR (r.chunk_id = '' AND a.document_id = b.document_id)",

@@ -8,7 +8,7 @@ from itertools import pairwise
 
 from ..consolidation import Overrides
 from ..records import Entity, Merge, Override, normalise
-from . import documents, links, theory
+from . import documents, linking, theory
 from .transaction import Transaction
 
 QUOTED = re.compile(r'"(.+)"', re.DOTALL)
@@ -17,17 +17,17 @@ QUOTED = re.compile(r'"(.+)"', re.DOTALL)
 async def remove(tx: Transaction, tenant: str, ids: Collection[str]) -> None:
     await documents.check_unshared(tx, ids)
     await documents.lock(tx, ids)
-    await links.lock(tx)
+    await linking.lock(tx)
     atoms = await tx.each_id("MATCH (n:TheoryAtom {document_id: row.id}) RETURN n.id", ids)
     await theory.outdate_strengths(tx, (id for (id,) in atoms))
-    names = _names(await links.entities_of(tx, ids))
-    await links.unsettle(tx, dict.fromkeys(ids, tenant))
+    names = _names(await linking.entities_of(tx, ids))
+    await linking.unsettle(tx, dict.fromkeys(ids, tenant))
     await documents.clear(tx, ids)
     await _forget_overrides(tx, tenant, names)
-    if await links.is_filed(tx, tenant):
-        await links.link(tx, tenant, Overrides())
+    if await linking.is_filed(tx, tenant):
+        await linking.link(tx, tenant, Overrides())
     await _forget_reasons(tx, tenant)
-    await links.mark_stale(tx, [tenant])
+    await linking.mark_stale(tx, [tenant])
     await theory.relabel(tx, [tenant])
     if not await tx.run("MATCH (d:Document {tenant: $tenant}) RETURN d.id LIMIT 1", tenant=tenant):
         await tx.run("MATCH (k:NameKey {tenant: $tenant}) DELETE k", tenant=tenant)
@@ -39,10 +39,10 @@ def _names(entities: Collection[Entity]) -> set[str]:
 
 async def _forget_overrides(tx: Transaction, tenant: str, names: set[str]) -> None:
     """Take the names that only the removed documents had out of the other documents' overrides."""
-    stored = await links.overrides_by_document(tx, tenant)
+    stored = await linking.overrides_by_document(tx, tenant)
     names = names & {normalise(name) for listed in stored.values() for _, *pair in listed for name in pair}
     if names:
-        names -= _names(await links.all_entities(tx, tenant))
+        names -= _names(await linking.all_entities(tx, tenant))
     rows = []
     for id, listed in stored.items():
         kept = listed
@@ -50,7 +50,9 @@ async def _forget_overrides(tx: Transaction, tenant: str, names: set[str]) -> No
             kept = _without(kept, name)
         if kept != listed:
             rows.append((id, json.dumps(kept)))
-    await tx.each("MATCH (d:Document {id: row.id}) SET d.overrides = row.overrides", ("id", "overrides"), rows)
+    await tx.each(
+        "MATCH (d:Document {id: row.id}) SET d.overrides = row.overrides", ("id", "overrides"), rows
+    )
 
 
 def _without(overrides: list[Override], gone: str) -> list[Override]:
@@ -67,7 +69,7 @@ def _without(overrides: list[Override], gone: str) -> list[Override]:
 
 async def _forget_reasons(tx: Transaction, tenant: str) -> None:
     """Reword each link whose reason quotes a name that nothing in its group has any longer."""
-    cypher = f"{links.of_tenant('Entity')} MATCH (n)-[r:SAME_AS]->(b:Entity) WHERE r.reason IS NOT NULL "
+    cypher = f"{linking.of_tenant('Entity')} MATCH (n)-[r:SAME_AS]->(b:Entity) WHERE r.reason IS NOT NULL "
     rows = await tx.run(f"{cypher} RETURN n.id, b.id, r.reason, n.name, b.name", tenant=tenant)
     names = defaultdict(set)
     for _, head, _, *own in rows:
@@ -76,4 +78,6 @@ async def _forget_reasons(tx: Transaction, tenant: str) -> None:
     for id, head, reason, *_ in rows:
         if (quoted := QUOTED.search(reason)) and quoted[1] not in names[head]:
             stored.add(Merge(id, head, reason))
-    await links.replace_links(tx, tenant, stored, {Merge(m.entity_id, m.into, links.GONE) for m in stored})
+    await linking.replace_links(
+        tx, tenant, stored, {Merge(m.entity_id, m.into, linking.GONE) for m in stored}
+    )

@@ -96,6 +96,7 @@ def document_rows(graph: Graph, *, joined: bool = False) -> list[Row]:
         return (
             *(d.id, d.tenant, d.source, d.path, d.digest, [*d.pages], part.model, part.embedder, part.recipe),
             *(not part.failed, json.dumps(dict(part.failed)), joined, json.dumps(part.overrides)),
+            *(None, None, None),  # counts, phases and unlinked, which the store fills in
             *(json.dumps(extracted), d.text),
         )
 
@@ -136,7 +137,7 @@ def from_tables(tables: Tables, links: Sequence[Merge]) -> Graph:
 
 
 def _part(row: Row, records: Mapping[str, list[Any]]) -> DocumentGraph:
-    _, tenant, source, path, _, pages, model, embedder, recipe, _, failed, _, overrides, _, text = row
+    _, tenant, source, path, _, pages, model, embedder, recipe, _, failed, _, overrides, *_, text = row
     return DocumentGraph(
         Document(text, source, tenant, path, tuple(pages or ())),
         chunks=sorted(records["chunks"], key=attrgetter("index")),

@@ -22,7 +22,7 @@ COUNTED = {
     "CONTAINS": "edges",
     "NEXT": "edges",
 }
-RESULTS = {"relations": "inferred facts", "descriptions": "descriptions", "arguments": "atoms or their links"}
+RESULTS = {"relations": "inferred facts", "descriptions": "descriptions", "arguments": "arguments"}
 # A node or an edge that lacks one of these is not ours, or no longer whole.
 NEEDED = {
     "Chunk": "position start_char end_char text",
@@ -95,8 +95,9 @@ async def read_atoms(tx: Transaction, ids: Collection[str], found: Snapshot) -> 
         found.edges[name] = sorted(set(map(tuple, rows)))
 
 
-async def read_across(tx: Transaction, found: Snapshot) -> None:
-    """Add what joins these documents to others: their entities' links, and their tenants' communities."""
+async def read_with_links(tx: Transaction, ids: Collection[str]) -> Snapshot:
+    """As `read`, with what joins these documents to others: links, and their tenants' communities."""
+    found = await read(tx, ids)
     ids = list(found.column("id"))
     cypher = f"{_owned('Entity')} MATCH (n)-[r:SAME_AS]->(b:Entity) RETURN n.id, b.id, r.reason"
     found.links = [Merge(a, b, reason or "") for a, b, reason in await tx.each_id(cypher, ids)]
@@ -110,6 +111,7 @@ async def read_across(tx: Transaction, found: Snapshot) -> None:
         found.edges["member"] = await tx.each_id(f"{cypher} RETURN n.id, a.id, b.id", tenants)
         cypher = f"{match} MATCH (n)-[:IN_COMMUNITY]->(b:Community) RETURN n.id, b.id"
         found.edges["parent"] = await tx.each_id(cypher, tenants)
+    return found
 
 
 def count_rows(tables: Tables) -> dict[str, Counter[str]]:
@@ -135,15 +137,23 @@ def count_results(theory: Theory, owner: Mapping[str, str]) -> Counter[tuple[str
     return counts
 
 
-def damage(found: Snapshot) -> dict[str, str]:
+def damage(found: Snapshot, graph: Graph) -> dict[str, list[str]]:
     """For each document that lacks some of the nodes and edges that were written for it, what it lacks."""
     present = count_rows(found.tables)
-    lacking = {}
+    lacking = defaultdict(list)
     for id, counts in found.column("counts").items():
-        kinds = [COUNTED[kind] for kind, count in json.loads(counts).items() if present[id][kind] < count]
-        if kinds:
-            lacking[id] = f"some of its {', '.join(dict.fromkeys(kinds))} were missing from the store"
-    return lacking
+        for kind, count in json.loads(counts).items():
+            if present[id][kind] < count:
+                lacking[id].append(COUNTED[kind])
+    joined = found.column("joined")
+    for atom in graph.theory.atoms:
+        if graph.theory.done["arguments"].get(atom.document_id) and not joined[atom.document_id]:
+            named = graph.part(atom.document_id).named_in(atom.start, atom.end)
+            if not atom.chunk_id or set(named) - set(atom.entities):
+                lacking[atom.document_id].append("edges")
+    for id, phases in lost_phases(found, graph.theory).items():
+        lacking[id] += (RESULTS[phase] for phase in phases)
+    return {id: list(dict.fromkeys(kinds)) for id, kinds in lacking.items()}
 
 
 def lost_phases(found: Snapshot, theory: Theory) -> dict[str, list[str]]:

@@ -11,7 +11,7 @@ from dataclasses import replace
 from ..errors import StoreError
 from ..graph import Graph
 from ..records import Relation, TheoryAtom
-from . import documents, links, snapshot
+from . import documents, linking, snapshot
 from .database_writer import Pending
 from .schema import Pair, Row
 from .transaction import Transaction
@@ -28,7 +28,7 @@ async def write(tx: Transaction, graph: Graph, pending: Pending) -> bool:
     theory = graph.theory
     ids = {part.document.id for part in graph.parts}
     digests = await documents.lock(tx, ids)
-    await links.lock(tx)
+    await linking.lock(tx)
     cypher = "MATCH (d:Document {id: row.id}) RETURN d.id, d.phases"
     ledgers = {id: json.loads(ledger or "{}") for id, ledger in await tx.each_id(cypher, ids)}
     outdated = {p.document.id for p in graph.parts if digests.get(p.document.id) != p.document.digest}
@@ -44,7 +44,7 @@ async def write(tx: Transaction, graph: Graph, pending: Pending) -> bool:
 
     tenants = sorted({part.document.tenant for part in graph.parts})
     if await _write_per_document(tx, graph, pending, ran):
-        await links.mark_stale(tx, tenants)
+        await linking.mark_stale(tx, tenants)
         for ledger in ledgers.values():
             ledger.pop("communities", None)
     is_newest = "communities" not in ran or await _write_fusion(tx, graph, pending, tenants, outdated)
@@ -89,7 +89,7 @@ async def _write_per_document(
     match = "MATCH (a:Entity {document_id: row.id})-[r:RELATES]->(b:Entity) WHERE r.inferred"
     before = await tx.each_id(f"{match} RETURN a.id, b.id, r.predicate", ran.get("relations", ()))
     await tx.each_id(f"{match} DELETE r", ran.get("relations", ()))
-    inferred = pending.edges.get(("RELATES", links.ENTITIES), [])
+    inferred = pending.edges.get(("RELATES", linking.ENTITIES), [])
 
     cypher = "MATCH (n:Entity {document_id: row.id}) SET n.description = NULL"
     await tx.each_id(cypher, ran.get("descriptions", ()))
@@ -145,7 +145,7 @@ async def _write_fusion(
         if type == "IN_COMMUNITY":
             await (put_where_ends_are(tx, type, ends, rows) if is_behind else tx.put_edges(type, ends, rows))
     if is_behind:
-        await links.mark_stale(tx, tenants)
+        await linking.mark_stale(tx, tenants)
         await relabel(tx, tenants)
 
     current = [atom.id for atom in theory.atoms if atom.document_id not in outdated]
@@ -177,7 +177,9 @@ async def _write_strengths(tx: Transaction, graph: Graph, outdated: Collection[s
 
 async def _connected(tx: Transaction, atoms: Iterable[str]) -> set[str]:
     """These atoms, and all that links and restatements lead to from them."""
-    cypher = "MATCH (a:TheoryAtom {id: row.id})-[:SUPPORTS|ATTACKS|SAME_AS]-(b:TheoryAtom) RETURN DISTINCT b.id"
+    cypher = (
+        "MATCH (a:TheoryAtom {id: row.id})-[:SUPPORTS|ATTACKS|SAME_AS]-(b:TheoryAtom) RETURN DISTINCT b.id"
+    )
     found = set(atoms)
     new = set(found)
     while new:
@@ -198,7 +200,9 @@ async def relabel(tx: Transaction, tenants: Collection[str]) -> None:
     match = "MATCH (c:Community {tenant: row.id})"
     labels = dict(await tx.each_id(f"{match} RETURN c.id, c.label", tenants))
     names = defaultdict(list)
-    for id, name in await tx.each_id(f"{match} MATCH (c)<-[:IN_COMMUNITY]-(e:Entity) RETURN c.id, e.name", tenants):
+    for id, name in await tx.each_id(
+        f"{match} MATCH (c)<-[:IN_COMMUNITY]-(e:Entity) RETURN c.id, e.name", tenants
+    ):
         names[id].append(name or "")
     await tx.each_id("MATCH (c:Community {id: row.id}) DETACH DELETE c", labels.keys() - names.keys())
     rows = []
@@ -211,7 +215,9 @@ async def relabel(tx: Transaction, tenants: Collection[str]) -> None:
     await tx.each("MATCH (c:Community {id: row.id}) SET c.label = row.label", ("id", "label"), rows)
 
 
-async def _clear(tx: Transaction, label: str, old: list[str], keep: Collection[str], edges: list[str]) -> None:
+async def _clear(
+    tx: Transaction, label: str, old: list[str], keep: Collection[str], edges: list[str]
+) -> None:
     """Delete the old nodes. Those that will be written again lose only our edges, and keep the user's."""
     match = f"MATCH (n:{label} {{id: row.id}})"
     await tx.each_id(f"{match} DETACH DELETE n", (id for id in old if id not in keep))

@@ -18,6 +18,7 @@ async def note_what_is_stored(tx: Transaction) -> None:
     A phase that has results was run by the model that read the document, so that model is its stamp.
     """
     ids = [id for (id,) in await tx.run("MATCH (d:Document) RETURN d.id")]
+    fused = await tx.run("MATCH (c:Community) WHERE NOT c.stale RETURN DISTINCT c.tenant")
     for batch in batched(ids, tx.batch_size):
         found = await snapshot.read(tx, batch)
         graph = snapshot.as_graph(found)
@@ -27,6 +28,8 @@ async def note_what_is_stored(tx: Transaction) -> None:
         for part in graph.parts:
             id = part.document.id
             ledger = {p: [part.model, results[p, id]] for p in snapshot.RESULTS if results[p, id]}
+            if [part.document.tenant] in fused:
+                ledger["communities"] = [part.model, 0]
             record = RECORD.fullmatch(part.document.source)
             path = part.document.path or (record[1] if record else "")
             rows.append((id, json.dumps(counts[id]), json.dumps(ledger), path))

@@ -1,6 +1,6 @@
 """Putting new versions in place of stored documents, with all their theory that still holds.
 
-The theory is read and carried over in the transaction that writes, so nothing that another build added is lost.
+The theory is read and carried over in the transaction that writes, so none that another build added is lost.
 """
 
 import json
@@ -11,19 +11,20 @@ from dataclasses import replace
 from ..errors import StoreError
 from ..graph import DocumentGraph, Graph
 from ..records import Theory, make_id, normalise
-from . import documents, graph_records, links, snapshot, theory
+from . import documents, graph_records, linking, snapshot, theory
 from .database_writer import Pending
 from .documents import Origin
 from .rows import triple_row
 from .transaction import Transaction
 
+OF_ENTITIES = ("relations", "descriptions")
 Dropped = dict[str, list[str]]  # for each document, by id, the results that its new version does not have
 
 
 async def write(tx: Transaction, graph: Graph, pending: Pending, origins: Mapping[str, Origin]) -> Dropped:
     """Write the pending documents, which are the graph's, in place of their stored versions."""
     ids = {part.document.id for part in graph.parts}
-    origins = {id: origins.get(id) or Origin(id, "") for id in ids}
+    origins = {id: origins.get(id) or Origin(id) for id in ids}
     replaced = ids | {origin.id for origin in origins.values() if origin.moved}
     digests = await documents.lock(tx, ids | {origin.id for origin in origins.values()})
     for document in (part.document for part in graph.parts):
@@ -49,23 +50,29 @@ async def write(tx: Transaction, graph: Graph, pending: Pending, origins: Mappin
             is_copy = origin.id != id and not origin.moved
             heirs = _heirs(old.part(origin.id), part)
             carried[id], atoms = _carried(theories[origin.id], part, heirs, is_copy)
+            if _findings(old.part(origin.id)) != _findings(part):  # so there is more to infer and describe
+                done = {phase: by for phase, by in carried[id].done.items() if phase not in OF_ENTITIES}
+                carried[id] = replace(carried[id], done=done)
             if not is_copy:
                 successors |= heirs | atoms
                 is_same = _has_same_facts(old.part(origin.id), part, heirs)
                 dropped[id] = _difference(theories[origin.id], carried[id])
         if id in digests and (origin.id != id or id not in carried):
             dropped[id] = _difference(theories[id], Theory())
+            dropped[id] += ["the text that it had"] if origin.id != id else []
         if not is_same:
             stale.add(part.document.tenant)
 
-    lost = [atom.id for atom in old.theory.atoms if atom.document_id in replaced and atom.id not in successors]
+    lost = [
+        atom.id for atom in old.theory.atoms if atom.document_id in replaced and atom.id not in successors
+    ]
     if await theory.outdate_strengths(tx, lost) - replaced:
         for id in {atom.document_id for atom in old.theory.atoms if atom.id in set(lost)} & ids:
             dropped[id].append("the strengths that other documents' atoms drew from it")
     moving = {before: after for before, after in successors.items() if before != after}
     edges = await _edges_across(tx, moving)
     tenants = found.column("tenant")
-    await links.unsettle(tx, {id: tenants[id] for id in replaced & tenants.keys()})
+    await linking.unsettle(tx, {id: tenants[id] for id in replaced & tenants.keys()})
     keep = {row[0] for rows in pending.nodes.values() for row in rows}
     keep |= {after for before, after in successors.items() if before == after}
     await tx.put_nodes("Document", pending.nodes["Document"])
@@ -75,7 +82,7 @@ async def write(tx: Transaction, graph: Graph, pending: Pending, origins: Mappin
     for (type, ends), rows in edges.items():
         rows = [(moving.get(a, a), moving.get(b, b), *rest) for a, b, *rest in rows]
         await theory.put_where_ends_are(tx, type, ends, [row for row in rows if row[0] != row[1]])
-    await links.mark_stale(tx, stale)
+    await linking.mark_stale(tx, stale)
     return {id: results for id, results in dropped.items() if results}
 
 
@@ -117,6 +124,11 @@ def _heirs(old: DocumentGraph, new: DocumentGraph) -> dict[str, str]:
     return found
 
 
+def _findings(part: DocumentGraph) -> set[tuple[int, int | str]]:
+    """Where names and facts were found, however the names are joined."""
+    return {*((m.start, m.end) for m in part.mentions), *((t.start, t.predicate) for t in part.triples)}
+
+
 def _has_same_facts(old: DocumentGraph, new: DocumentGraph, heirs: Mapping[str, str]) -> bool:
     names = sorted((heirs.get(entity.id, ""), entity.name) for entity in old.joined_entities)
     facts = {(heirs.get(t.source), t.predicate, heirs.get(t.target)) for t in old.joined_triples}
@@ -136,8 +148,9 @@ def _carried(
         if atom.document_id != id:
             ids[atom.id] = make_id(id, "atom", atom.start, atom.end, atom.text)
         strength = None if is_copy else atom.strength
-        place = {"chunk_id": part.chunk_at(atom.start), "entities": part.named_in(atom.start, atom.end)}
-        atoms.append(replace(atom, id=ids[atom.id], document_id=id, strength=strength, **place))  # type: ignore[arg-type]
+        atom = replace(atom, id=ids[atom.id], document_id=id, strength=strength)
+        named = part.named_in(atom.start, atom.end)
+        atoms.append(replace(atom, chunk_id=part.chunk_at(atom.start), entities=named))
     stated = {triple.key for triple in part.joined_triples}
     inferred = {}
     for t in old.inferred:
@@ -170,7 +183,10 @@ async def _edges_across(tx: Transaction, ids: Collection[str]) -> dict[tuple[str
     found = {}
     for label in ("Entity", "TheoryAtom"):
         rows = []
-        for pattern in (f"(a:{label} {{id: row.id}})-[r:SAME_AS]->(b", f"(b:{label} {{id: row.id}})<-[r:SAME_AS]-(a"):
+        for pattern in (
+            f"(a:{label} {{id: row.id}})-[r:SAME_AS]->(b",
+            f"(b:{label} {{id: row.id}})<-[r:SAME_AS]-(a",
+        ):
             rows += await tx.each_id(f"MATCH {pattern}:{label}) RETURN a.id, b.id, r.reason", ids)
         found["SAME_AS", (label, label)] = rows
     cypher = "MATCH (a:Entity {id: row.id})-[:IN_COMMUNITY]->(b:Community) RETURN a.id, b.id"
@@ -186,10 +202,12 @@ async def _put_theory(tx: Transaction, graph: Graph, carried: Mapping[str, Theor
         atoms=[atom for own in carried.values() for atom in own.atoms],
         links=[link for own in carried.values() for link in own.links if link.source not in kept],
     )
-    await tx.put_edges("RELATES", links.ENTITIES, list(map(triple_row, whole.inferred)))
+    await tx.put_edges("RELATES", linking.ENTITIES, list(map(triple_row, whole.inferred)))
     await theory.describe(tx, whole.descriptions.items())
     atoms = (a for a in whole.atoms if a.id not in kept)
-    await tx.put_nodes("TheoryAtom", ((a.id, a.document_id, a.role, a.text, a.start, a.end, a.strength) for a in atoms))
+    await tx.put_nodes(
+        "TheoryAtom", ((a.id, a.document_id, a.role, a.text, a.start, a.end, a.strength) for a in atoms)
+    )
     edges = defaultdict(list)
     for r in graph_records.of_atoms(replace(graph, theory=whole), {}):
         span = (r.start, r.end, r.page) if r.type == "MENTIONS" else ()

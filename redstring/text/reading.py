@@ -54,9 +54,13 @@ def stream_documents(
         rows: dict[str, str] = {}
         for document in _expand(source, skip, files):
             document = replace(document, tenant=tenant) if tenant else document
-            if document.row_id and rows.setdefault(document.id, document.digest) == document.digest:
-                if digests.get(document.id, document.digest) != document.digest:  # another frame has this id
-                    document = document.known_by_text()
+            is_taken = digests.get(document.id, document.digest) != document.digest
+            if (
+                document.row_id
+                and rows.setdefault(document.id, document.digest) == document.digest
+                and is_taken
+            ):
+                document = document.known_by_text()  # an earlier frame has this id
             if document.id not in digests:
                 digests[document.id] = document.digest
                 yield document

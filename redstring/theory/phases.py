@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import asyncio
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Awaitable, Iterable, Mapping, Sequence
 from contextlib import AsyncExitStack
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -13,10 +13,12 @@ from typing import Any, Protocol
 from ..errors import InputError, require_count
 from ..extraction.extractor import AnyModel
 from ..extraction.pipeline import ExtractionPipeline, Run
-from ..graph import Graph
+from ..graph import DocumentGraph, Graph
 from ..models.local import LocalModel
+from ..models.questions import Question
+from ..records import Relation, Theory, TheoryAtom, make_id
 from . import arguments, descriptions, fusion, relations, weighing
-from .asking import Asker
+from .asking import BATCH, Asker
 from .strengths import argument_strengths
 
 PHASES = {"relations": 3, "descriptions": 4, "arguments": 4, "communities": 5, "strengths": 6}
@@ -27,8 +29,6 @@ CALLS_A_CHUNK = {"relations": 1, "descriptions": 1, "arguments": 4, "communities
 
 
 class TheoryStore(Protocol):
-    def __await__(self) -> Any: ...
-
     async def write_theory(self, graph: Graph) -> None: ...
 
 
@@ -72,13 +72,47 @@ class Phases:
             return self.max_calls - self.spent[phase]
         return CALLS_A_CHUNK[phase] * sum(-(-length // 3000) for length in chunk_lengths)
 
+    def undone(self, graph: Graph, phase: str, run: Run) -> list[DocumentGraph]:
+        """The documents of a stored graph on which this model has yet to run a phase, as far as is asked."""
+        by = self._stamp(graph, phase, run)
+        enough = (f"{by}/", f"{by}/{self.max_calls}") if run.server.identity else ()
+        stamps = graph.theory.done.get(phase, {})
+        if phase == "strengths" or (
+            phase == "communities" and any(c.stale for c in graph.theory.communities)
+        ):
+            return list(graph.parts)
+        # A store of schema 1 knows only the name of the model that read a document.
+        named = {p.document.id for p in graph.parts if stamps.get(p.document.id) == p.model and not self.seed}
+        return [
+            p for p in graph.parts if p.document.id not in named and stamps.get(p.document.id) not in enough
+        ]
+
+    def _stamp(self, graph: Graph, phase: str, run: Run | None) -> str:
+        """A hash of all that decides a phase's results, besides the documents and the cap."""
+        how: list[object] = [run.server.identity, run.settings.repeat] if run else []
+        if phase == "relations" and run:
+            how.append(run.settings.relations)
+        if phase == "communities":  # with the size of the results, so that a loss of some is noticed
+            members = sum(len(community.members) for community in graph.theory.communities)
+            how += [self.seed, members, len(graph.theory.restated)]
+        return make_id(*how)[:12]
+
     async def run(
-        self, graph: Graph, names: Sequence[str], run: Run | None, progress: bool, allow_partial: bool
+        self,
+        graph: Graph,
+        names: Sequence[str],
+        run: Run | None,
+        progress: bool,
+        allow_partial: bool,
+        keep_earlier: bool = False,
     ) -> Graph:
-        """Those of `names` that were chosen, in order. A failed call is raised when its phase ends."""
+        """Those of `names` that were chosen, in order. A failed call is raised when its phase ends.
+
+        With `keep_earlier`, a phase that is cut short only adds to the results that the graph has.
+        """
         for phase in (name for name in self.phases if name in names):
             cap = self.cap(phase, (len(chunk.text) for part in graph.parts for chunk in part.chunks))
-            asker = Asker(run, phase, cap, progress) if run else None
+            asker = _WatchedAsker(run, phase, cap, progress) if run else None
             if phase == "strengths":
                 found = await asyncio.to_thread(weighing.weigh, graph, self.semantics, self.base)
             elif phase == "communities":
@@ -87,10 +121,68 @@ class Phases:
                 assert asker
                 found = await ASKING[phase](graph, asker)
             self.spent[phase] += cap - asker.left if asker else 0
+            limit = ""
+            if asker and asker.failures:
+                limit = "failed"
+            elif asker and (asker.skipped or (asker.is_full and phase != "arguments")):
+                limit = str(self.max_calls)
+            if limit and keep_earlier and phase in ASKING:
+                found = _with_earlier(graph.theory, found)
             graph = replace(graph, theory=graph.theory.after(phase, found))
+            stamp = f"{self._stamp(graph, phase, run)}/{limit}"
+            done = {**graph.theory.done, phase: {part.document.id: stamp for part in graph.parts}}
+            graph = replace(graph, theory=replace(graph.theory, done=done))
             if asker:
                 asker.report(graph, allow_partial)
         return graph
+
+
+class _WatchedAsker(Asker):
+    is_full = False  # whether a phase had questions for all the calls that it was allowed
+
+    async def answers(self, instructions: str, questions: Sequence[Question]) -> list[str | None]:
+        self.is_full = len(questions) >= self.left * BATCH
+        return await super().answers(instructions, questions)
+
+
+def _with_earlier(earlier: Theory, found: dict[str, Any]) -> dict[str, Any]:
+    """Facts and descriptions join the earlier ones. A document has the fuller of its sets of atoms."""
+    if "inferred" in found:
+        facts = {triple.key: triple for triple in (*earlier.inferred, *found["inferred"])}
+        return {"inferred": [facts[key] for key in sorted(facts)]}
+    if "descriptions" in found:
+        return {"descriptions": {**earlier.descriptions, **found["descriptions"]}}
+    old = Counter(atom.document_id for atom in earlier.atoms)
+    old.update(_owners(earlier.atoms, earlier.links))
+    new = Counter(atom.document_id for atom in found["atoms"])
+    new.update(_owners(found["atoms"], found["links"]))
+    kept = old - new
+    atoms = [atom for atom in earlier.atoms if atom.document_id in kept]
+    atoms += [atom for atom in found["atoms"] if atom.document_id not in kept]
+    links = [
+        r for r, id in zip(earlier.links, _owners(earlier.atoms, earlier.links), strict=True) if id in kept
+    ]
+    links += [
+        r
+        for r, id in zip(found["links"], _owners(found["atoms"], found["links"]), strict=True)
+        if id not in kept
+    ]
+    return found | {"atoms": atoms, "links": links}
+
+
+def _owners(atoms: Iterable[TheoryAtom], links: Iterable[Relation]) -> list[str]:
+    """The document of each link."""
+    owner = {atom.id: atom.document_id for atom in atoms}
+    return [owner[link.source] for link in links]
+
+
+async def save_theory(graph: Graph, store: TheoryStore) -> Graph:
+    """Write the phases whose results did not come from this store, which may have newer ones by now."""
+    theory = graph.theory
+    name = getattr(store, "name", None)
+    unsaved = [phase for phase in theory.phases if not name or theory.saved.get(phase) != name]
+    await store.write_theory(replace(graph, theory=replace(theory, phases=tuple(unsaved))))
+    return replace(graph, theory=replace(theory, saved=dict.fromkeys(theory.phases, name or "")))
 
 
 async def _alone(
@@ -101,7 +193,7 @@ async def _alone(
             f"a phase takes the Graph that build_graph or store.read_graph gives, not {type(graph)}"
         )
     if store is not None and not hasattr(store, "write_theory"):
-        raise InputError(f"store must be what open_store gives, not {type(store)}")
+        raise InputError(f"store must be what open_store gives, or a GraphWriter, not {type(store)}")
     settings = {name: graph.settings[name] for name in ("concurrency", "relations") if name in graph.settings}
     settings |= options | {"phases": [phase]}
     chosen, how = (
@@ -109,7 +201,7 @@ async def _alone(
         (settings.pop("progress", True), settings.pop("allow_partial", False)),
     )
     async with AsyncExitStack() as stack:
-        if store is not None:
+        if isinstance(store, Awaitable):
             await store
         if not model and phase not in CORPUS_WIDE:
             model = stack.enter_context(LocalModel())
@@ -118,9 +210,7 @@ async def _alone(
         )
         graph = await chosen.run(graph, [phase], run, *how)
     graph = replace(graph, call_log=[*graph.call_log, *run.caller.log]) if run else graph
-    if store is not None:
-        await store.write_theory(graph)
-    return graph
+    return graph if store is None else await save_theory(graph, store)
 
 
 async def infer_relations(

@@ -18,7 +18,9 @@ from .snapshot import to_heads
 from .transaction import Transaction
 
 ENTITIES = ("Entity", "Entity")
-ENTITY = "WHERE n.name IS NOT NULL AND n.type IS NOT NULL RETURN n.id, n.document_id, n.name, n.type, n.aliases"
+ENTITY = (
+    "WHERE n.name IS NOT NULL AND n.type IS NOT NULL RETURN n.id, n.document_id, n.name, n.type, n.aliases"
+)
 GONE = "both were linked to an entity that is gone"
 RULES = version("redstring-lab")  # keys may be made otherwise by another version
 
@@ -139,13 +141,17 @@ async def link(
     await lock(tx)
     overrides = given.added(await stored_overrides(tx, tenant))
     same = {normalise(name) for pair in overrides.same for name in pair}
-    pairs = (sorted({tuple(map(normalise, pair)) for pair in p}) for p in (overrides.same, overrides.different))
+    pairs = (
+        sorted({tuple(map(normalise, pair)) for pair in p}) for p in (overrides.same, overrides.different)
+    )
     rules = (make_id(tenant, "rules"), tenant, None, [make_id(RULES, *pairs)])
     cypher = "MATCH (n:{} {{unlinked: $tenant}}) RETURN n.id"
     changed = {id for (id,) in await tx.run(cypher.format("Document"), tenant=tenant)}
     unsettled = {id for (id,) in await tx.run(cypher.format("NameKey"), tenant=tenant)}
 
-    is_current = await tx.each_id("MATCH (k:NameKey {id: row.id}) RETURN k.entities", rules[:1]) == [[rules[3]]]
+    is_current = await tx.each_id("MATCH (k:NameKey {id: row.id}) RETURN k.entities", rules[:1]) == [
+        [rules[3]]
+    ]
     if is_current:
         entities = await entities_of(tx, {*changed, *ids})
         entities, listed = await _reachable(tx, tenant, same, entities, unsettled)
@@ -157,7 +163,9 @@ async def link(
     for entity in sorted(entities, key=lambda entity: entity.id):
         for key in _keys(entity, tenant, same):
             filed[key].append(entity.id)
-    rows = [(key, tenant, None, own) for key, own in filed.items() if key in unsettled or listed.get(key) != own]
+    rows = [
+        (key, tenant, None, own) for key, own in filed.items() if key in unsettled or listed.get(key) != own
+    ]
     await tx.put_nodes("NameKey", rows if is_current else [*rows, rules])
     await tx.each_id("MATCH (k:NameKey {id: row.id}) DELETE k", listed.keys() - filed.keys() - {rules[0]})
     await tx.each_id("MATCH (d:Document {id: row.id}) SET d.unlinked = NULL", sorted(changed))
