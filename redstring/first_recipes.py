@@ -14,14 +14,14 @@ from .models.local import DEFAULT_MODEL
 from .records import make_id
 from .reuse import CHUNKING, JUDGED, reading_of
 
-VERSION = "0.1.0"
+VERSIONS = ("0.1.0", "0.2.0")
 FIRST_DEFAULT_MODEL = "SmolLM2-1.7B-Instruct"
 MOST_AT_ONCE = 64  # a higher concurrency is recognised only by a build that has the same
-SETTINGS = (
-    "Settings(chunk_size={s.chunk_size}, overlap={s.overlap}, concurrency={concurrency}, "
-    "schedule={schedule!r}, lag={lag}, carryover={s.carryover!r}, carryover_size={s.carryover_size}, "
-    "gleaning={s.gleaning}, replies={replies!r}, entity_types={s.entity_types}, relations={s.relations}, "
-    "terms={s.terms}, instructions={s.instructions!r}, repeat={s.repeat})"
+SETTINGS = (  # cut at the settings that are tried in turn
+    "Settings(chunk_size={s.chunk_size}, overlap={s.overlap}, \0"
+    "carryover={s.carryover!r}, carryover_size={s.carryover_size}, gleaning={s.gleaning}, \0"
+    "entity_types={s.entity_types}, relations={s.relations}, terms={s.terms}, "
+    "instructions={s.instructions!r}, repeat={s.repeat})"
 )
 
 
@@ -33,8 +33,11 @@ def translated(
         return part
     reading = reading_of(settings, server)
     identity = "" if server.kind == "rules" else server.identity
+    plain = SETTINGS.format(s=settings)
+    scheduled = (settings.concurrency, settings.schedule, settings.lag)
     for given in (overrides, Overrides().added(part.overrides), Overrides()):
-        hashes = _hashes(identity, server.name, _spellings(settings), repr(given), part.embedder or None)
+        written = f"Overrides(same={given.same}, different={given.different})"
+        hashes = _hashes(identity, server.name, _spellings(plain, scheduled), written, part.embedder or None)
         if part.recipe in hashes:
             return replace(part, recipe=json.dumps(reading | hashes[part.recipe]))
     # The local model's default weights and context have changed, so its hash cannot be made again.
@@ -48,13 +51,15 @@ def translated(
     return part
 
 
-def _spellings(s: Settings) -> tuple[str, ...]:
-    """These settings as they were written then, under each way to schedule the work."""
-    schedules = [(s.concurrency, s.schedule, s.lag)]
+@lru_cache(16)
+def _spellings(plain: str, scheduled: tuple[int, str, int | None]) -> tuple[str, ...]:
+    """Settings as they were written then, with either reply and under each way to schedule the work."""
+    first, middle, last = plain.split("\0")
+    schedules = [scheduled]
     for concurrency in range(1, MOST_AT_ONCE + 1):
         schedules += [(concurrency, "wavefront", None), (concurrency, "rolling", 2 * (concurrency - 1))]
     return tuple(
-        SETTINGS.format(s=s, concurrency=concurrency, schedule=schedule, lag=lag, replies=replies)
+        f"{first}{concurrency=}, {schedule=}, {lag=}, {middle}{replies=}, {last}"
         for (concurrency, schedule, lag), replies in product(schedules, ("open", "guided"))
     )
 
@@ -65,7 +70,7 @@ def _hashes(
 ) -> dict[str, dict[str, bool]]:
     """Each recipe that such a build could have had, with how it joined names."""
     found = {}
-    for settings, consolidate, judge in product(spellings, (True, False), (True, False)):
-        recipe = make_id(VERSION, identity, name, settings, consolidate, judge, overrides, embedder)
+    for version, settings, consolidate, judge in product(VERSIONS, spellings, (True, False), (True, False)):
+        recipe = make_id(version, identity, name, settings, consolidate, judge, overrides, embedder)
         found[recipe] = {"consolidate": consolidate, "judge": judge}
     return found

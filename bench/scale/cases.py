@@ -78,6 +78,20 @@ async def on_neo4j(client=None):
     )
 
 
+async def half_the_corpus(size, store):
+    """Store 500 or 5,000 documents, and give the store with the next five."""
+    documents = read_documents("corpus.jsonl", tenant=os.getcwd())  # one for each size
+    half = len(documents) // 2
+    await rs.build_corpus(documents[:half], store=store, **RULES)
+    return store, documents[half : half + 5]
+
+
+async def add_one_by_one(given):
+    store, documents = given
+    for document in documents:
+        await build(document, store=store)
+
+
 async def write(graph):
     async with rs.open_store("copy.db") as store:
         await store.write_graph(graph)
@@ -128,6 +142,8 @@ API = {
     "phases 3 to 6": (book, theory),
     "build_corpus, Neo4j": (int, lambda _: on_neo4j()),
     "build_corpus, Neo4j, Dask": (cluster, on_neo4j),
+    "add five documents": (partial(half_the_corpus, store="half.db"), add_one_by_one),
+    "add five documents, Neo4j": (lambda size: half_the_corpus(size, os.environ["NEO4J_URI"]), add_one_by_one),
     "DataFrames": (library, lambda g: (g.entities, g.triples, g.mentions, g.merges, g.chunks, g.calls)),
     "export": (library, lambda graph: [graph.export(f"a.{kind}") for kind in ("json", "graphml", "csv")]),
     "grade": (library, lambda graph: rs.grade(graph, rs.read_gold("gold.jsonl"))),

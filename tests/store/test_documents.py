@@ -110,18 +110,18 @@ async def test_entities_stay_linked_when_their_head_goes(store, corpus, how):
     assert list(found.merges["name"]) == ["Holt"]
 
 
-async def test_removing_takes_atoms_along_and_marks_communities_stale(store, corpus, tmp_path, monkeypatch):
+async def test_removing_takes_atoms_and_emptied_communities_along(store, corpus, tmp_path, monkeypatch):
     part = corpus.part(source="", path=str(tmp_path.resolve() / "paper.txt"))
     await store.write_document(part)
     await store.upsert_argument_components(
         [TheoryAtom(corpus.tenant, part.document.id, "evidence", "I", 0, 1)]
     )
-    await store.upsert_communities([Community(corpus.tenant, 0, tenant=corpus.tenant)])
+    await store.upsert_communities([Community(corpus.tenant, 0, "Holt", corpus.tenant)])
     monkeypatch.chdir(tmp_path)
     await store.remove_document("paper.txt", tenant=corpus.tenant)
     assert await corpus.dump(store) == []
     assert (await store.query("MATCH (a:TheoryAtom {id: $id}) RETURN a", id=corpus.tenant)).empty
-    assert (await store.query("MATCH (c:Community {id: $id}) RETURN c.stale", id=corpus.tenant)).values[0, 0]
+    assert (await store.query("MATCH (c:Community {id: $id}) RETURN c", id=corpus.tenant)).empty
     with pytest.raises(StoreError, match=r"no document 'paper\.txt'"):
         await store.remove_document("paper.txt", tenant=corpus.tenant)
 

@@ -1,0 +1,183 @@
+"""Random runs of builds, edits, renames, removals and kills, against a model of what the store should hold."""
+
+import asyncio
+import random
+import signal
+import subprocess
+import sys
+from contextlib import suppress
+from dataclasses import replace
+
+import pytest
+
+import redstring as rs
+from redstring.consolidation import link_documents
+from redstring.graph import DocumentGraph, Graph
+from redstring.store import linking
+
+NAMES = [
+    *(("Anna Holt", type) for type in ("person", "place", "other")),
+    *(("Acme Works", type) for type in ("organization", "work", "other")),
+    ("Anna-Holt", "person"),
+    ("Anna Maria Holt", "person"),
+    ("Cy Roe", "person"),
+    ("Boz", "person"),
+    ("Porto", "place"),
+]
+PEOPLE = ["Anna Holt", "Cy Roe", "Di Fay", "Ben Pym"]
+RULES = {"model": rs.RuleModel(), "progress": False}
+HARMLESS = [{}, {"concurrency": 2}, {"schedule": "rolling"}, {"overrides": rs.Overrides([("Nil", "Null")])}]
+CHILD = """
+import asyncio, os, signal, sys, redstring as rs
+async def main(target, folder, calls):
+    async with rs.open_store(target) as store:
+        transact = store._transact
+        async def counted(work, **options):
+            calls.pop() if calls else os.kill(os.getpid(), signal.SIGKILL)
+            return await transact(work, **options)
+        store._transact = counted
+        await rs.build_corpus(folder, store=store, model=rs.RuleModel(), phases=6, progress=False)
+asyncio.run(main(sys.argv[1], sys.argv[2], [0] * int(sys.argv[3])))
+"""
+
+
+def prose(rng):
+    a, b = rng.sample(PEOPLE, 2)
+    claim = f"We conclude that {rng.choice(['salt', 'lead'])} harms trout."
+    return f"{a} met {b} in Porto.\n\n{claim} Deaths were {rng.randrange(10**6)}% higher (p < 0.01)."
+
+
+async def holdings(store, tenant):
+    """For each source, its text and whether it has atoms. The graph must be sound."""
+    graph = await store.read_graph(tenant)
+    argued = set(graph.atoms["document"])
+    assert set(graph.evidence["document"]) == {part.document.source for part in graph.parts}
+    return {p.document.source: (p.document.text, p.document.source in argued) for p in graph.parts}
+
+
+async def assert_linked_as_afresh(store, tenant, overrides=rs.Overrides()):  # noqa: B008
+    overrides = overrides.added(await store.stored_overrides(tenant))
+    expected = link_documents(await store.stored_entities(tenant), overrides)
+    assert set(await store._transact(lambda tx: linking.read_links(tx, tenant), write=False)) == set(expected)
+
+
+async def cancelled(store, monkeypatch, build, calls):
+    """Run a build, and cancel it as it makes the store call after this many."""
+    transact = store._transact
+    left = iter(range(calls))
+
+    async def counted(work, **options):
+        if next(left, None) is None:
+            job.cancel()
+        return await transact(work, **options)
+
+    with monkeypatch.context() as patch, suppress(asyncio.CancelledError):
+        patch.setattr(store, "_transact", counted)
+        job = asyncio.create_task(build)
+        await job
+
+
+@pytest.mark.parametrize("seed", [0])
+async def test_a_store_holds_what_was_paid_for_after_any_steps(store, corpus, tmp_path, monkeypatch, seed):
+    rng = random.Random(seed)
+    store.batch_size = 500
+    folder = tmp_path.resolve() / "papers"
+    folder.mkdir()
+    expected = {}
+    chunk_size = 3000
+    steps = ["add", "edit", "rename", "rename", "remove", "reread", "kill", "kill", "none"]
+    for number, step in enumerate(["add", "add", *rng.sample(steps, len(steps))]):
+        path = rng.choice(sorted(folder.iterdir()) or [folder])
+        new = folder / f"{number}.txt"
+        change = rng.choice(["add", "edit", "rename"]) if step == "kill" else step
+        before = dict(expected)
+        if change in ("add", "edit"):
+            path = new if change == "add" else path
+            path.write_text(prose(rng))
+            expected[str(path)] = (path.read_text(), False)
+        elif change == "rename":
+            expected[str(path.rename(new))] = expected.pop(str(path))
+        elif change == "remove":
+            path.unlink()
+            await store.remove_document(path, tenant=corpus.tenant)
+            del expected[str(path)]
+        elif change == "reread":
+            chunk_size = 70
+        settings = RULES | rng.choice(HARMLESS) | {"phases": rng.choice([2, 2, 4, 6])}
+        settings |= {"store": store, "tenant": corpus.tenant, "chunk_size": chunk_size}
+        corpus.ids |= {rs.Document("", source, corpus.tenant).id for source in expected}
+
+        if step == "kill":
+            await cancelled(store, monkeypatch, rs.build_corpus(folder, **settings), rng.randrange(8))
+            found = await holdings(store, corpus.tenant)
+            texts = [{text for text, _ in held.values()} for held in (found, before, expected)]
+            assert texts[0] in texts[1:] and len(found) == len(texts[0])
+            assert {text for text, argued in before.values() if argued} & texts[0] <= {
+                text for text, argued in found.values() if argued
+            }
+        report = await rs.build_corpus(folder, **settings)
+        if settings["phases"] > 2:
+            expected = {source: (text, True) for source, (text, _) in expected.items()}
+        assert await holdings(store, corpus.tenant) == expected
+        await assert_linked_as_afresh(store, corpus.tenant)
+        if step != "kill":
+            read = {"add": 1, "edit": 1, "reread": len(expected)}.get(step, 0)
+            reported = {"edit": ["replaced"], "rename": ["moved"], "reread": ["replaced"] * len(expected)}
+            assert report.counts["documents"] == read
+            assert [change.kind for change in report.changes] == reported.get(step, [])
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs SIGKILL")
+async def test_a_killed_process_loses_nothing_that_was_paid_for(tmp_path):
+    rng = random.Random(0)
+    folder = tmp_path / "papers"
+    folder.mkdir()
+    path = folder / "0.txt"
+    path.write_text(prose(rng))
+    first = await rs.build_graph(folder, store=tmp_path / "graph.db", phases=6, **RULES)
+    for calls in (3, 7):
+        path = path.rename(folder / f"{calls}.txt")
+        (folder / f"new{calls}.txt").write_text(prose(rng))
+        command = [sys.executable, "-c", CHILD, tmp_path / "graph.db", folder, str(calls)]
+        assert subprocess.run(command).returncode == -signal.SIGKILL
+    async with rs.open_store(tmp_path / "graph.db") as store:
+        graph = await rs.build_graph(folder, store=store, **RULES)
+        assert graph.calls.empty and set(first.atoms["text"]) <= set(graph.atoms["text"])
+        assert len(await holdings(store, "default")) == 3
+        await assert_linked_as_afresh(store, "default")
+
+
+@pytest.mark.parametrize("seed", [0])
+async def test_linking_step_by_step_gives_the_links_of_linking_afresh(store, corpus, seed):
+    rng = random.Random(seed)
+    store.batch_size = 500
+    stored = set()
+    overrides = rs.Overrides()
+    for number in range(20):
+        source = rng.choice("abcdefg")
+        if number == 12:
+            overrides = rs.Overrides(same=[("Boz", "Cy Roe")], different=[("Porto", "Porto")])
+        if source in stored and rng.random() < 0.3:
+            stored.remove(source)
+            await store.remove_document(source, tenant=corpus.tenant)
+            await assert_linked_as_afresh(store, corpus.tenant)
+            continue
+        stored.add(source)
+        document = corpus.document(f"Edition {number}.", source)
+        entities = [document.entity(*name) for name in rng.sample(NAMES, 3)]
+        entities[0] = replace(entities[0], aliases=(rng.choice(NAMES)[0],))
+        await store.write_graph(Graph([DocumentGraph(document, entities=entities)]))
+        await store.link_documents(corpus.tenant, overrides, ())
+        await assert_linked_as_afresh(store, corpus.tenant, overrides)
+
+
+async def test_adding_a_document_reads_only_the_entities_that_could_join_it(store, corpus, monkeypatch):
+    settings = {"store": store, **RULES}
+    people = [corpus.document(f"{name} left.") for name in PEOPLE]
+    await rs.build_corpus(people, **settings)
+    compared = []
+    monkeypatch.setattr(
+        linking, "link_documents", lambda *given: compared.extend(given[0]) or link_documents(*given)
+    )
+    await rs.build_graph(corpus.document("Cy Roe came."), **settings)
+    assert [entity.name for entity in compared] == ["Cy Roe"] * 2
