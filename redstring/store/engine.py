@@ -48,7 +48,7 @@ def open_database(path: Path, read_only: bool = False) -> ladybug.Database:
     try:
         database = ladybug.Database(path, buffer_pool_size=BUFFER_POOL, auto_checkpoint=False)
     except RuntimeError as error:
-        if logs and re.search(r"wal file|wal record|wal replay|enableChecksums", str(error), re.IGNORECASE):
+        if logs and re.search(r"wal (file|record|replay)\b|enableChecksums", str(error), re.IGNORECASE):
             raise damaged(logs[-1]) from error
         raise
     with ladybug.Connection(database) as connection:
@@ -120,7 +120,7 @@ def run_with_care(job: Callable[[Path], None], path: Path) -> None:
         assert child.stderr
         complaint = child.stderr.read().decode(errors="replace").strip()
         status = child.wait()
-    if NO_ROOM.search(complaint):
+    if "IO exception" in complaint or NO_ROOM.search(complaint):  # such as reading what did not fit
         raise OSError(errno.ENOSPC, "No space left on device")
     if status:
         raise StoreError(complaint.partition("\n")[0] or f"the process that wrote {path} was stopped")

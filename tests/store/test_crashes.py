@@ -125,3 +125,11 @@ async def test_a_killed_server_keeps_what_it_acknowledged(own_server, neo4j_logi
         assert all(part in graph.parts for part in (await store.read_graph(corpus.tenant)).parts)
         await store.write_graph(graph)
         assert_same(await store.read_graph(corpus.tenant), graph)
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="the benchmark forks")
+def test_a_sample_of_real_kills_and_full_disks_loses_nothing():
+    command = [sys.executable, "-m", "bench", "crashes", "--quick", "--json"]
+    done = subprocess.run(command, cwd=Path(__file__).parents[2], capture_output=True, text=True, check=True)
+    figures = json.loads(done.stdout.splitlines()[-1])
+    assert not figures["failures"] and sum(figures["outcomes"].values()) == 16

@@ -60,3 +60,39 @@ async def test_secrets_go_nowhere(server, neo4j, neo4j_login, corpus, tmp_path, 
     assert "no use for ***" in failed.output and b"no use for ***" in written and "Bearer" not in lessons
     for secret in (KEY, PASSWORD, TOKEN, neo4j_login["password"]):
         assert secret not in repr(shown) and secret.encode() not in written
+
+
+@pytest.mark.parametrize(
+    "target",
+    [
+        "neo4j:s3cret@127.0.0.1:7687",
+        "neo4j:s3cret@localhost",
+        "u:s3cret@localhost",
+        "neo4j:s3cret/:/@#@[::1]:7687/neo4j",
+        "neo4j/s3cret@127.0.0.1:7687",
+        "//neo4j:s3cret@localhost",
+        "bolt//neo4j:s3cret@localhost",
+        " bolt://neo4j:s3cret@localhost",
+        "bolt://s3cret@localhost",
+        "bolt://neo4j:s3cret",
+        "blot://neo4j:s3cret@localhost",
+        "bolt://127.0.0.1:7687?key=s3cret",
+        "neo4j://127.0.0.1:7687?password=s3cret",
+        "jdbc:neo4j://localhost?user=neo4j,password=s3cret",
+        "127.0.0.1:7687/neo4j?key=s3cret",
+    ],
+)
+def test_a_login_in_the_stores_name_is_refused_unsaid_and_makes_no_file(target, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("a.txt").write_text(story(1))
+    for line in (["build", "a.txt", "--model", "rules"], ["query", "RETURN 1"]):
+        result = CliRunner().invoke(main, [*line, "--store", target])
+        assert result.exit_code == 1 and "address" in result.stderr and "s3cret" not in result.output
+    with pytest.raises(rs.InputError) as caught:
+        rs.open_store(Path(target))
+    assert "s3cret" not in str(caught.value) and [file.name for file in tmp_path.iterdir()] == ["a.txt"]
+
+
+@pytest.mark.parametrize("path", ["me@work/graph.db", "graph@2024.db", "10:30.db", "C:\\me@work\\g.db", "./a:b@c"])
+def test_a_path_may_have_an_at_sign_or_a_colon(path):
+    assert rs.open_store(path).name == str(Path(path).resolve())
