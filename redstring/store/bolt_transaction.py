@@ -6,9 +6,10 @@ from functools import lru_cache
 from typing import Any
 
 import neo4j
+from more_itertools import batched
 
-from .schema import NODES, Row
-from .transaction import Transaction, assignments
+from .schema import EDGES, NODES, Pair, Row
+from .transaction import Transaction, assignments, properties
 
 # Each node has its plain label, for users' queries, and one of ours, for our constraints and our queries.
 OURS = {label: f"Redstring{label}" for label in NODES if label != "Redstring"}
@@ -27,6 +28,34 @@ def _translate(cypher: str, columns: tuple[str, ...] = ()) -> str:
     return re.sub(r"\brow\.(\w+)", lambda match: f"row[{columns.index(match[1])}]", cypher)
 
 
+@lru_cache(64)
+def _edge_cypher(type: str, ends: Pair, new: bool) -> str:
+    """The ids of the ends come in a parameter named for their label."""
+    _, key, rest = EDGES[type]
+    lookups = ", ".join(
+        f"[id IN ${label} | COLLECT {{ MATCH (n:{label} {{id: id}}) USING INDEX n:{label}(id) RETURN n }}[0]] "
+        f"AS {label}"
+        for label in dict.fromkeys(ends)
+    )
+    if new:
+        write = f"CREATE (a)-[:{type} {properties(key + rest)}]->(b)"
+    else:
+        write = f"MERGE (a)-[n:{type} {properties(key)}]->(b) {assignments(rest)}"
+    cypher = (
+        f"WITH {lookups} UNWIND $batch AS row "
+        f"WITH row, {ends[0]}[row.source] AS a, {ends[1]}[row.target] AS b "
+        f"WHERE a IS NOT NULL AND b IS NOT NULL {write} RETURN count(*)"
+    )
+    return _translate(cypher, ("source", "target", *key, *rest))
+
+
+class _Unprinted(list[Any]):
+    """The driver formats parameters for its log even when that is off, which is slower than sending them."""
+
+    def __repr__(self) -> str:
+        return f"<{len(self)} rows>"
+
+
 class BoltTransaction(Transaction):
     def __init__(self, tx: neo4j.AsyncManagedTransaction, batch_size: int) -> None:
         super().__init__(batch_size)
@@ -36,11 +65,34 @@ class BoltTransaction(Transaction):
         return await (await self.tx.run(_translate(cypher), parameters)).values()
 
     async def run_batch(self, cypher: str, columns: Sequence[str], batch: Sequence[Row]) -> list[Any]:
-        cypher = _translate(f"UNWIND $batch AS row {cypher}", tuple(columns))
-        rows = list(map(list, batch))  # the driver packs a list natively, and a tuple through Python
-        return await (await self.tx.run(cypher, batch=rows)).values()
+        return await (await self._unwind(cypher, columns, batch)).values()
 
-    async def merge_nodes(self, label: str, rows: Sequence[Row]) -> None:
+    async def _unwind(self, cypher: str, columns: Sequence[str], batch: Sequence[Row]) -> neo4j.AsyncResult:
+        cypher = _translate(f"UNWIND $batch AS row {cypher}", tuple(columns))
+        rows = _Unprinted(map(list, batch))  # the driver packs a list natively, and a tuple through Python
+        return await self.tx.run(cypher, batch=rows)
+
+    async def merge_nodes(self, label: str, rows: Sequence[Row]) -> bool:
         columns = NODES[label].split()
         cypher = f"MERGE (n:{label} {{id: row.id}}) ON CREATE SET n:{label} {assignments(columns[1:])}"
-        await self.each(cypher, columns, rows)
+        created = 0
+        for batch in batched(rows, self.batch_size):
+            summary = await (await self._unwind(cypher, columns, batch)).consume()
+            created += summary.counters.nodes_created
+        return created == len(rows)
+
+    async def write_edges(self, type: str, ends: Pair, rows: Sequence[Row], new: bool) -> int:
+        # A batch's edges share their ends, so each end is sent and looked up once, and rows give its place.
+        cypher = _edge_cypher(type, ends, new)
+        count = 0
+        for batch in batched(rows, self.batch_size):
+            sources: dict[str, int] = {}
+            targets = sources if ends[0] == ends[1] else {}
+            placed = _Unprinted(map(list, batch))
+            for row in placed:
+                row[0] = sources.setdefault(row[0], len(sources))
+                row[1] = targets.setdefault(row[1], len(targets))
+            ids = {ends[0]: _Unprinted(sources), ends[1]: _Unprinted(targets)}
+            result = await self.tx.run(cypher, ids, batch=placed)
+            count += (await result.values())[0][0]
+        return count

@@ -3,17 +3,21 @@
 import asyncio
 from abc import abstractmethod
 from collections import defaultdict
-from collections.abc import Awaitable, Callable, Collection, Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Awaitable, Callable, Collection, Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
-from typing import TypeVar
+from functools import cached_property
+from typing import Any, TypeVar
 
-from ..errors import InputError
+from more_itertools import batched
+
+from ..errors import InputError, require_count
 from ..graph import DocumentGraph, Graph
 from ..records import Chunk, Community, Document, Entity, Relation, TheoryAtom, Triple
+from .in_flight import write_batches
 from .rows import chunk_row, document_rows, entity_row, triple_row
 from .schema import EDGES, NODES, OWNED, Pair, Row
-from .transaction import Transaction
+from .transaction import Conflict, Transaction
 from .writer import GraphWriter
 
 T = TypeVar("T")
@@ -59,6 +63,13 @@ class DatabaseWriter(GraphWriter):
     The last record with an id wins, and an edge with a missing end is a StoreError.
     """
 
+    _writers = 1  # how many transactions are worth running at once
+
+    @cached_property
+    def _rewriting(self) -> set[str]:
+        """The labels whose last batch had a node that was stored already."""
+        return set()
+
     @abstractmethod
     async def _transact(self, work: Callable[[Transaction], Awaitable[T]], *, write: bool = True) -> T:
         """Run `work` in one transaction. It may be run again, and may await nothing but the transaction."""
@@ -78,6 +89,17 @@ class DatabaseWriter(GraphWriter):
         """The transaction that this task's calls join, if there is one."""
         writer, pending = _joined.get() or (None, None)
         return pending if writer is self and pending and not pending.closed else None
+
+    async def persist(self, upsert: Callable[[Sequence[T]], Awaitable[Any]], records: Iterable[T]) -> None:
+        """Cut records into batches of `batch_size`, and give each to a plural method, as a transaction.
+
+        Batches that share no node may be written at once, unless the method is one that you wrote.
+        """
+        ours = getattr(upsert, "__self__", None) is self and getattr(upsert, "__func__", None) in PLURALS
+        if self._writers == 1 or self._pending() or not ours:
+            return await super().persist(upsert, records)
+        require_count("batch_size", self.batch_size)
+        await write_batches(upsert, batched(records, self.batch_size), self._writers)
 
     async def upsert_documents(self, documents: Iterable[Document]) -> None:
         """Write Document nodes. One that is stored with the same text keeps all that its build recorded."""
@@ -114,31 +136,44 @@ class DatabaseWriter(GraphWriter):
         await self._upsert_nodes("Community", rows)
 
     async def upsert_triples(self, triples: Iterable[Triple]) -> None:
-        call = Pending()
-        call.edges["RELATES", ("Entity", "Entity")] += map(triple_row, triples)
-        await self._upsert(call)
+        await self._upsert_edges({("RELATES", ("Entity", "Entity")): list(map(triple_row, triples))})
 
     async def upsert_relations(self, relations: Iterable[Relation]) -> None:
-        call = Pending()
+        edges = defaultdict(list)
         for r in relations:
-            extra = {"MENTIONS": (r.start, r.end, r.page), "SAME_AS": (r.reason,)}.get(r.type, ())
-            call.edges[r.type, _ends(r)].append((r.source, r.target, *extra))
-        await self._upsert(call)
+            row: Row = (r.source, r.target)
+            if r.type == "MENTIONS":
+                row += (r.start, r.end, r.page)
+            elif r.type == "SAME_AS":
+                row += (r.reason,)
+            edges[_kind(r.type, r.ends)].append(row)
+        await self._upsert_edges(edges)
 
     async def _upsert_nodes(self, label: str, rows: Iterable[Row]) -> None:
-        call = Pending()
-        call.nodes[label] += rows
-        await self._upsert(call)
+        batch = list(rows)
+        if pending := self._pending():
+            pending.nodes[label] += batch
+            return await asyncio.sleep(0)  # a large document must not hold up the event loop
+        # Creating is faster than merging, and a batch is usually as new as the one before it.
+        if len(batch) > 1 and label not in self._rewriting:
+            with suppress(Conflict):
+                await self._transact(lambda tx: tx.put_nodes(label, batch, new=True))
+                return
+        self._rewriting.add(label)
+        if await self._transact(lambda tx: tx.put_nodes(label, batch)):
+            self._rewriting.discard(label)
 
-    async def _upsert(self, call: Pending) -> None:
-        pending = self._pending()
-        if pending is None:
-            return await self._transact(call.put)
-        for label, rows in call.nodes.items():
-            pending.nodes[label] += rows
-        for kind, rows in call.edges.items():
+    async def _upsert_edges(self, edges: dict[tuple[str, Pair], list[Row]]) -> None:
+        joined = self._pending()
+        pending = joined or Pending()
+        for kind, rows in edges.items():
             pending.edges[kind] += rows
-        await asyncio.sleep(0)  # a large document must not hold up the event loop
+        if joined:
+            return await asyncio.sleep(0)
+        await self._transact(pending.put)
+
+
+PLURALS = [method for name, method in vars(DatabaseWriter).items() if name.startswith("upsert_")]
 
 
 def _with_record(row: Row, document: Document) -> Row:
@@ -148,12 +183,12 @@ def _with_record(row: Row, document: Document) -> Row:
     return tuple(values.values())
 
 
-def _ends(relation: Relation) -> Pair:
-    """The labels that a relation joins. They go into Cypher, so only the schema's own are let through."""
-    if relation.type == "RELATES" or relation.type not in EDGES:
-        types = ", ".join(type for type in EDGES if type != "RELATES")
-        raise InputError(f"a relation's type is one of {types}, not {relation.type!r}; a fact is a Triple")
-    allowed = EDGES[relation.type].ends
-    if relation.ends not in (None, *allowed):
-        raise InputError(f"the ends of {relation.type} are one of {allowed}, not {relation.ends!r}")
-    return relation.ends or allowed[0]
+def _kind(type: str, ends: Pair | None) -> tuple[str, Pair]:
+    """A relation's type and labels. They go into Cypher, so only the schema's own are let through."""
+    if type == "RELATES" or type not in EDGES:
+        types = ", ".join(known for known in EDGES if known != "RELATES")
+        raise InputError(f"a relation's type is one of {types}, not {type!r}; a fact is a Triple")
+    allowed = EDGES[type].ends
+    if ends is not None and ends not in allowed:
+        raise InputError(f"the ends of {type} are one of {allowed}, not {ends!r}")
+    return type, ends or allowed[0]

@@ -6,8 +6,8 @@ from typing import Any
 import ladybug
 import pyarrow as pa
 
-from .schema import NODES, TYPES, Row
-from .transaction import Transaction, assignments
+from .schema import EDGES, NODES, TYPES, Pair, Row
+from .transaction import Transaction, assignments, properties
 
 ARROW = {
     "STRING": pa.string(),
@@ -36,10 +36,39 @@ class EmbeddedTransaction(Transaction):
         }
         return await self.run("LOAD FROM $batch " + cypher.replace("row.", "row_"), batch=pa.table(arrays))
 
-    async def merge_nodes(self, label: str, rows: Sequence[Row]) -> None:
-        # MERGE scans the whole table here, while MATCH and CREATE use the primary key.
+    # MERGE scans the whole table here, and SET is slow. There is one writer, so it is safe to look first,
+    # create what is missing, and overwrite only what differs.
+
+    async def merge_nodes(self, label: str, rows: Sequence[Row]) -> bool:
         columns = NODES[label].split()
-        stored = await self.existing(label, (row[0] for row in rows))
-        update = f"MATCH (n:{label} {{id: row.id}}) {assignments(columns[1:])}"
-        await self.each(update, columns, (row for row in rows if row[0] in stored))
-        await self.create_nodes(label, [row for row in rows if row[0] not in stored])
+        match = f"MATCH (n:{label} {{id: row.id}})"
+        same = dict(await self.each(f"{match} RETURN n.id, {_same(columns[1:])}", columns, rows))
+        changed = (row for row in rows if row[0] in same and not same[row[0]])
+        await self.each(f"{match} {assignments(columns[1:])}", columns, changed)
+        await self.create_nodes(label, [row for row in rows if row[0] not in same])
+        return not same
+
+    async def write_edges(self, type: str, ends: Pair, rows: Sequence[Row], new: bool) -> int:
+        _, key, rest = EDGES[type]
+        columns = ("source", "target", *key, *rest)
+        match = f"MATCH (a:{ends[0]} {{id: row.source}}) MATCH (b:{ends[1]} {{id: row.target}})"
+        size = 2 + len(key)
+        stored = {}
+        if not new:
+            # With a plain MATCH, the plan would scan every edge.
+            values = ", ".join(["a.id", "b.id", *(f"n.{name}" for name in key + rest)])
+            look = f"{match} OPTIONAL MATCH (a)-[n:{type}]->(b) WITH a, b, n WHERE id(n) IS NOT NULL RETURN {values}"
+            found = await self.each(look, columns[:2], dict.fromkeys(row[:2] for row in rows))
+            stored = {row[:size]: row for row in map(tuple, found)}
+        missing = [row for row in rows if row[:size] not in stored]
+        changed = [row for row in rows if stored.get(row[:size], row) != row]
+        merge = f"{match} MERGE (a)-[n:{type} {properties(key)}]->(b) {assignments(rest)}"
+        await self.each(merge, columns, changed)
+        create = f"{match} CREATE (a)-[:{type} {properties(key + rest)}]->(b) RETURN count(*)"
+        created = sum(count for (count,) in await self.each(create, columns, missing))
+        return len(rows) - len(missing) + created
+
+
+def _same(names: Sequence[str]) -> str:
+    """Cypher for whether `n` has the row's values."""
+    return " AND ".join(f"coalesce(n.{x} = row.{x}, n.{x} IS NULL AND row.{x} IS NULL)" for x in names)

@@ -25,7 +25,8 @@ def assignments(names: Sequence[str]) -> str:
 
 def _distinct(rows: Iterable[Row], key: Callable[[Row], Any]) -> list[Row]:
     """The last row for each key. They are sorted, so that two writers take their locks in one order."""
-    return sorted({key(row): row for row in rows}.values(), key=key)
+    last = {key(row): row for row in rows}
+    return [last[found] for found in sorted(last)]
 
 
 class Transaction(ABC):
@@ -43,8 +44,12 @@ class Transaction(ABC):
         """Run a statement for each row of a batch. It reads a column as `row.name`."""
 
     @abstractmethod
-    async def merge_nodes(self, label: str, rows: Sequence[Row]) -> None:
-        """Create the nodes that are missing and overwrite the others. No two rows have one id."""
+    async def merge_nodes(self, label: str, rows: Sequence[Row]) -> bool:
+        """Create the missing nodes and overwrite the others, whose ids differ. True if all were missing."""
+
+    @abstractmethod
+    async def write_edges(self, type: str, ends: Pair, rows: Sequence[Row], new: bool) -> int:
+        """Write edges whose keys differ, and count the rows that had both their ends."""
 
     async def each(self, cypher: str, columns: Sequence[str], rows: Iterable[Row]) -> list[Any]:
         """`run_batch` over any number of rows."""
@@ -56,9 +61,16 @@ class Transaction(ABC):
     async def each_id(self, cypher: str, ids: Iterable[str]) -> list[Any]:
         return await self.each(cypher, ["id"], zip(ids))
 
-    async def put_nodes(self, label: str, rows: Iterable[Row], *, new: bool = False) -> None:
-        """Write nodes; the last row for an id wins. `new` skips looking for them, and may raise Conflict."""
-        await (self.create_nodes if new else self.merge_nodes)(label, _distinct(rows, itemgetter(0)))
+    async def put_nodes(self, label: str, rows: Iterable[Row], *, new: bool = False) -> bool:
+        """Write nodes, and say whether all were new. The last row for an id wins.
+
+        `new` skips looking for them, and may raise Conflict.
+        """
+        unique = _distinct(rows, itemgetter(0))
+        if not new:
+            return await self.merge_nodes(label, unique)
+        await self.create_nodes(label, unique)
+        return True
 
     async def create_nodes(self, label: str, rows: Sequence[Row]) -> None:
         columns = NODES[label].split()
@@ -66,18 +78,9 @@ class Transaction(ABC):
 
     async def put_edges(self, type: str, ends: Pair, rows: Sequence[Row], *, new: bool = False) -> None:
         """Write edges; the last row for a key wins. `new` promises that no key is stored."""
-        _, key, rest = EDGES[type]
-        unique = _distinct(rows, itemgetter(slice(2 + len(key))))
-        if new:
-            write = f"CREATE (a)-[:{type} {properties(key + rest)}]->(b)"
-        else:
-            write = f"MERGE (a)-[n:{type} {properties(key)}]->(b) {assignments(rest)}"
-        match = f"MATCH (a:{ends[0]} {{id: row.source}}) MATCH (b:{ends[1]} {{id: row.target}})"
-        counts = await self.each(
-            f"{match} {write} RETURN count(*)", ("source", "target", *key, *rest), unique
-        )
+        unique = _distinct(rows, itemgetter(slice(2 + len(EDGES[type].key))))
         # Both stores drop an edge with a missing end and say nothing.
-        if sum(count for (count,) in counts) < len(unique):
+        if await self.write_edges(type, ends, unique, new) < len(unique):
             for side, label in enumerate(ends):
                 ids = {row[side] for row in unique}
                 if missing := ids - await self.existing(label, ids):
