@@ -46,7 +46,13 @@ def _entities(rows: Iterable[list]) -> list[Entity]:
 
 async def entities_of(tx: Transaction, ids: Iterable[str]) -> list[Entity]:
     """The entities of these documents, without their vectors."""
-    return _entities(await tx.each_id(f"MATCH (n:Entity {{document_id: row.id}}) {ENTITY}", ids))
+    # The embedded store scans for this, and reads every column that is asked for as it goes.
+    found = await tx.each_id("MATCH (n:Entity {document_id: row.id}) RETURN n.id", ids)
+    return await _with_ids(tx, (id for (id,) in found))
+
+
+async def _with_ids(tx: Transaction, ids: Iterable[str]) -> list[Entity]:
+    return _entities(await tx.each_id(f"MATCH (n:Entity {{id: row.id}}) {ENTITY}", ids))
 
 
 async def all_entities(tx: Transaction, tenant: str) -> list[Entity]:
@@ -69,8 +75,9 @@ async def read_links(tx: Transaction, tenant: str) -> list[Merge]:
 
 
 async def links_from(tx: Transaction, ids: Iterable[str]) -> list[Merge]:
-    cypher = "MATCH (a:Entity {id: row.id})-[r:SAME_AS]->(b:Entity) RETURN a.id, b.id, r.reason"
-    return [Merge(*row) for row in await tx.each_id(cypher, ids)]
+    # With a plain MATCH, the embedded store would scan every edge.
+    cypher = "MATCH (a:Entity {id: row.id}) OPTIONAL MATCH (a)-[r:SAME_AS]->(b:Entity)"
+    return [Merge(*row) for row in await tx.each_id(f"{cypher} RETURN a.id, b.id, r.reason", ids) if row[1]]
 
 
 async def relink(tx: Transaction, tenant: str, links: Iterable[Merge], among: Collection[str] | None) -> None:
@@ -193,6 +200,6 @@ async def _reachable(
         lists = dict(await tx.each_id("MATCH (k:NameKey {id: row.id}) RETURN k.id, k.entities", keys))
         listed |= lists
         unread = {id for ids in lists.values() for id in ids or () if id not in found}
-        entities = _entities(await tx.each_id(f"MATCH (n:Entity {{id: row.id}}) {ENTITY}", unread))
+        entities = await _with_ids(tx, unread)
         found |= {entity.id: entity for entity in entities}
     return list(found.values()), listed
