@@ -10,9 +10,11 @@ import matplotlib.pyplot as plt
 import pytest
 
 import redstring as rs
+from redstring.models.cache import ReplyCache
 
 from .conftest import facts, same_graph
 from .released.make import TABLES
+from .released.make_library import DOCUMENTS, SETTINGS, Vowels
 
 RELEASED = Path(__file__).parent / "released"
 REPRODUCTION = Path(__file__).parents[1] / "notebooks" / "runs" / "reproduction"
@@ -124,3 +126,17 @@ async def test_a_store_of_schema_1_takes_a_new_document_and_is_then_schema_2(old
         assert (await store.query("MATCH (s:Redstring) RETURN s.version")).values.tolist() == [[2]]
         marked = await store.query("MATCH ()-[r:RELATES]->() WHERE r.guessed = false RETURN r.predicate")
         assert "lives in" in marked.values
+
+
+async def test_a_cache_of_format_1_gives_every_reply_and_spares_the_embedder(tmp_path, server):
+    (tmp_path / "replies-v1").mkdir()
+    (tmp_path / "replies-v1" / "cache.db").write_bytes(gzip.decompress((RELEASED / "cache.gz").read_bytes()))
+    replies = json.loads((RELEASED / "library.json").read_text("utf-8"))["replies"]
+    async with ReplyCache(tmp_path) as cache:
+        assert replies and await cache.get_many(replies) == replies
+    embedder = Vowels()
+    note = DOCUMENTS[1]
+    graph = await rs.build_graph(
+        note, model=rs.Endpoint(server.url), embedder=embedder, cache=tmp_path, **SETTINGS
+    )
+    assert graph.parts[0].chunks[0].embedding and note.text not in embedder.asked

@@ -10,7 +10,9 @@ SETTING = r"[\w.-]+=[\w.%-]+"
 ADDRESS = re.compile(rf"(?P<server>{HOST}?(:\d{{1,5}})?)(/[\w./-]*)?(?P<routing>\?{SETTING}(&{SETTING})*)?")
 NAMED_SECRET = re.compile(r"[?&;#, ](password|passwd|pwd|pass|token|secret|auth)=", re.IGNORECASE)
 # name:secret@host, and name/secret@host:7687. A path may hold an @, but not in these ways.
-LOGIN = re.compile(rf"(\A(/|bolt/|neo4j/)?|//)(?![A-Za-z]:[/\\])[^/\\]*:.*@|@{HOST}:\d+(/\w*)?(\?.*)?\Z", re.DOTALL)
+LOGIN = re.compile(
+    rf"(\A(/|bolt/|neo4j/)?|//)(?![A-Za-z]:[/\\])[^/\\]*:.*@|@{HOST}:\d+(/\w*)?(\?.*)?\Z", re.DOTALL
+)
 
 
 def neo4j_address(target: str) -> str | None:

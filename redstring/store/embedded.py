@@ -5,20 +5,20 @@ import re
 import threading
 import time
 import weakref
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Collection, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
-from functools import wraps
 from itertools import takewhile
 from pathlib import Path
 from typing import Any, TypeVar
 
 import pyarrow as pa
 
+from ..consolidation import Overrides
 from ..errors import RedstringError, StoreError
-from ..graph import Graph
-from ..records import Merge
-from .base import Embedder, Store
+from ..graph import DocumentGraph, Graph
+from ..records import DEFAULT_TENANT, Merge
+from .base import Embedder, Store, Written
 from .embedded_file import EmbeddedFile, NotErased, explain, transact
 from .read_only import ReadOnly, run_reading
 from .transaction import Conflict, Transaction
@@ -200,30 +200,39 @@ class EmbeddedStore(Store):
 
         return await self._run(job, stop)
 
-    # A build ends with one of these three, so that its file can be copied as soon as it returns.
+    # Writes of documents end with a checkpoint, so that the file can be copied as soon as they return.
+    # It is rationed for those that may come by the thousand, and not for those that end a build.
 
-    @wraps(Store.write_graph)
-    async def write_graph(self, *arguments: Any, **options: Any) -> Any:
-        result = await super().write_graph(*arguments, **options)
+    async def write_graph(self, graph: Graph, *, joined: bool = False) -> None:
+        await super().write_graph(graph, joined=joined)
         await self._run(self._attached().checkpoint_if_spare)
-        return result
+
+    async def write_parts(self, parts: Sequence[DocumentGraph], written: Written) -> None:
+        await super().write_parts(parts, written)
+        await self._run(self._attached().checkpoint_if_spare)
+
+    async def replace_links(self, tenant: str, links: Sequence[Merge]) -> None:
+        await super().replace_links(tenant, links)
+        await self._run(self._attached().checkpoint_if_spare)
+
+    async def link_documents(
+        self, tenant: str, overrides: Overrides, ids: Collection[str]
+    ) -> tuple[list[Merge], set[str]]:
+        found = await super().link_documents(tenant, overrides, ids)
+        await self._run(EmbeddedFile.checkpoint)
+        return found
 
     async def write_theory(self, graph: Graph) -> None:
         await super().write_theory(graph)
         if graph.theory.phases:
             await self._run(EmbeddedFile.checkpoint)
 
-    async def replace_links(self, tenant: str, links: Sequence[Merge]) -> None:
-        await super().replace_links(tenant, links)
-        await self._run(EmbeddedFile.checkpoint)
-
-    @wraps(Store.remove_document)
-    async def remove_document(self, *arguments: Any, **options: Any) -> Any:
+    async def remove_document(self, source: object, *more: object, tenant: str = DEFAULT_TENANT) -> None:
         if refusal := self._refusal():
             raise refusal
         first = await self._run(EmbeddedFile.will_forget)
         try:
-            return await super().remove_document(*arguments, **options)
+            await super().remove_document(source, *more, tenant=tenant)
         except RedstringError as error:
             if first and not isinstance(error, NotErased):
                 await self._run(EmbeddedFile.need_not_forget)

@@ -57,9 +57,7 @@ class EmbeddedFile:
         self.path = path
         self.writable = False
         self.checkpoint_seconds = 0.0  # how long the last one took
-        self._working = (
-            path  # or a private copy, to read a store that must be recovered or migrated
-        )
+        self._working = path  # or a private copy, to read a store that must be recovered or migrated
         self._database: ladybug.Database | None = None
         self._warned = False
         self._replacing = threading.Lock()

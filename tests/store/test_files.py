@@ -113,12 +113,18 @@ async def test_a_removed_text_leaves_the_files_and_all_else_stays(path, corpus):
         await store.remove_document("secret", tenant=corpus.tenant)
 
         assert not [word for word in (*SECRET.split()[:2], "Xylophones", "Draft") if readable(path, word)]
-        assert [(await other.query(cypher)).equals(rows) for cypher, rows in zip(THEIRS, before, strict=True)] == [True] * 3
+        assert [
+            (await other.query(cypher)).equals(rows) for cypher, rows in zip(THEIRS, before, strict=True)
+        ] == [True] * 3
         assert_same(await other.read_graph(corpus.tenant), graph)
         assert (await other.query("CREATE (n:`My note`) RETURN n.id")).iloc[0, 0] == 4 + len(AWKWARD)
         async with open_store(path) as third:
             assert len(await third.query(THEIRS[0])) == len(before[0]) + 1
-    assert os.listdir(path.parent) in (["graph.db"], ["graph.db", "graph.db.lock"], ["graph.db.lock", "graph.db"])
+    assert os.listdir(path.parent) in (
+        ["graph.db"],
+        ["graph.db", "graph.db.lock"],
+        ["graph.db.lock", "graph.db"],
+    )
     assert sys.platform == "win32" or path.stat().st_mode & 0o777 == 0o600
 
 
@@ -132,7 +138,10 @@ async def test_an_erasure_that_fails_is_said_and_made_at_the_next_opening(path, 
         with pytest.raises(StoreError, match="no document"):
             await store.remove_document("another", tenant=corpus.tenant)
         assert not Path(f"{path}.forget").exists()
-        with monkeypatch.context() as patch, pytest.raises(StoreError, match=r"still in the file.*disk is full"):
+        with (
+            monkeypatch.context() as patch,
+            pytest.raises(StoreError, match=r"still in the file.*disk is full"),
+        ):
             patch.setattr(drafts, "_copy_rows", full)
             await store.remove_document("secret", tenant=corpus.tenant)
         assert_same(await store.read_graph(corpus.tenant), rs.Graph([kept]))
@@ -187,6 +196,8 @@ def test_a_build_under_ulimit_ends_with_one_line_and_works_without_it(tmp_path):
     (tmp_path / "a.txt").write_text("Nora Quill lives in Dunmere.")
     build = [sys.executable, "-B", "-m", "redstring", "build", tmp_path / "a.txt", "--model", "rules"]
     build += ["--store", tmp_path / "graph.db"]
-    limited = subprocess.run(["sh", "-c", 'ulimit -f 100; exec "$@"', "sh", *build], capture_output=True, text=True)
+    limited = subprocess.run(
+        ["sh", "-c", 'ulimit -f 100; exec "$@"', "sh", *build], capture_output=True, text=True
+    )
     assert limited.returncode == 1 and limited.stderr.count("\n") == 1 and "disk is full" in limited.stderr
     assert subprocess.run(build, capture_output=True).returncode == 0

@@ -147,12 +147,16 @@ async def test_a_store_in_a_read_only_folder_is_read(tmp_path, corpus, monkeypat
         before = files(folder)
         os.chmod(folder, 0o555)
         paths = [tmp_path / "old.db", *(folder / f"{name}.db" for name in ("old", "whole", "killed"))]
-        done = subprocess.run([sys.executable, "-c", IN_A_READ_ONLY_FOLDER, *paths], capture_output=True, text=True)
+        done = subprocess.run(
+            [sys.executable, "-c", IN_A_READ_ONLY_FOLDER, *paths], capture_output=True, text=True
+        )
         assert done.stdout.splitlines()[::2] == ["1", "2", "2"], done.stderr
         assert done.stdout.count("its folder is read-only") == 3 and files(folder) == before
 
 
-ENDLESS = "UNWIND range(1, 9000) AS a UNWIND range(1, 9000) AS b UNWIND range(1, 9000) AS c RETURN sum(a * b % c)"
+ENDLESS = (
+    "UNWIND range(1, 9000) AS a UNWIND range(1, 9000) AS b UNWIND range(1, 9000) AS c RETURN sum(a * b % c)"
+)
 RUNNING = "SHOW TRANSACTIONS YIELD currentQuery WHERE currentQuery STARTS WITH 'UNWIND range(1, 9000)'"
 
 
@@ -181,7 +185,9 @@ async def test_connections_that_neo4j_has_closed_are_replaced(own_server, neo4j_
         writer.close()
 
     async def relay(reader, writer):
-        far_reader, far_writer = await asyncio.open_connection("127.0.0.1", int(own_server.uri.rpartition(":")[2]))
+        far_reader, far_writer = await asyncio.open_connection(
+            "127.0.0.1", int(own_server.uri.rpartition(":")[2])
+        )
         await asyncio.gather(pipe(reader, far_writer), pipe(far_reader, writer), return_exceptions=True)
 
     async def hang_up(store):

@@ -93,6 +93,8 @@ def test_a_login_in_the_stores_name_is_refused_unsaid_and_makes_no_file(target, 
     assert "s3cret" not in str(caught.value) and [file.name for file in tmp_path.iterdir()] == ["a.txt"]
 
 
-@pytest.mark.parametrize("path", ["me@work/graph.db", "graph@2024.db", "10:30.db", "C:\\me@work\\g.db", "./a:b@c"])
+@pytest.mark.parametrize(
+    "path", ["me@work/graph.db", "graph@2024.db", "10:30.db", "C:\\me@work\\g.db", "./a:b@c"]
+)
 def test_a_path_may_have_an_at_sign_or_a_colon(path):
     assert rs.open_store(path).name == str(Path(path).resolve())
