@@ -110,7 +110,7 @@ def has_room(path: Path) -> bool:
 def run_with_care(job: Callable[[Path], None], path: Path) -> None:
     """Run a job that makes checkpoints, on a store that is closed.
 
-    Ladybug aborts if the disk fills at one point of a checkpoint, so with little room a child process runs it.
+    Ladybug aborts if the disk fills at one point of a checkpoint, so with little room a child runs it.
     """
     if has_room(path):
         return job(path)

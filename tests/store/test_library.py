@@ -15,7 +15,7 @@ from redstring.store import library
 
 @pytest.fixture
 def windows(tmp_path, monkeypatch):
-    """A Windows whose Ladybug loads once both libraries are in folders that were added. Gives those folders."""
+    """A Windows whose Ladybug loads once both libraries are in added folders. Gives those folders."""
     added = []
 
     def import_module(name):
