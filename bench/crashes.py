@@ -89,7 +89,12 @@ def run(options: argparse.Namespace) -> dict[str, Any]:
     for outcome, count in sorted(outcomes.items()):
         print(f"{count:4}  {outcome}")
     print(f"{len(failures):4}  failures", *failures, sep="\n")
-    return {"kills": counts["kill"], "full_disks": counts["full disk"], "outcomes": outcomes, "failures": failures}
+    return {
+        "kills": counts["kill"],
+        "full_disks": counts["full disk"],
+        "outcomes": outcomes,
+        "failures": failures,
+    }
 
 
 @contextmanager

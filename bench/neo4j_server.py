@@ -118,6 +118,13 @@ class Neo4jServer:
         login = {"URI": self.uri, "USERNAME": self.user, "PASSWORD": self.password, "DATABASE": "neo4j"}
         return {f"NEO4J_{key}": value for key, value in login.items()}
 
+    def cpu_seconds(self) -> float:
+        """The processor time that the server has used so far."""
+        import psutil
+
+        times = psutil.Process(self._process.pid).cpu_times()
+        return times.user + times.system
+
     def kill(self) -> None:
         """Stop the server as a crash would."""
         self._process.kill()

@@ -1,10 +1,12 @@
 """One peer's own Neo4j writer, run in that peer's environment as `python -I peer.py NAME`.
 
-Each line on standard input asks for one write of the workload, and is answered with the seconds it took.
+A line on standard input asks it to get ready for a write, and the next to go. It answers with its time.
 Connecting, making indexes and building the peer's input objects are not timed.
 """
 
 import asyncio
+import gc
+import importlib
 import json
 import os
 import runpy
@@ -13,22 +15,38 @@ import time
 import uuid
 from contextlib import asynccontextmanager
 from datetime import UTC, datetime
+from functools import lru_cache
 from pathlib import Path
 
 import neo4j
 
 documents = runpy.run_path(str(Path(__file__).with_name("workload.py")))["documents"]
-URI, AUTH = os.environ["NEO4J_URI"], (os.environ["NEO4J_USERNAME"], os.environ["NEO4J_PASSWORD"])
 
 
-async def in_batches(size, *steps):
-    for upsert, rows in steps:
-        for start in range(0, len(rows), size):
-            await upsert(rows[start : start + size])
+@lru_cache(1)
+def made(*load):
+    return list(documents(*load))
+
+
+def login():
+    return os.environ["NEO4J_URI"], (os.environ["NEO4J_USERNAME"], os.environ["NEO4J_PASSWORD"])
+
+
+async def in_batches(size, lanes, *steps):
+    """Each lane takes a stretch of the batches, so that those in flight seldom share a node."""
+
+    async def lane(upsert, batches):
+        for batch in batches:
+            await upsert(batch)
+
+    for count, (upsert, rows) in zip(lanes, steps, strict=True):
+        batches = [rows[start : start + size] for start in range(0, len(rows), size)]
+        shares = (batches[len(batches) * n // count : len(batches) * (n + 1) // count] for n in range(count))
+        await asyncio.gather(*(lane(upsert, share) for share in shares))
 
 
 @asynccontextmanager
-async def pypi_redstring(nodes, facts, size):
+async def pypi_redstring(nodes, facts, size, lanes):
     from redstring.graph.adapters.neo4j import Neo4jGraphStore
 
     import redstring
@@ -59,31 +77,41 @@ async def pypi_redstring(nodes, facts, size):
         )
         for a, b, fact in facts
     ]
-    async with Neo4jGraphStore.connect(URI, auth=AUTH, database="neo4j") as store:
+    uri, auth = login()
+    async with Neo4jGraphStore.connect(uri, auth=auth, database="neo4j") as store:
         await store.ensure_schema()
-        yield lambda: in_batches(size, (store.upsert_entities, entities), (store.upsert_relationships, edges))
+        yield lambda: in_batches(
+            size, lanes, (store.upsert_entities, entities), (store.upsert_relationships, edges)
+        )
 
 
 @asynccontextmanager
-async def graphrag(nodes, facts, size):
+async def graphrag(nodes, facts, size, lanes):
     from neo4j_graphrag.components.kg_writer import Neo4jWriter
     from neo4j_graphrag.components.types import Neo4jGraph
 
+    records = []
+    for node in nodes:
+        vectors = {"embedding": node.pop("embedding")} if "embedding" in node else {}
+        records.append(
+            {"id": node["id"], "label": "Entity", "properties": node, "embedding_properties": vectors}
+        )
     graph = Neo4jGraph(
-        nodes=[{"id": node["id"], "label": "Entity", "properties": node} for node in nodes],
+        nodes=records,
         relationships=[
             {"start_node_id": a, "end_node_id": b, "type": "RELATES", "properties": fact}
             for a, b, fact in facts
         ],
     )
-    with neo4j.GraphDatabase.driver(URI, auth=AUTH, notifications_min_severity="OFF") as driver:
+    uri, auth = login()
+    with neo4j.GraphDatabase.driver(uri, auth=auth, notifications_min_severity="OFF") as driver:
         writer = Neo4jWriter(driver, neo4j_database="neo4j", batch_size=size)
         await writer.run(Neo4jGraph())  # makes its index
         yield lambda: writer.run(graph)
 
 
 @asynccontextmanager
-async def lightrag(nodes, facts, size):
+async def lightrag(nodes, facts, size, lanes):
     from lightrag.kg.neo4j_impl import Neo4JStorage
     from lightrag.kg.shared_storage import initialize_share_data
 
@@ -92,29 +120,50 @@ async def lightrag(nodes, facts, size):
     store = Neo4JStorage("graph", {}, None)
     await store.initialize()
     try:
-        yield lambda: in_batches(size, (store.upsert_nodes_batch, rows), (store.upsert_edges_batch, facts))
+        yield lambda: in_batches(
+            size, lanes, (store.upsert_nodes_batch, rows), (store.upsert_edges_batch, facts)
+        )
     finally:
         await store.finalize()
 
 
-async def write(writer, entities, per_document, batch_size):
-    nodes, facts = [], []
-    for document_id, its_nodes, its_facts in documents(entities, per_document):
+async def write(writer, answer, server, load, ids, setting):
+    os.environ.update(server)
+    nodes = []
+    facts = []
+    for document_id, (_, its_nodes, its_facts) in zip(ids, made(*load), strict=True):
         nodes += [node | {"document_id": document_id} for node in its_nodes]
         facts += its_facts
-    async with writer(nodes, facts, batch_size) as persist:
-        with neo4j.GraphDatabase.driver(URI, auth=AUTH) as driver:
+    size, at_once = setting
+    # In one large document, all batches of facts share nodes, and several at once would deadlock.
+    lanes = (at_once, at_once if len(ids) > 1 else 1)
+    async with writer(nodes, facts, size, lanes) as persist:
+        uri, auth = login()
+        with neo4j.GraphDatabase.driver(uri, auth=auth) as driver:
             driver.execute_query("CALL db.awaitIndexes()")
+        gc.freeze()
+        answer("ready")
+        sys.stdin.readline()
         start = time.perf_counter()
+        cpu = time.process_time()
         await persist()
-        return time.perf_counter() - start
+        answer([time.perf_counter() - start, time.process_time() - cpu])
+        gc.unfreeze()
 
 
 async def main():
-    writer = {"redstring": pypi_redstring, "neo4j-graphrag": graphrag, "lightrag": lightrag}[sys.argv[1]]
-    answers, sys.stdout = sys.stdout, sys.stderr
+    writer, module = {
+        "redstring": (pypi_redstring, "redstring.graph.adapters.neo4j"),
+        "neo4j-graphrag": (graphrag, "neo4j_graphrag.components.kg_writer"),
+        "lightrag": (lightrag, "lightrag.kg.neo4j_impl"),
+    }[sys.argv[1]]
+    answers = sys.stdout
+    sys.stdout = sys.stderr
+    importlib.import_module(module)  # while the server starts
     for line in sys.stdin:
-        print(await write(writer, **json.loads(line)), file=answers, flush=True)
+        await write(
+            writer, lambda said: print(json.dumps(said), file=answers, flush=True), **json.loads(line)
+        )
 
 
 if __name__ == "__main__":

@@ -3,11 +3,12 @@
 import random
 import uuid
 
+DIMENSIONS = 384
 TYPES = ("person", "place", "organisation", "work", "concept")
 PREDICATES = ("wrote to", "lives in", "works for", "is part of", "founded", "studied", "opposed", "cites")
 
 
-def documents(entities, per_document):
+def documents(entities, per_document, vectors=False):
     """Yields each document as its id, its entities and its facts: three facts for two entities."""
     rng = random.Random(0)
 
@@ -20,6 +21,9 @@ def documents(entities, per_document):
             {"id": new_id(), "name": f"Entity number {n}", "type": rng.choice(TYPES), "aliases": [f"No. {n}"]}
             for n in range(first, min(first + per_document, entities))
         ]
+        if vectors:
+            for node in nodes:  # numbers that 32 bits hold exactly, as an embedding model's are
+                node["embedding"] = [rng.getrandbits(24) / 2**24 for _ in range(DIMENSIONS)]
         # One fact for a pair, since LightRAG keeps no more than that.
         facts = {}
         while len(facts) < len(nodes) * 3 // 2:

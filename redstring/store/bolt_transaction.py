@@ -32,24 +32,23 @@ def _translate(cypher: str, columns: tuple[str, ...] = ()) -> str:
 def _edge_cypher(type: str, ends: Pair, new: bool) -> str:
     """The ids of the ends come in a parameter named for their label."""
     _, key, rest = EDGES[type]
-    lookups = ", ".join(
-        f"[id IN ${label} | COLLECT {{ MATCH (n:{label} {{id: id}}) USING INDEX n:{label}(id) RETURN n }}[0]] "
-        f"AS {label}"
-        for label in dict.fromkeys(ends)
-    )
+    lookups = []
+    for label in dict.fromkeys(ends):
+        find = f"MATCH (n:{label} {{id: id}}) USING INDEX n:{label}(id) RETURN n"
+        lookups.append(f"[id IN ${label} | COLLECT {{ {find} }}[0]] AS {label}")
     if new:
         write = f"CREATE (a)-[:{type} {properties(key + rest)}]->(b)"
     else:
         write = f"MERGE (a)-[n:{type} {properties(key)}]->(b) {assignments(rest)}"
     cypher = (
-        f"WITH {lookups} UNWIND $batch AS row "
+        f"WITH {', '.join(lookups)} UNWIND $batch AS row "
         f"WITH row, {ends[0]}[row.source] AS a, {ends[1]}[row.target] AS b "
         f"WHERE a IS NOT NULL AND b IS NOT NULL {write} RETURN count(*)"
     )
     return _translate(cypher, ("source", "target", *key, *rest))
 
 
-class _Unprinted(list[Any]):
+class Unprinted(list[Any]):
     """The driver formats parameters for its log even when that is off, which is slower than sending them."""
 
     def __repr__(self) -> str:
@@ -69,7 +68,7 @@ class BoltTransaction(Transaction):
 
     async def _unwind(self, cypher: str, columns: Sequence[str], batch: Sequence[Row]) -> neo4j.AsyncResult:
         cypher = _translate(f"UNWIND $batch AS row {cypher}", tuple(columns))
-        rows = _Unprinted(map(list, batch))  # the driver packs a list natively, and a tuple through Python
+        rows = Unprinted(map(list, batch))  # the driver packs a list natively, and a tuple through Python
         return await self.tx.run(cypher, batch=rows)
 
     async def merge_nodes(self, label: str, rows: Sequence[Row]) -> bool:
@@ -88,11 +87,11 @@ class BoltTransaction(Transaction):
         for batch in batched(rows, self.batch_size):
             sources: dict[str, int] = {}
             targets = sources if ends[0] == ends[1] else {}
-            placed = _Unprinted(map(list, batch))
+            placed = Unprinted(map(list, batch))
             for row in placed:
                 row[0] = sources.setdefault(row[0], len(sources))
                 row[1] = targets.setdefault(row[1], len(targets))
-            ids = {ends[0]: _Unprinted(sources), ends[1]: _Unprinted(targets)}
+            ids = {ends[0]: Unprinted(sources), ends[1]: Unprinted(targets)}
             result = await self.tx.run(cypher, ids, batch=placed)
             count += (await result.values())[0][0]
         return count

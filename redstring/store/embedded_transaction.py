@@ -57,7 +57,8 @@ class EmbeddedTransaction(Transaction):
         if not new:
             # With a plain MATCH, the plan would scan every edge.
             values = ", ".join(["a.id", "b.id", *(f"n.{name}" for name in key + rest)])
-            look = f"{match} OPTIONAL MATCH (a)-[n:{type}]->(b) WITH a, b, n WHERE id(n) IS NOT NULL RETURN {values}"
+            look = f"{match} OPTIONAL MATCH (a)-[n:{type}]->(b) "
+            look += f"WITH a, b, n WHERE id(n) IS NOT NULL RETURN {values}"
             found = await self.each(look, columns[:2], dict.fromkeys(row[:2] for row in rows))
             stored = {row[:size]: row for row in map(tuple, found)}
         missing = [row for row in rows if row[:size] not in stored]

@@ -57,7 +57,7 @@ class _Flight:
 
 
 async def write_batches(upsert: Upsert, batches: Iterable[Sequence[Any]], limit: int) -> None:
-    """Give each batch to `upsert`, up to `limit` at once. An error is raised once all before it is written."""
+    """Give each batch to `upsert`, up to `limit` at once. An error waits for the batches before it."""
     flight = _Flight(upsert, limit)
     try:
         number = -1

@@ -1,6 +1,8 @@
 """The GraphWriter contract and queries, on both stores."""
 
 import asyncio
+import logging
+import random
 from dataclasses import replace
 
 import numpy as np
@@ -69,6 +71,69 @@ async def test_the_last_record_wins(store, corpus):
     assert [(n["name"], n["embedding"]) for n in await corpus.dump(store)] == [(old.name, [0.5, 1])]
     await store.upsert_entity(replace(old, aliases=(), embedding=None))
     assert [(n["aliases"], "embedding" in n) for n in await corpus.dump(store)] == [([], False)]
+
+
+async def test_any_mix_of_new_changed_and_unchanged_records_ends_as_the_last_given(store, corpus):
+    rng = random.Random(0)
+    people = [corpus.document("text").entity(f"name {n}", "thing") for n in range(24)]
+    entities = {}
+    triples = {}
+    for size in (4, 4, 12, 24, 24):
+        given = [
+            replace(
+                rng.choice(people[:size]),
+                aliases=rng.choice([(), ("",), ("a", "b"), ("b", "a")]),
+                description=rng.choice(["", "tall"]),
+                embedding=rng.choice([None, None, [0.5], [0.5, 1.0], [0.5, 2.0]]),
+            )
+            for _ in range(30)
+        ]
+        entities.update({e.id: e for e in given})
+        ends = sorted(entities)[:4]
+        facts = [
+            Triple(rng.choice(ends), rng.choice(["met", ""]), rng.choice(ends), start=rng.randrange(2))
+            for _ in range(20)
+        ]
+        triples.update({t.key: t.start for t in facts})
+        await store.persist(store.upsert_entities, given)
+        await store.persist(store.upsert_triples, facts)
+        found = await corpus.dump(store)
+        assert len(found) == len(entities) + len(triples)
+        assert {(r["from"], r["predicate"], r["to"]): r["start_char"] for r in found if "to" in r} == triples
+        for node in (item for item in found if "id" in item):
+            last = entities[node["id"]]
+            assert tuple(node["aliases"]) == last.aliases
+            assert (node.get("description", ""), node.get("embedding")) == (last.description, last.embedding)
+
+
+async def test_a_missing_end_stops_persist_after_the_batches_before_it(store, corpus):
+    people = [corpus.document("text").entity(f"name {n}", "thing") for n in range(12)]
+    facts = [Triple(e.id, "likes", e.id, start=n) for n, e in enumerate(people)]
+    facts[7] = replace(facts[7], target="zz")
+    await store.upsert_entities(people)
+    with pytest.raises(StoreError, match="needs the Entity 'zz'"):
+        await store.persist(store.upsert_triples, facts)
+    kept = {item["start_char"] for item in await corpus.dump(store) if "to" in item}
+    assert kept - {9, 10, 11} == set(range(6))
+
+
+async def test_upserting_a_document_keeps_what_its_build_recorded(store, corpus):
+    await store.write_document(part := corpus.part(recipe="mine"))
+    before = await corpus.dump(store)
+    await store.upsert_document(part.document)
+    assert await corpus.dump(store) == before
+    bare = corpus.document("Only text.", "plain")
+    await store.upsert_documents([corpus.document("Older text.", "plain"), bare])
+    assert [p.document for p in (await store.read_graph(corpus.tenant)).parts] == [part.document, bare]
+
+
+async def test_rows_stay_out_of_the_drivers_log(neo4j, corpus, caplog):
+    part = corpus.part()
+    with caplog.at_level(logging.DEBUG, "neo4j"):
+        await neo4j.upsert_entities(part.entities)
+        await neo4j.upsert_triples(part.triples)
+    assert "UNWIND" in caplog.text
+    assert "Holt" not in caplog.text
 
 
 async def test_a_document_takes_over_nodes_that_were_upserted_before_it(store, corpus):
