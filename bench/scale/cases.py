@@ -4,6 +4,7 @@ import asyncio
 import inspect
 import os
 import sys
+from dataclasses import replace
 from functools import partial
 from time import perf_counter
 
@@ -79,8 +80,9 @@ async def on_neo4j(client=None):
 
 
 async def half_the_corpus(size, store):
-    """Store 500 or 5,000 documents, and give the store with the next five."""
+    """Store 500 or 5,000 documents that all share two names, and give the store with the next five."""
     documents = read_documents("corpus.jsonl", tenant=os.getcwd())  # one for each size
+    documents = [replace(d, text=f"{d.text}\n\nAnna Holt read this in Buenos Aires.") for d in documents]
     half = len(documents) // 2
     await rs.build_corpus(documents[:half], store=store, **RULES)
     return store, documents[half : half + 5]

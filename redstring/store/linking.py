@@ -1,8 +1,6 @@
-"""The SAME_AS edges between entities, and keeping them right without reading a whole tenant.
+"""The SAME_AS edges between entities, and keeping them right as documents come and go.
 
-A NameKey node lists the entities that are filed under one key. Entities are compared only within keys, so
-linking all that can be reached through keys gives what linking the whole tenant would. `unlinked` holds the
-tenant on each Document and NameKey that has changed since it was linked.
+`unlinked` holds the tenant on each Document and NameKey that has changed since it was linked.
 """
 
 import json
@@ -11,9 +9,10 @@ from collections.abc import Collection, Iterable
 from importlib.metadata import version
 
 from ..consolidation import Overrides, link_documents
-from ..consolidation.corpus import name_keys
 from ..records import Entity, Merge, Override, make_id, normalise
+from .name_keys import Filing, override_key
 from .rows import read_entity
+from .schema import Row
 from .snapshot import to_heads
 from .transaction import Transaction
 
@@ -21,6 +20,7 @@ ENTITIES = ("Entity", "Entity")
 ENTITY = (
     "WHERE n.name IS NOT NULL AND n.type IS NOT NULL RETURN n.id, n.document_id, n.name, n.type, n.aliases"
 )
+KEY = "RETURN k.id, k.entities, k.alike"
 GONE = "both were linked to an entity that is gone"
 RULES = version("redstring-lab")  # keys may be made otherwise by another version
 
@@ -117,25 +117,25 @@ async def bridge(tx: Transaction, label: str, gone: Collection[str], reason: str
     await tx.put_edges("SAME_AS", (label, label), rows)
 
 
-def _keys(entity: Entity, tenant: str, same: Collection[str]) -> set[str]:
-    """The ids of an entity's NameKeys. All that an override may join are filed together."""
-    keys = {make_id(tenant, "name", key) for key in name_keys(entity)}
-    if same and any(normalise(name) in same for name in (entity.name, *entity.aliases)):
-        keys.add(make_id(tenant, "override"))
-    return keys
-
-
 async def unsettle(tx: Transaction, tenants: dict[str, str]) -> None:
     """Note that the entities of these documents are about to change. `tenants` has each one's, by id."""
-    keys = {make_id(tenant, "override") for tenant in tenants.values()}
-    for entity in await entities_of(tx, tenants):
-        keys |= _keys(entity, tenants[entity.document_id], ())
+    keys = set()
+    for tenant in set(tenants.values()):
+        entities = await entities_of(tx, [id for id in tenants if tenants[id] == tenant])
+        keys |= {override_key(tenant), *Filing(tenant, Overrides()).add(entities)}
     await tx.each_id("MATCH (k:NameKey {id: row.id}) SET k.unlinked = k.tenant", sorted(keys))
 
 
 async def is_filed(tx: Transaction, tenant: str) -> bool:
     """Whether a build has linked this tenant."""
     return bool(await tx.existing("NameKey", [make_id(tenant, "rules")]))
+
+
+def _rules(tenant: str, overrides: Overrides) -> Row:
+    """The NameKey that says, with a hash in place of entities, by what rules a tenant is filed and linked."""
+    same = sorted({(normalise(a), normalise(b)) for a, b in overrides.same})
+    different = sorted({(normalise(a), normalise(b)) for a, b in overrides.different})
+    return make_id(tenant, "rules"), tenant, None, [make_id(RULES, same, different)], "[]"
 
 
 async def link(
@@ -147,59 +147,61 @@ async def link(
     """
     await lock(tx)
     overrides = given.added(await stored_overrides(tx, tenant))
-    same = {normalise(name) for pair in overrides.same for name in pair}
-    pairs = (
-        sorted({tuple(map(normalise, pair)) for pair in p}) for p in (overrides.same, overrides.different)
-    )
-    rules = (make_id(tenant, "rules"), tenant, None, [make_id(RULES, *pairs)])
-    cypher = "MATCH (n:{} {{unlinked: $tenant}}) RETURN n.id"
-    changed = {id for (id,) in await tx.run(cypher.format("Document"), tenant=tenant)}
-    unsettled = {id for (id,) in await tx.run(cypher.format("NameKey"), tenant=tenant)}
+    rules = _rules(tenant, overrides)
+    is_current = await tx.each_id(f"MATCH (k:NameKey {{id: row.id}}) {KEY}", rules[:1]) == [[rules[0], *rules[3:]]]
+    cypher = "MATCH (n:{} {{unlinked: row.id}}) RETURN n.id"
+    changed = {id for (id,) in await tx.each_id(cypher.format("Document"), [tenant])}
+    unsettled = {id for (id,) in await tx.each_id(cypher.format("NameKey"), [tenant])}
 
-    is_current = await tx.each_id("MATCH (k:NameKey {id: row.id}) RETURN k.entities", rules[:1]) == [
-        [rules[3]]
-    ]
+    filing = Filing(tenant, overrides)
+    is_whole = True
     if is_current:
-        entities = await entities_of(tx, {*changed, *ids})
-        entities, listed = await _reachable(tx, tenant, same, entities, unsettled)
+        keys = filing.add(await entities_of(tx, {*changed, *ids})) | unsettled
+        only_adds = not unsettled and changed.issuperset(ids)
+        is_whole = not only_adds or not await _few_will_do(tx, filing, keys)
+        if is_whole:
+            await _read_reachable(tx, filing, keys.union(filing.listed), with_alike=True)
+        stored = await links_from(tx, filing.entities)
     else:
-        entities = await all_entities(tx, tenant)
-        cypher = "MATCH (k:NameKey {tenant: $tenant}) RETURN k.id, k.entities"
-        listed = dict(await tx.run(cypher, tenant=tenant))
-    filed = defaultdict(list)
-    for entity in sorted(entities, key=lambda entity: entity.id):
-        for key in _keys(entity, tenant, same):
-            filed[key].append(entity.id)
-    rows = [
-        (key, tenant, None, own) for key, own in filed.items() if key in unsettled or listed.get(key) != own
-    ]
-    await tx.put_nodes("NameKey", rows if is_current else [*rows, rules])
-    await tx.each_id("MATCH (k:NameKey {id: row.id}) DELETE k", listed.keys() - filed.keys() - {rules[0]})
+        filing.add(await all_entities(tx, tenant))
+        filing.note(await tx.run(f"MATCH (k:NameKey {{tenant: $tenant}}) {KEY}", tenant=tenant))
+        stored = await read_links(tx, tenant)
+    await _write_keys(tx, filing, filing.rows(is_whole) + ([] if is_current else [rules]), unsettled)
     await tx.each_id("MATCH (d:Document {id: row.id}) SET d.unlinked = NULL", sorted(changed))
 
-    wanted = set(link_documents(entities, overrides))
-    owner = {entity.id: entity.document_id for entity in entities}
-    stored = await links_from(tx, owner) if is_current else await read_links(tx, tenant)
+    wanted = set(link_documents(list(filing.entities.values()), overrides))
     ours = {link for link in stored if link.reason is not None}  # a user's own edge has no reason
     await replace_links(tx, tenant, ours, wanted)
     lost = set()
     if is_current and not changed and not unsettled:
-        lost = {owner[link.entity_id] for link in wanted - ours}
+        lost = {filing.entities[link.entity_id].document_id for link in wanted - ours}
     return list(wanted), lost
 
 
-async def _reachable(
-    tx: Transaction, tenant: str, same: Collection[str], entities: list[Entity], keys: set[str]
-) -> tuple[list[Entity], dict[str, list[str]]]:
-    """These entities and all that a chain of shared keys leads to, with what each of those keys lists."""
-    found = {entity.id: entity for entity in entities}
-    listed: dict[str, list[str]] = {}
+async def _read_reachable(tx: Transaction, filing: Filing, keys: set[str], with_alike: bool) -> None:
+    """Add to a filing all the entities that a chain of shared keys leads to from these keys."""
     seen: set[str] = set()
-    while keys := keys.union(*(_keys(entity, tenant, same) for entity in entities)) - seen:
+    while keys := keys - seen:
         seen |= keys
-        lists = dict(await tx.each_id("MATCH (k:NameKey {id: row.id}) RETURN k.id, k.entities", keys))
-        listed |= lists
-        unread = {id for ids in lists.values() for id in ids or () if id not in found}
-        entities = await _with_ids(tx, unread)
-        found |= {entity.id: entity for entity in entities}
-    return list(found.values()), listed
+        filing.note(await tx.each_id(f"MATCH (k:NameKey {{id: row.id}}) {KEY}", keys - filing.listed.keys()))
+        keys = filing.add(await _with_ids(tx, filing.unread(keys, with_alike)))
+
+
+async def _few_will_do(tx: Transaction, filing: Filing, keys: set[str]) -> bool:
+    """Read what new entities could join, less the `alike`. Returns whether those keep their links."""
+    new = set(filing.entities)
+    await _read_reachable(tx, filing, keys, with_alike=False)
+    standing_in = {id for key, alike in filing.alike.items() if alike for id in filing.listed[key]}
+    if not standing_in:
+        return True
+    if standing_in - filing.entities.keys() or filing.joins_families(new):
+        return False
+    wanted = link_documents(list(filing.entities.values()), filing.overrides)
+    return {link for link in wanted if link.entity_id in standing_in} == set(await links_from(tx, standing_in))
+
+
+async def _write_keys(tx: Transaction, filing: Filing, rows: list[Row], unsettled: Collection[str]) -> None:
+    """Write the NameKeys that differ from the stored ones, and delete those that list nothing any longer."""
+    stored = {key: (ids, json.dumps(filing.alike[key])) for key, ids in filing.listed.items()}
+    await tx.put_nodes("NameKey", (r for r in rows if r[0] in unsettled or stored.get(r[0]) != r[3:]))
+    await tx.each_id("MATCH (k:NameKey {id: row.id}) DELETE k", stored.keys() - {row[0] for row in rows})

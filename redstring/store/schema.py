@@ -15,7 +15,7 @@ NODES = {
     "Entity": "id document_id name type aliases description embedding",
     "TheoryAtom": "id document_id role text start_char end_char strength",
     "Community": "id tenant level label stale",
-    "NameKey": "id tenant unlinked entities",
+    "NameKey": "id tenant unlinked entities alike",
     "Redstring": "id version",
 }
 OWNED = ("Chunk", "Entity", "TheoryAtom")  # the nodes that belong to one document

@@ -24,6 +24,7 @@ NAMES = [
     ("Boz", "person"),
     ("Porto", "place"),
 ]
+WEIGHTS = [9, 1, 1, 6, 1, 1, 1, 2, 4, 1, 4]
 PEOPLE = ["Anna Holt", "Cy Roe", "Di Fay", "Ben Pym"]
 RULES = {"model": rs.RuleModel(), "progress": False}
 HARMLESS = [{}, {"concurrency": 2}, {"schedule": "rolling"}, {"overrides": rs.Overrides([("Nil", "Null")])}]
@@ -153,19 +154,21 @@ async def test_linking_step_by_step_gives_the_links_of_linking_afresh(store, cor
     store.batch_size = 500
     stored = set()
     overrides = rs.Overrides()
-    for number in range(20):
-        source = rng.choice("abcdefg")
-        if number == 12:
+    for number in range(24):
+        source = rng.choice(sorted(stored)) if stored and rng.random() < 0.25 else str(number)
+        if number == 16:
             overrides = rs.Overrides(same=[("Boz", "Cy Roe")], different=[("Porto", "Porto")])
-        if source in stored and rng.random() < 0.3:
+        if source in stored and rng.random() < 0.6:
             stored.remove(source)
             await store.remove_document(source, tenant=corpus.tenant)
             await assert_linked_as_afresh(store, corpus.tenant)
             continue
         stored.add(source)
         document = corpus.document(f"Edition {number}.", source)
-        entities = [document.entity(*name) for name in rng.sample(NAMES, 3)]
-        entities[0] = replace(entities[0], aliases=(rng.choice(NAMES)[0],))
+        names = sorted(set(rng.choices(NAMES, WEIGHTS, k=3)))
+        entities = [document.entity(*name) for name in names]
+        if rng.random() < 0.2:
+            entities[0] = replace(entities[0], aliases=(rng.choice(NAMES)[0],))
         await store.write_graph(Graph([DocumentGraph(document, entities=entities)]))
         await store.link_documents(corpus.tenant, overrides, ())
         await assert_linked_as_afresh(store, corpus.tenant, overrides)
@@ -173,11 +176,14 @@ async def test_linking_step_by_step_gives_the_links_of_linking_afresh(store, cor
 
 async def test_adding_a_document_reads_only_the_entities_that_could_join_it(store, corpus, monkeypatch):
     settings = {"store": store, **RULES}
-    people = [corpus.document(f"{name} left.") for name in PEOPLE]
+    people = [corpus.document(f"{name} left {n} times.") for name in PEOPLE for n in range(6)]
     await rs.build_corpus(people, **settings)
     compared = []
     monkeypatch.setattr(
         linking, "link_documents", lambda *given: compared.extend(given[0]) or link_documents(*given)
     )
-    await rs.build_graph(corpus.document("Cy Roe came."), **settings)
-    assert [entity.name for entity in compared] == ["Cy Roe"] * 2
+    # The entity with the lowest id heads the group, and a new head would need all its members.
+    added = max((corpus.document("Cy Roe came.", str(n)) for n in range(200)), key=lambda d: d.entity("Cy Roe", "person").id)
+    await rs.build_graph(added, **settings)
+    assert {entity.name for entity in compared} == {"Cy Roe"} and len(set(compared)) == 3
+    await assert_linked_as_afresh(store, corpus.tenant)
