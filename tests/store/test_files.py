@@ -1,6 +1,7 @@
 """The embedded store as a file: copied while open, written anew after a removal, and short of room."""
 
 import asyncio
+import importlib
 import os
 import shutil
 import subprocess
@@ -11,7 +12,7 @@ import pytest
 
 import redstring as rs
 from redstring.errors import StoreError
-from redstring.store import drafts, embedded, open_store
+from redstring.store import drafts, embedded, engine, open_store
 from redstring.store.embedded_file import EmbeddedFile
 from redstring.store.log import log_size
 
@@ -201,3 +202,16 @@ def test_a_build_under_ulimit_ends_with_one_line_and_works_without_it(tmp_path):
     )
     assert limited.returncode == 1 and limited.stderr.count("\n") == 1 and "disk is full" in limited.stderr
     assert subprocess.run(build, capture_output=True).returncode == 0
+
+
+def test_a_checkpoint_that_aborts_for_lack_of_room_is_an_error(tmp_path, monkeypatch):
+    (tmp_path / "aborting.py").write_text(
+        "import os\n"
+        "def checkpoint(path):\n"
+        "    os.write(2, b'terminate called after throwing\\n what(): IO exception: Cannot write to file.')\n"
+        "    os._exit(134)\n"
+    )
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.setattr(engine, "SPARE_ROOM", 1 << 60)
+    with pytest.raises(OSError, match="No space left"):
+        engine.run_with_care(importlib.import_module("aborting").checkpoint, tmp_path / "graph.db")
