@@ -123,8 +123,9 @@ class Neo4jStore(Store):
 
         if missing:
             await self._execute(add_indexes, write=True)
-        if missing or self._outdated:
-            await self._run(f"CALL db.awaitIndexes({INDEX_SECONDS})")  # our queries name them
+            for name, state in await self._run("SHOW INDEXES YIELD name, state"):
+                if name in indexes and state != "ONLINE":  # our queries name them
+                    await self._run(f"CALL db.awaitIndex('{name}', {INDEX_SECONDS})")
         while self._outdated:
             self._outdated = await self._execute(advance, write=True) < VERSION
 

@@ -11,9 +11,9 @@ from typing import Any
 
 from ..errors import StoreError
 from .engine import connect, run_with_care
-from .log import beside
 from .migrations import add_tables
 from .schema import VERSION
+from .write_log import beside
 
 # Ladybug cannot write these to Parquet and read them back, but it can as text.
 AS_TEXT = re.compile(r"(DECIMAL\(.*\)|U?INT128|TIMESTAMP_\w+)(\[\d*\])*")

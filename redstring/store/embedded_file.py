@@ -18,9 +18,9 @@ from ..errors import StoreError, log
 from . import drafts, engine, migrations
 from .base import one_line
 from .embedded_transaction import EmbeddedTransaction
-from .log import LOGS, beside, log_size, size
 from .schema import VERSION, check_version
 from .transaction import Transaction
+from .write_log import LOGS, beside, log_size, size
 
 T = TypeVar("T")
 LOCK_SECONDS = 1  # for a process that is just closing the store

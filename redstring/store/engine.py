@@ -15,7 +15,7 @@ from typing import Any
 import ladybug
 
 from ..errors import StoreError
-from .log import LOGS, beside, cut_torn_record, damaged, log_size, size
+from .write_log import LOGS, beside, cut_torn_record, damaged, log_size, size
 
 BUFFER_POOL = 2 << 30  # a ceiling; Ladybug's own is 80% of the machine's memory
 SPARE_ROOM = 128 << 20

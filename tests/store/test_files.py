@@ -14,7 +14,7 @@ import redstring as rs
 from redstring.errors import StoreError
 from redstring.store import drafts, embedded, engine, open_store
 from redstring.store.embedded_file import EmbeddedFile
-from redstring.store.log import log_size
+from redstring.store.write_log import log_size
 
 from ..conftest import same_graph
 from .graphs import AWKWARD, Letters, assert_same
@@ -157,7 +157,7 @@ SHORT_OF_ROOM = """
 import asyncio, resource, sys
 import redstring as rs
 from redstring.store import embedded
-from redstring.store.log import log_size
+from redstring.store.write_log import log_size
 
 embedded.IDLE_SECONDS = 600
 document = rs.Document("Any text.")

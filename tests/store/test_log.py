@@ -6,10 +6,14 @@ from pathlib import Path
 
 import pytest
 
+import redstring as rs
 from redstring.errors import StoreError
 from redstring.records import Document
 from redstring.store import embedded, open_store
-from redstring.store.log import COMMIT, record_ends
+from redstring.store.embedded_file import EmbeddedFile
+from redstring.store.write_log import COMMIT, record_ends
+
+from ..released.make_library import DOCUMENTS, SETTINGS, Vowels
 
 DOCUMENT = Document("Any text.", "note")
 # The long name makes a record that spans several of the pages in which Ladybug writes.
@@ -75,3 +79,25 @@ async def test_damage_to_any_record_is_said_and_the_files_are_kept(crashed):
         assert Path(f"{path}.wal").read_bytes() == damaged, at
     Path(f"{path}.wal").rename(path.with_name("kept"))  # as the message says
     assert await ids(path) == set()
+
+
+async def test_the_log_alone_gives_back_builds_edits_and_refused_writes(tmp_path, monkeypatch):
+    async def everything(store):
+        nodes = await store.query("MATCH (n) RETURN n")
+        edges = await store.query("MATCH (a)-[r]->(b) RETURN a.id, r, b.id")
+        return sorted(map(repr, nodes.values.tolist() + edges.values.tolist()))
+
+    monkeypatch.setattr(EmbeddedFile, "checkpoint", lambda file: None)
+    edited = rs.Document(f"Ida Voss left Porto. {DOCUMENTS[0].text[:300]}", DOCUMENTS[0].source)
+    async with open_store(tmp_path / "graph.db") as store:
+        for number, documents in enumerate([DOCUMENTS, edited, DOCUMENTS]):
+            settings = {"model": rs.RuleModel(), "embedder": Vowels(), "phases": 6, **SETTINGS}
+            await rs.build_graph(documents, store=store, **settings)
+            with pytest.raises(StoreError, match="duplicated primary key"):
+                await store.query(
+                    "CREATE (:Entity {id: 'a'})-[:RELATES]->(:Entity {id: 'b'}), (:Entity {id: 'a'})"
+                )
+            for suffix in ("db", "db.wal"):
+                shutil.copy(tmp_path / f"graph.{suffix}", tmp_path / f"killed{number}.{suffix}")
+            async with open_store(tmp_path / f"killed{number}.db") as killed:
+                assert await everything(killed) == await everything(store)

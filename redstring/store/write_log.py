@@ -64,6 +64,6 @@ def cut_torn_record(log: Path) -> None:
 
 def damaged(log: Path) -> StoreError:
     return StoreError(
-        f"{log.name}, which holds the store's latest writes, is damaged: restore the store from a backup, "
-        "or move that file away to go on without those writes, and build again"
+        f"{log.name}, which holds the store's latest writes, is damaged: move that file away, "
+        "and then restore a backup, or build again what the store lacks"
     )
