@@ -79,8 +79,14 @@ class Neo4jServer:
     user = "neo4j"
 
     def __init__(
-        self, *, heap: str = "1g", settings: dict[str, str] | None = None, plugins: tuple[Path, ...] = ()
+        self,
+        *,
+        heap: str = "1g",
+        settings: dict[str, str] | None = None,
+        plugins: tuple[Path, ...] = (),
+        java_options: tuple[str, ...] = (),
     ) -> None:
+        self._java_options = [*JAVA_OPTIONS, *java_options]
         self.password = secrets.token_hex(16)
         self._heap, self._settings, self._plugins = heap, settings or {}, plugins
 
@@ -138,7 +144,7 @@ class Neo4jServer:
     def _launch(self) -> None:
         classes = os.pathsep.join(str(folder / "*") for folder in (self._jars, self.home / "plugins"))
         command = [
-            *("java", "-cp", classes, f"-Xms{self._heap}", f"-Xmx{self._heap}", *JAVA_OPTIONS),
+            *("java", "-cp", classes, f"-Xms{self._heap}", f"-Xmx{self._heap}", *self._java_options),
             *("org.neo4j.server.CommunityEntryPoint", "--console-mode"),
             *(f"--home-dir={self.home}", f"--config-dir={self.home / 'conf'}"),
         ]

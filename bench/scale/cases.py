@@ -143,7 +143,10 @@ API = {
     "build_corpus, Neo4j": (int, lambda _: on_neo4j()),
     "build_corpus, Neo4j, Dask": (cluster, on_neo4j),
     "add five documents": (partial(half_the_corpus, store="half.db"), add_one_by_one),
-    "add five documents, Neo4j": (lambda size: half_the_corpus(size, os.environ["NEO4J_URI"]), add_one_by_one),
+    "add five documents, Neo4j": (
+        lambda size: half_the_corpus(size, os.environ["NEO4J_URI"]),
+        add_one_by_one,
+    ),
     "DataFrames": (library, lambda g: (g.entities, g.triples, g.mentions, g.merges, g.chunks, g.calls)),
     "export": (library, lambda graph: [graph.export(f"a.{kind}") for kind in ("json", "graphml", "csv")]),
     "grade": (library, lambda graph: rs.grade(graph, rs.read_gold("gold.jsonl"))),

@@ -19,6 +19,8 @@ PARTS = ("growth", "peers", "singular", "sizes", "vectors")
 STORES = ("neo4j", "embedded")
 SIZES = (2_000, 20_000, 200_000)
 APOC = "org.neo4j.procedure:apoc-{}:5.26.0"  # neo4j-graphrag's writer calls it
+# Java's second compiler keeps a core busy for minutes. Without it a server is slower, but warm in seconds.
+FIRST_COMPILER_ONLY = "-XX:TieredStopAtLevel=1"
 
 
 def add_arguments(parser):
@@ -45,7 +47,9 @@ def run(options):
             folders = [fetch(APOC.format(name)) for name in ("core", "common") if "peers" in parts]
             jars = tuple(jar for folder in folders for jar in folder.glob("*.jar"))
             settings = {"server.memory.pagecache.size": "2g"}
-            servers["neo4j"] = stack.enter_context(Neo4jServer(heap="3g", settings=settings, plugins=jars))
+            flags = (FIRST_COMPILER_ONLY,) if options.quick else ()
+            server = Neo4jServer(heap="3g", settings=settings, plugins=jars, java_options=flags)
+            servers["neo4j"] = stack.enter_context(server)
         measures = {
             "singular": singular,
             "peers": partial(peers, processes),
@@ -77,13 +81,13 @@ async def once(write, server, graph, batch_size=500):
 
 async def singular(servers, options):
     """Entities and facts through the singular methods, and through the plural ones in batches of 500."""
-    rows = 1_000 if options.quick else 2_000
+    rows = 500 if options.quick else 2_000
     graph, seconds = make_graph(rows * 2 // 5), defaultdict(list)
     for name, server in servers.items():
         if options.quick and not server:
             continue
         await once(write_singular, server, make_graph(40 if options.quick else 400))  # warms up
-        await once(write_plural, server, make_graph(5_000))
+        await once(write_plural, server, make_graph(500 if options.quick else 5_000))
         for repeat in range(options.repeats):
             if not (options.quick and repeat):
                 seconds[name, "singular"].append(await once(write_singular, server, graph))
@@ -104,7 +108,7 @@ async def peers(processes, servers, options):
 
 async def growth(servers, options):
     """Ten and a hundred times the entities and facts."""
-    counts = (1_000, 10_000) if options.quick else options.rows
+    counts = (500, 5_000) if options.quick else options.rows
     if len(counts) < 2:
         return {}
     writes = (write_graph,) if options.quick else (write_graph, write_plural)

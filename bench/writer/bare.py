@@ -45,17 +45,15 @@ def prepare(graph, size):
             ends = [places.setdefault(id, len(places)) for id in (t.source, t.target)]
             rows.append([*ends, t.predicate, t.chunk_id, t.start, t.end, t.sentence])
         edges.append({"ids": Unprinted(places), "rows": rows})
-    return nodes, edges, len(graph.parts) == 1
+    return nodes, edges
 
 
-async def write(driver, batches, which, at_once):
+async def write(driver, batches, which, lanes):
     async def lane(cypher, share):
         for parameters in share:
             await driver.execute_query(cypher, parameters, database_="neo4j")
 
-    nodes, edges, is_tangled = batches
+    nodes, edges = batches
     for_nodes, for_edges = CYPHER[which]
-    await asyncio.gather(*(lane(for_nodes, share) for share in divide(at_once, nodes)))
-    if is_tangled and which == "first":
-        at_once = 1  # the batches share their ends, and would deadlock
-    await asyncio.gather(*(lane(for_edges, share) for share in divide(at_once, edges)))
+    await asyncio.gather(*(lane(for_nodes, share) for share in divide(lanes[0], nodes)))
+    await asyncio.gather(*(lane(for_edges, share) for share in divide(lanes[1], edges)))

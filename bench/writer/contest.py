@@ -54,8 +54,17 @@ def entrants(load, quick):
     if not quick or load == Load(load.entities):
         found.append(Entrant("neo4j-graphrag", 5_000, 1))  # its writer blocks, so it runs one batch at a time
         if not load.vectors:  # it keeps none in the graph
-            found += [Entrant("redstring", *setting) for setting in settings[: 1 if quick else 4]]
+            found.append(Entrant("redstring", 2_000, 3))
+            if not quick:
+                found.append(Entrant("redstring", 5_000, 1))
     return found
+
+
+def lanes(entrant, load, write):
+    """How many batches of entities, and of facts, a peer or the bare driver has in flight."""
+    if write == "first" and load.per_document == load.entities:
+        return entrant.at_once, 1  # all batches of facts share nodes, and creating them at once deadlocks
+    return entrant.at_once, entrant.at_once
 
 
 @contextmanager
@@ -86,7 +95,8 @@ def peer_processes():
 
 
 class Contest:
-    def __init__(self, server, peers):
+    def __init__(self, server, peers, quick):
+        self.quick = quick
         self.server = server
         self.peers = peers
         self.idempotent = dict.fromkeys([*OURS, *PEERS], True) | {BARE: False}
@@ -96,15 +106,17 @@ class Contest:
         name = entrant.writer
         graph = ours.make_graph(*load)
         timings = {}
+        writes = WRITES[:1] if self.quick and name == "ours, write_graph" else WRITES
         async with ours.empty_store(self.server, entrant.batch) as store:
-            for write in WRITES:
+            for write in writes:
                 if name in PEERS:
                     ids = [part.document.id for part in graph.parts]
                     request = {
                         "server": self.server.variables,
                         "load": load,
                         "ids": ids,
-                        "setting": entrant[1:],
+                        "size": entrant.batch,
+                        "lanes": lanes(entrant, load, write),
                     }
                     self.peers[name](request)
                 elif name == BARE:
@@ -113,7 +125,9 @@ class Contest:
                 if name in PEERS:
                     spent = self.peers[name]("go")
                 elif name == BARE:
-                    spent = await ours.clocked(bare.write(store._driver, batches, write, entrant.at_once))
+                    spent = await ours.clocked(
+                        bare.write(store._driver, batches, write, lanes(entrant, load, write))
+                    )
                 else:
                     spent = await ours.clocked(OURS[name](store, graph))
                 timing = Timing(*spent, self.server.cpu_seconds() - before)
@@ -123,7 +137,7 @@ class Contest:
                     self.idempotent[name] = False
                     break
                 timings[write] = timing
-                is_last = write == "again" or (name in PEERS and not self.idempotent[name])
+                is_last = write == writes[-1] or (name in PEERS and not self.idempotent[name])
                 if is_last:
                     if check_rows and not stored.has_rows(self.server, name, graph):
                         raise RedstringError(f"{name} stored other rows than it was given")
@@ -173,27 +187,31 @@ class Contest:
 async def compare(server, peers, options):
     """First writes and rewrites of many documents, of one large document, and of vectors."""
     quick = options.quick
-    entities = 4_000 if quick else 10_000
+    entities = 3_000 if quick else 10_000
     loads = {
         "documents": Load(entities),
         "one document": Load(entities, entities),
         "vectors": Load(entities // 4, vectors=True),
     }
-    contest = Contest(server, peers)
+    contest = Contest(server, peers, quick)
     # Java compiles what runs often, so every writer warms the server up before any is timed.
+    # It does so at full size, since Neo4j would keep a slow plan that it made for a few rows.
     for entrant in {e.writer: e for e in entrants(loads["documents"], quick)}.values():
-        await contest.turn(entrant, Load(300 if quick else entities))
-    leaders = [Entrant("lightrag", 2_000), *map(Entrant, OURS)]
-    for entrant in leaders * (2 if quick else 4):
         await contest.turn(entrant, loads["documents"])
+    leaders = [Entrant("lightrag", 2_000), *map(Entrant, OURS)]
+    if not quick:
+        for entrant in leaders * 4:
+            await contest.turn(entrant, loads["documents"])
     lines = []
     for title, load in loads.items():
         if title != "documents" and not quick:
             for entrant in leaders:
                 await contest.turn(entrant, load)
         rounds = options.repeats
-        if title != "documents":
-            rounds = 1 if quick else min(rounds, 3)
+        if title == "documents" and not quick:
+            rounds += 2  # the headline figures come from these
+        elif title != "documents" and quick:
+            rounds = 1
         lines += contest.table(title, await contest.run(load, entrants(load, quick), rounds))
 
     main = [line for line in lines if line["load"] == "documents"]

@@ -127,16 +127,13 @@ async def lightrag(nodes, facts, size, lanes):
         await store.finalize()
 
 
-async def write(writer, answer, server, load, ids, setting):
+async def write(writer, answer, server, load, ids, size, lanes):
     os.environ.update(server)
     nodes = []
     facts = []
     for document_id, (_, its_nodes, its_facts) in zip(ids, made(*load), strict=True):
         nodes += [node | {"document_id": document_id} for node in its_nodes]
         facts += its_facts
-    size, at_once = setting
-    # In one large document, all batches of facts share nodes, and several at once would deadlock.
-    lanes = (at_once, at_once if len(ids) > 1 else 1)
     async with writer(nodes, facts, size, lanes) as persist:
         uri, auth = login()
         with neo4j.GraphDatabase.driver(uri, auth=auth) as driver:

@@ -14,6 +14,10 @@ from .transaction import Transaction, assignments, properties
 # Each node has its plain label, for users' queries, and one of ours, for our constraints and our queries.
 OURS = {label: f"Redstring{label}" for label in NODES if label != "Redstring"}
 LABEL = re.compile(rf":({'|'.join(OURS)})\b")
+# A statement that only reads plain properties of what a document owns.
+OF_DOCUMENT = re.compile(
+    r"(?!.* (?:SET|DELETE|CREATE|MERGE) )(MATCH \S+ \{document_id: row\.id\}.*) RETURN ((?:\w+\.\w+(?:, )?)+)"
+)
 
 
 @lru_cache(256)
@@ -64,6 +68,10 @@ class BoltTransaction(Transaction):
         return await (await self.tx.run(_translate(cypher), parameters)).values()
 
     async def run_batch(self, cypher: str, columns: Sequence[str], batch: Sequence[Row]) -> list[Any]:
+        if read := OF_DOCUMENT.fullmatch(cypher):
+            # The driver is slow for each record that it receives, so a document's rows come as one.
+            result = await self._unwind(f"RETURN COLLECT {{ {read[1]} RETURN [{read[2]}] }}", columns, batch)
+            return [row for (rows,) in await result.values() for row in rows]
         return await (await self._unwind(cypher, columns, batch)).values()
 
     async def _unwind(self, cypher: str, columns: Sequence[str], batch: Sequence[Row]) -> neo4j.AsyncResult:
