@@ -209,7 +209,9 @@ def test_rows_and_records_are_known_by_their_ids(tmp_path):
     for name in "ab":
         frame.to_json(tmp_path / f"{name}.jsonl", orient="records", lines=True)
     sources = [d.source.rpartition("/")[2] for d in read_documents(tmp_path)]
-    assert sources == [f"{name}.jsonl#{id}" for name in "ab" for id in (7, f"text {rs.Document('Oslo.').digest[:12]}")]
+    assert sources == [
+        f"{name}.jsonl#{id}" for name in "ab" for id in (7, f"text {rs.Document('Oslo.').digest[:12]}")
+    ]
 
 
 @pytest.mark.parametrize(

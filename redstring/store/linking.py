@@ -148,7 +148,9 @@ async def link(
     await lock(tx)
     overrides = given.added(await stored_overrides(tx, tenant))
     rules = _rules(tenant, overrides)
-    is_current = await tx.each_id(f"MATCH (k:NameKey {{id: row.id}}) {KEY}", rules[:1]) == [[rules[0], *rules[3:]]]
+    is_current = await tx.each_id(f"MATCH (k:NameKey {{id: row.id}}) {KEY}", rules[:1]) == [
+        [rules[0], *rules[3:]]
+    ]
     cypher = "MATCH (n:{} {{unlinked: row.id}}) RETURN n.id"
     changed = {id for (id,) in await tx.each_id(cypher.format("Document"), [tenant])}
     unsettled = {id for (id,) in await tx.each_id(cypher.format("NameKey"), [tenant])}
@@ -197,7 +199,9 @@ async def _few_will_do(tx: Transaction, filing: Filing, keys: set[str]) -> bool:
     if standing_in - filing.entities.keys() or filing.joins_families(new):
         return False
     wanted = link_documents(list(filing.entities.values()), filing.overrides)
-    return {link for link in wanted if link.entity_id in standing_in} == set(await links_from(tx, standing_in))
+    return {link for link in wanted if link.entity_id in standing_in} == set(
+        await links_from(tx, standing_in)
+    )
 
 
 async def _write_keys(tx: Transaction, filing: Filing, rows: list[Row], unsettled: Collection[str]) -> None:

@@ -183,7 +183,10 @@ async def test_adding_a_document_reads_only_the_entities_that_could_join_it(stor
         linking, "link_documents", lambda *given: compared.extend(given[0]) or link_documents(*given)
     )
     # The entity with the lowest id heads the group, and a new head would need all its members.
-    added = max((corpus.document("Cy Roe came.", str(n)) for n in range(200)), key=lambda d: d.entity("Cy Roe", "person").id)
+    added = max(
+        (corpus.document("Cy Roe came.", str(n)) for n in range(200)),
+        key=lambda d: d.entity("Cy Roe", "person").id,
+    )
     await rs.build_graph(added, **settings)
     assert {entity.name for entity in compared} == {"Cy Roe"} and len(set(compared)) == 3
     await assert_linked_as_afresh(store, corpus.tenant)
