@@ -180,6 +180,8 @@ def _types_as_found(part: DocumentGraph, types: Sequence[str]) -> dict[str, str]
 
 def moved(part: DocumentGraph, document: Document, types: Sequence[str]) -> DocumentGraph:
     """The part as it would be had it been read from this document, which has the same text."""
+    own = {entity.id for entity in part.entities}
+    part = replace(part, triples=[t for t in part.triples if t.target in own])  # a user may have added others
     if document.id == part.document.id:
         return replace(part, document=document)
     found = _types_as_found(part, types)

@@ -4,6 +4,7 @@ import json
 import os
 from collections import defaultdict
 from collections.abc import Collection, Sequence
+from functools import cache
 from typing import NamedTuple
 
 from ..errors import StoreError
@@ -45,10 +46,11 @@ async def origins(tx: Transaction, documents: Sequence[Document]) -> dict[str, O
         if source == path or source.startswith(f"{path}#"):  # else the user has named it
             twins[tenant, digest].append((id, source, path))
     taken = {document.id for document in documents}
+    exists = cache(os.path.exists)
     for document in unknown:
         for id, source, path in twins[document.tenant, document.digest]:
             was_numbered = path == document.path and has_no_id(source, path, "")
-            if id not in taken and (was_numbered or not os.path.exists(path)):
+            if id not in taken and (was_numbered or not exists(path)):
                 taken.add(id)
                 found[document.id] = Origin(id, moved=True)
                 break

@@ -146,20 +146,27 @@ async def link(
     Returns the links of all the entities that were looked at, and the documents that had lost some.
     """
     await lock(tx)
-    overrides = given.added(await stored_overrides(tx, tenant))
+    cypher = "MATCH (d:Document {unlinked: row.id}) RETURN d.id, d.overrides"
+    changed = dict(await tx.each_id(cypher, [tenant]))
+    unsettled = {
+        id for (id,) in await tx.each_id("MATCH (k:NameKey {unlinked: row.id}) RETURN k.id", [tenant])
+    }
+    cypher = "MATCH (k:NameKey {id: row.id}) RETURN k.entities"
+    filed_by = [rules for (rules,) in await tx.each_id(cypher, [make_id(tenant, "rules")])]
+    # If the rules were these, the other documents have no further overrides, and need not be searched.
+    overrides = given.added(
+        sorted({tuple(o) for listed in changed.values() for o in json.loads(listed or "[]")})
+    )
+    if filed_by != [_rules(tenant, overrides)[3]]:
+        overrides = given.added(await stored_overrides(tx, tenant))
     rules = _rules(tenant, overrides)
-    is_current = await tx.each_id(f"MATCH (k:NameKey {{id: row.id}}) {KEY}", rules[:1]) == [
-        [rules[0], *rules[3:]]
-    ]
-    cypher = "MATCH (n:{} {{unlinked: row.id}}) RETURN n.id"
-    changed = {id for (id,) in await tx.each_id(cypher.format("Document"), [tenant])}
-    unsettled = {id for (id,) in await tx.each_id(cypher.format("NameKey"), [tenant])}
+    is_current = filed_by == [rules[3]]
 
     filing = Filing(tenant, overrides)
     is_whole = True
     if is_current:
         keys = filing.add(await entities_of(tx, {*changed, *ids})) | unsettled
-        only_adds = not unsettled and changed.issuperset(ids)
+        only_adds = not unsettled and changed.keys() >= set(ids)
         is_whole = not only_adds or not await _few_will_do(tx, filing, keys)
         if is_whole:
             await _read_reachable(tx, filing, keys.union(filing.listed), with_alike=True)

@@ -20,7 +20,7 @@ NODES = {
 }
 OWNED = ("Chunk", "Entity", "TheoryAtom")  # the nodes that belong to one document
 INDEXED = [
-    *(("Document", key) for key in ("digest", "path", "overrides", "unlinked")),
+    *(("Document", key) for key in ("digest", "path", "unlinked")),
     ("Community", "tenant"),
     ("NameKey", "unlinked"),
     *((label, "document_id") for label in OWNED),

@@ -119,7 +119,8 @@ def count_rows(tables: Tables) -> dict[str, Counter[str]]:
     owner = {row[0]: row[1] for label in ("Chunk", "Entity") for row in tables[label]}
     counts: dict[str, Counter[str]] = defaultdict(Counter)
     for kind in COUNTED:
-        for row in tables[kind]:
+        size = 2 + len(EDGES[kind].key) if kind in EDGES else 1
+        for row in {tuple(row[:size]): row for row in tables[kind]}.values():
             is_inferred_or_added = kind == "RELATES" and (row[-2] or not row[3])
             id = owner.get(row[0]) or owner.get(row[1])
             if id and not is_inferred_or_added:

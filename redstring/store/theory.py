@@ -33,9 +33,10 @@ async def write(tx: Transaction, graph: Graph, pending: Pending) -> bool:
     ledgers = {id: json.loads(ledger or "{}") for id, ledger in await tx.each_id(cypher, ids)}
     outdated = {p.document.id for p in graph.parts if digests.get(p.document.id) != p.document.digest}
     ran = {phase: ids & set(theory.done.get(phase, ids)) for phase in theory.phases}
-    for phase in ran.keys() & snapshot.RESULTS:
-        if ran[phase] & outdated:
-            source = graph.part(min(ran[phase] & outdated)).document.source
+    for phase, own in ran.items():
+        # Phases 5 and 6 take long and span documents, so they put up with a change to some.
+        if own & outdated and (phase in snapshot.RESULTS or outdated == ids):
+            source = graph.part(min(own & outdated)).document.source
             raise StoreError(f"the store lacks this version of {source!r}: call write_graph first")
     for phase in ("relations", "arguments"):
         for id in ledgers.keys() - ran.get(phase, set()):

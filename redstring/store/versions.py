@@ -63,12 +63,10 @@ async def write(tx: Transaction, graph: Graph, pending: Pending, origins: Mappin
         if not is_same:
             stale.add(part.document.tenant)
 
-    lost = [
-        atom.id for atom in old.theory.atoms if atom.document_id in replaced and atom.id not in successors
-    ]
-    if await theory.outdate_strengths(tx, lost) - replaced:
-        for id in {atom.document_id for atom in old.theory.atoms if atom.id in set(lost)} & ids:
-            dropped[id].append("the strengths that other documents' atoms drew from it")
+    lost = [atom for atom in old.theory.atoms if atom.document_id in replaced and atom.id not in successors]
+    if await theory.outdate_strengths(tx, (atom.id for atom in lost)) - replaced:
+        for id in {atom.document_id for atom in lost} & ids:
+            dropped[id].append("any strengths that other documents' atoms drew from it")
     moving = {before: after for before, after in successors.items() if before != after}
     edges = await _edges_across(tx, moving)
     tenants = found.column("tenant")

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import asyncio
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Awaitable, Iterable, Mapping, Sequence
 from contextlib import AsyncExitStack
 from dataclasses import dataclass, replace
@@ -74,18 +74,19 @@ class Phases:
 
     def undone(self, graph: Graph, phase: str, run: Run) -> list[DocumentGraph]:
         """The documents of a stored graph on which this model has yet to run a phase, as far as is asked."""
-        by = self._stamp(graph, phase, run)
-        enough = (f"{by}/", f"{by}/{self.max_calls}") if run.server.identity else ()
-        stamps = graph.theory.done.get(phase, {})
-        if phase == "strengths" or (
-            phase == "communities" and any(c.stale for c in graph.theory.communities)
-        ):
+        is_stale = phase == "communities" and any(c.stale for c in graph.theory.communities)
+        if phase == "strengths" or is_stale or not run.server.identity:
             return list(graph.parts)
-        # A store of schema 1 knows only the name of the model that read a document.
-        named = {p.document.id for p in graph.parts if stamps.get(p.document.id) == p.model and not self.seed}
-        return [
-            p for p in graph.parts if p.document.id not in named and stamps.get(p.document.id) not in enough
-        ]
+        by = self._stamp(graph, phase, run)
+        stamps = graph.theory.done.get(phase, {})
+        found = []
+        for part in graph.parts:
+            enough = [f"{by}/", f"{by}/{self.max_calls}"]
+            if phase != "communities" or not self.seed:
+                enough.append(part.model)  # the stamp in a store of schema 1
+            if stamps.get(part.document.id) not in enough:
+                found.append(part)
+        return found
 
     def _stamp(self, graph: Graph, phase: str, run: Run | None) -> str:
         """A hash of all that decides a phase's results, besides the documents and the cap."""
@@ -152,28 +153,23 @@ def _with_earlier(earlier: Theory, found: dict[str, Any]) -> dict[str, Any]:
         return {"inferred": [facts[key] for key in sorted(facts)]}
     if "descriptions" in found:
         return {"descriptions": {**earlier.descriptions, **found["descriptions"]}}
-    old = Counter(atom.document_id for atom in earlier.atoms)
-    old.update(_owners(earlier.atoms, earlier.links))
-    new = Counter(atom.document_id for atom in found["atoms"])
-    new.update(_owners(found["atoms"], found["links"]))
-    kept = old - new
-    atoms = [atom for atom in earlier.atoms if atom.document_id in kept]
-    atoms += [atom for atom in found["atoms"] if atom.document_id not in kept]
-    links = [
-        r for r, id in zip(earlier.links, _owners(earlier.atoms, earlier.links), strict=True) if id in kept
-    ]
-    links += [
-        r
-        for r, id in zip(found["links"], _owners(found["atoms"], found["links"]), strict=True)
-        if id not in kept
-    ]
-    return found | {"atoms": atoms, "links": links}
+    old = _arguments_by_document(earlier.atoms, earlier.links)
+    new = _arguments_by_document(found["atoms"], found["links"])
+    records = [record for id in new | old for record in max(new[id], old[id], key=len)]
+    atoms = [record for record in records if isinstance(record, TheoryAtom)]
+    return found | {"atoms": atoms, "links": [record for record in records if isinstance(record, Relation)]}
 
 
-def _owners(atoms: Iterable[TheoryAtom], links: Iterable[Relation]) -> list[str]:
-    """The document of each link."""
+def _arguments_by_document(
+    atoms: Sequence[TheoryAtom], links: Sequence[Relation]
+) -> dict[str, list[TheoryAtom | Relation]]:
+    found: dict[str, list[TheoryAtom | Relation]] = defaultdict(list)
     owner = {atom.id: atom.document_id for atom in atoms}
-    return [owner[link.source] for link in links]
+    for atom in atoms:
+        found[atom.document_id].append(atom)
+    for link in links:
+        found[owner[link.source]].append(link)
+    return found
 
 
 async def save_theory(graph: Graph, store: TheoryStore) -> Graph:

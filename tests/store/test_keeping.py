@@ -80,8 +80,11 @@ async def texts(store, corpus):
     return sorted(part.document.text for part in (await store.read_graph(corpus.tenant)).parts)
 
 
-async def test_settings_that_ask_for_no_other_reading_cost_and_delete_nothing(ask, paper, store, corpus):
+async def test_settings_that_ask_for_no_other_reading_cost_and_delete_nothing(
+    ask, paper, store, corpus, monkeypatch
+):
     first = await ask(paper, phases=6, embedder=Counting())
+    monkeypatch.delattr(rs.theory.fusion, "fuse")  # phase 5 must not run again either
     assert first.theory.inferred and first.theory.descriptions and all(paid(first).values())
     for settings in (
         {"concurrency": 2, "schedule": "rolling", "chunk_size": 61, "entity_types": []},

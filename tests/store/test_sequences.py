@@ -1,4 +1,4 @@
-"""Random runs of builds, edits, renames, removals and kills, against a model of what the store should hold."""
+"""Random runs of builds, edits, renames, removals and kills, against a model of what should be stored."""
 
 import asyncio
 import random
