@@ -197,7 +197,7 @@ class Builder:
         name = embedder.name if embedder else stored.part.embedder if stored else ""
         if not name or not self.recipe.keeps(part):
             return part
-        vectors = {}
+        vectors: dict[str, Sequence[float]] = {}
         for known in (stored.part if stored else part, part):
             if known.embedder == name:
                 vectors |= {t: v for t, v in reuse.vectors_of(known).items() if v is not None}

@@ -100,7 +100,7 @@ async def replace_links(tx: Transaction, tenant: str, stored: set[Merge], wanted
 
 
 def _groups(links: Iterable[Merge]) -> set[frozenset[str]]:
-    members = defaultdict(set)
+    members: dict[str, set[str]] = defaultdict(set)
     for link in links:
         members[link.into].update((link.entity_id, link.into))
     return set(map(frozenset, members.values()))

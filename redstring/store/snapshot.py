@@ -251,7 +251,7 @@ def links_among(parts: Iterable[DocumentGraph], links: Iterable[Merge]) -> list[
 
 def arguments(found: Snapshot) -> tuple[list[TheoryAtom], list[Relation]]:
     """The atoms, and the links between them."""
-    chunks = dict(reversed(found.edges["chunk"]))
+    chunks: dict[str, str] = dict(reversed(found.edges["chunk"]))
     named = defaultdict(list)
     for atom, entity in found.edges["named"]:
         named[atom].append(entity)
@@ -287,7 +287,7 @@ def _communities(found: Snapshot, graph: Graph, entities: Collection[str]) -> li
     for community, entity, head in found.edges["member"]:
         if member := shown.get(entity) or shown.get(head):
             members[community].add(member)
-    parents = dict(found.edges["parent"])
+    parents: dict[str, str] = dict(found.edges["parent"])
     communities = [
         Community(id, level, label, tenant, tuple(sorted(members[id])), parents.get(id, ""), bool(stale))
         for id, level, label, tenant, stale in found.tables["Community"]

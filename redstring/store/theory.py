@@ -116,7 +116,7 @@ async def _write_per_document(
 
 
 def _arguments_by_document(atoms: Iterable[TheoryAtom], relations: Iterable[Relation]) -> dict[str, set]:
-    found = defaultdict(set)
+    found: dict[str, set] = defaultdict(set)
     owner = {}
     for atom in atoms:
         found[atom.document_id].add(replace(atom, strength=None))

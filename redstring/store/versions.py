@@ -7,6 +7,7 @@ import json
 from collections import defaultdict
 from collections.abc import Collection, Mapping
 from dataclasses import replace
+from typing import Any
 
 from ..errors import StoreError
 from ..graph import DocumentGraph, Graph
@@ -88,7 +89,10 @@ def _by_document(graph: Graph) -> dict[str, Theory]:
     """Each document's own theory."""
     owner = {entity.id: part.document.id for part in graph.parts for entity in part.entities}
     owner |= {atom.id: atom.document_id for atom in graph.theory.atoms}
-    found: dict[str, dict] = defaultdict(lambda: defaultdict(list, descriptions={}, done={}))
+    found: dict[str, dict[str, Any]] = {
+        part.document.id: {"inferred": [], "descriptions": {}, "atoms": [], "links": [], "done": {}}
+        for part in graph.parts
+    }
     for triple in graph.theory.inferred:
         found[owner[triple.source]]["inferred"].append(triple)
     for id, text in graph.theory.descriptions.items():
@@ -100,25 +104,25 @@ def _by_document(graph: Graph) -> dict[str, Theory]:
     for phase, stamps in graph.theory.done.items():
         for id, stamp in stamps.items():
             found[id]["done"][phase] = {id: stamp}
-    return {part.document.id: Theory(**found[part.document.id]) for part in graph.parts}
+    return {id: Theory(**own) for id, own in found.items()}
 
 
 def _heirs(old: DocumentGraph, new: DocumentGraph) -> dict[str, str]:
     """For each joined entity of the old version that is still there, the joined entity that it is now."""
     heads: dict[object, set[str]] = defaultdict(set)
+    by_alias: dict[str, set[str]] = defaultdict(set)
     for entity in new.entities:
         name = normalise(entity.name)
         for key in (entity.id, (name, entity.type), name):
             heads[key].add(new.heads.get(entity.id, entity.id))
         for alias in entity.aliases:
-            heads["alias", normalise(alias), ""].add(new.heads.get(entity.id, entity.id))
+            by_alias[normalise(alias)].add(new.heads.get(entity.id, entity.id))
     found = {}
     for entity in old.joined_entities:
         name = normalise(entity.name)
-        for key in (entity.id, (name, entity.type), name, ("alias", name, "")):
-            if len(heads[key]) == 1:
-                found[entity.id] = min(heads[key])
-                break
+        candidates = heads[entity.id], heads[name, entity.type], heads[name], by_alias[name]
+        if sure := [ids for ids in candidates if len(ids) == 1]:
+            found[entity.id] = min(sure[0])
     return found
 
 
