@@ -2,11 +2,12 @@
 
 import json
 import re
+from collections import Counter
 from collections.abc import Awaitable, Callable
 
 from more_itertools import batched
 
-from . import snapshot
+from . import snapshot, theory
 from .transaction import Transaction
 
 RECORD = re.compile(r"((?:/|[A-Za-z]:\\|\\\\).*?\.(?:jsonl|ndjson))#.+", re.IGNORECASE | re.DOTALL)
@@ -15,26 +16,36 @@ RECORD = re.compile(r"((?:/|[A-Za-z]:\\|\\\\).*?\.(?:jsonl|ndjson))#.+", re.IGNO
 async def note_what_is_stored(tx: Transaction) -> None:
     """Give each document its `counts` and `phases`, and a record of a JSON Lines file its `path`.
 
-    A phase that has results was run by the model that read the document, so that model is its stamp.
+    Schema 1 does not say which phases ran. A document that has results of some is taken to have been through
+    all those of which its tenant has results, with the model that read it, and that model is their stamp.
     """
     ids = [id for (id,) in await tx.run("MATCH (d:Document) RETURN d.id")]
     fused = await tx.run("MATCH (c:Community) WHERE NOT c.stale RETURN DISTINCT c.tenant")
+    results: Counter[tuple[str, str]] = Counter()
+    read_by = []
     for batch in batched(ids, tx.batch_size):
         found = await snapshot.read(tx, batch)
         graph = snapshot.as_graph(found)
         counts = snapshot.count_rows(found.tables)
-        results = snapshot.count_results(graph.theory, {row[0]: row[1] for row in found.tables["Entity"]})
+        results += snapshot.count_results(graph.theory, {row[0]: row[1] for row in found.tables["Entity"]})
         rows = []
         for part in graph.parts:
-            id = part.document.id
-            ledger = {p: [part.model, results[p, id]] for p in snapshot.RESULTS if results[p, id]}
-            if [part.document.tenant] in fused:
-                ledger["communities"] = [part.model, 0]
-            record = RECORD.fullmatch(part.document.source)
-            path = part.document.path or (record[1] if record else "")
-            rows.append((id, json.dumps(counts[id]), json.dumps(ledger), path))
-        cypher = "MATCH (d:Document {id: row.id}) SET d.counts = row.counts, d.phases = row.phases, "
-        await tx.each(f"{cypher} d.path = row.path", ("id", "counts", "phases", "path"), rows)
+            document = part.document
+            record = RECORD.fullmatch(document.source)
+            path = document.path or (record[1] if record else "")
+            rows.append((document.id, json.dumps(counts[document.id]), path))
+            read_by.append((document.id, document.tenant, part.model))
+        cypher = "MATCH (d:Document {id: row.id}) SET d.counts = row.counts, d.path = row.path"
+        await tx.each(cypher, ("id", "counts", "path"), rows)
+
+    ran = {(tenant, phase) for id, tenant, _ in read_by for phase in snapshot.RESULTS if results[phase, id]}
+    ledgers = {}
+    for id, tenant, model in read_by:
+        phases = ["communities"] if [tenant] in fused else []
+        if any(results[phase, id] for phase in snapshot.RESULTS):
+            phases += [phase for phase in snapshot.RESULTS if (tenant, phase) in ran]
+        ledgers[id] = json.dumps({phase: [model, results[phase, id]] for phase in phases})
+    await theory.put_ledgers(tx, ledgers)
 
 
 # STEPS[n] brings the data from version n - 1 to n, in the transaction that sets the version to n.

@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 
 import redstring as rs
-from redstring.store import GraphWriter, Store
+from redstring.store import GraphWriter, Store, upgrades
 
 from ..conftest import facts, same_graph
 from ..test_released import DOCUMENT, RELEASED
@@ -206,6 +206,20 @@ async def test_records_without_ids_follow_their_file(rules, store, corpus, tmp_p
     assert len(edited.calls) == 1 and await texts(store, corpus) == [lines[1], "Di Fay left Bern."]
     await store.remove_document(tmp_path / "y.jsonl", tenant=corpus.tenant)
     assert await texts(store, corpus) == []
+
+
+async def test_records_that_schema_1_knew_by_their_lines_are_found_again(tmp_path):
+    path = tmp_path.resolve() / "x.jsonl"
+    path.write_text(json.dumps({"text": "Cy Roe left Oslo."}))
+    old = [
+        rs.Document(f"{name} left Oslo.", f"{path}#line {n}") for n, name in ((1, "Di Fay"), (2, "Cy Roe"))
+    ]
+    async with rs.open_store(tmp_path / "graph.db") as store:
+        await rs.build_graph(old, store=store, **RULES)
+        await store._transact(upgrades.note_what_is_stored)
+        graph = await rs.build_graph(path, store=store, **RULES)
+        assert graph.calls.empty and kinds(graph) == ["moved", "removed"]
+        assert len((await store.read_graph()).parts) == 1
 
 
 async def test_a_record_with_an_id_stays_when_its_file_no_longer_has_it(store, corpus, tmp_path):
