@@ -84,7 +84,7 @@ async def test_the_judge_joins_an_unclear_name_only_to_a_single_choice(server, b
         ({"schedule": "fast"}, "wavefront or rolling"),
         ({"lag": 2}, "only to schedule"),
         ({"terms": "char"}, "list of strings"),
-        ({"model": "local"}, "not str: use Endpoint"),
+        ({"model": "local"}, "not str: use LocalModel"),
         ({"model": print}, "FunctionModel or ChatModel"),
         ({"replies": "guided"}, "open or compact"),
         ({"limiter": 4}, "CallLimiter"),
