@@ -15,12 +15,12 @@ NODES = {
     "Entity": "id document_id name type aliases description embedding",
     "TheoryAtom": "id document_id role text start_char end_char strength",
     "Community": "id tenant level label stale",
-    "NameKey": "id tenant unlinked entities",
+    "NameKey": "id tenant unlinked entities alike",
     "Redstring": "id version",
 }
 OWNED = ("Chunk", "Entity", "TheoryAtom")  # the nodes that belong to one document
 INDEXED = [
-    *(("Document", key) for key in ("digest", "path", "overrides", "unlinked")),
+    *(("Document", key) for key in ("digest", "path", "unlinked")),
     ("Community", "tenant"),
     ("NameKey", "unlinked"),
     *((label, "document_id") for label in OWNED),

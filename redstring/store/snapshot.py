@@ -119,7 +119,8 @@ def count_rows(tables: Tables) -> dict[str, Counter[str]]:
     owner = {row[0]: row[1] for label in ("Chunk", "Entity") for row in tables[label]}
     counts: dict[str, Counter[str]] = defaultdict(Counter)
     for kind in COUNTED:
-        for row in tables[kind]:
+        size = 2 + len(EDGES[kind].key) if kind in EDGES else 1
+        for row in {tuple(row[:size]): row for row in tables[kind]}.values():
             is_inferred_or_added = kind == "RELATES" and (row[-2] or not row[3])
             id = owner.get(row[0]) or owner.get(row[1])
             if id and not is_inferred_or_added:
@@ -250,7 +251,7 @@ def links_among(parts: Iterable[DocumentGraph], links: Iterable[Merge]) -> list[
 
 def arguments(found: Snapshot) -> tuple[list[TheoryAtom], list[Relation]]:
     """The atoms, and the links between them."""
-    chunks = dict(reversed(found.edges["chunk"]))
+    chunks: dict[str, str] = dict(reversed(found.edges["chunk"]))
     named = defaultdict(list)
     for atom, entity in found.edges["named"]:
         named[atom].append(entity)
@@ -286,7 +287,7 @@ def _communities(found: Snapshot, graph: Graph, entities: Collection[str]) -> li
     for community, entity, head in found.edges["member"]:
         if member := shown.get(entity) or shown.get(head):
             members[community].add(member)
-    parents = dict(found.edges["parent"])
+    parents: dict[str, str] = dict(found.edges["parent"])
     communities = [
         Community(id, level, label, tenant, tuple(sorted(members[id])), parents.get(id, ""), bool(stale))
         for id, level, label, tenant, stale in found.tables["Community"]
