@@ -42,7 +42,10 @@ class EmbeddedTransaction(Transaction):
     async def merge_nodes(self, label: str, rows: Sequence[Row]) -> bool:
         columns = NODES[label].split()
         match = f"MATCH (n:{label} {{id: row.id}})"
-        same = dict(await self.each(f"{match} RETURN n.id, {_same(columns[1:])}", columns, rows))
+        if len(rows) == 1:  # planning the comparison would cost more than it saves
+            same = dict.fromkeys(await self.existing(label, [rows[0][0]]), False)
+        else:
+            same = dict(await self.each(f"{match} RETURN n.id, {_same(columns[1:])}", columns, rows))
         changed = (row for row in rows if row[0] in same and not same[row[0]])
         await self.each(f"{match} {assignments(columns[1:])}", columns, changed)
         await self.create_nodes(label, [row for row in rows if row[0] not in same])
@@ -52,6 +55,9 @@ class EmbeddedTransaction(Transaction):
         _, key, rest = EDGES[type]
         columns = ("source", "target", *key, *rest)
         match = f"MATCH (a:{ends[0]} {{id: row.source}}) MATCH (b:{ends[1]} {{id: row.target}})"
+        merge = f"{match} MERGE (a)-[n:{type} {properties(key)}]->(b) {assignments(rest)}"
+        if len(rows) == 1:  # one statement is faster than two
+            return (await self.run_batch(f"{merge} RETURN count(*)", columns, rows))[0][0]
         size = 2 + len(key)
         stored = {}
         if not new:
@@ -63,7 +69,6 @@ class EmbeddedTransaction(Transaction):
             stored = {row[:size]: row for row in map(tuple, found)}
         missing = [row for row in rows if row[:size] not in stored]
         changed = [row for row in rows if stored.get(row[:size], row) != row]
-        merge = f"{match} MERGE (a)-[n:{type} {properties(key)}]->(b) {assignments(rest)}"
         await self.each(merge, columns, changed)
         create = f"{match} CREATE (a)-[:{type} {properties(key + rest)}]->(b) RETURN count(*)"
         created = sum(count for (count,) in await self.each(create, columns, missing))
