@@ -239,7 +239,10 @@ async def build(
     given["overrides"], began = rs.Overrides(same, different), perf_counter()
     # An export needs the whole graph in memory. Without one, documents stream.
     built = await (rs.build_graph if export else rs.build_corpus)(paths, **given)
-    say(f"{getattr(built, 'summary', built)}, in {perf_counter() - began:.1f} s.")
+    summary, _, changes = str(getattr(built, "summary", built)).partition("\n")
+    say(f"{summary}, in {perf_counter() - began:.1f} s.")
+    if changes:  # a graph's have been said, as a warning
+        say(changes)
     say(f"Stored in {store.partition('?')[0]}.")
     if isinstance(built, rs.Graph):
         say(f"Exported to {built.export(export)}.")
@@ -309,11 +312,18 @@ def lab(out: Path, copy_only: bool, jupyter_options: list[str]) -> None:
 @main.command()
 @click.argument("cypher")
 @store_option
+@click.option("--write", is_flag=True, help="Let the query change the store, or write files.")
 @command
-async def query(cypher: str, store: str) -> None:
-    """Run Cypher on a stored graph, and print CSV."""
-    async with rs.open_store(store, create=False) as opened:
-        click.echo(to_csv(await opened.query(cypher)).encode(), nl=False)
+async def query(cypher: str, store: str, write: bool) -> None:
+    """Run Cypher on a stored graph, and print CSV. It only reads, unless you add --write."""
+    from .store.read_only import ReadOnly
+
+    async with rs.open_store(store, create=False, read_only=not write) as opened:
+        try:
+            rows = await opened.query(cypher)
+        except ReadOnly as error:
+            raise InputError("this is not one query that only reads: add --write to run it") from error
+        click.echo(to_csv(rows).encode(), nl=False)
 
 
 @main.command()

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from bisect import bisect_left, bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
@@ -13,7 +14,7 @@ from typing import TYPE_CHECKING, Any
 from . import export
 from .calls import Call
 from .errors import check_failures
-from .records import RELATED, Chunk, Document, Entity, Mention, Merge, Override, Theory, Triple
+from .records import RELATED, Change, Chunk, Document, Entity, Mention, Merge, Override, Theory, Triple
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -83,7 +84,7 @@ class DocumentGraph:
     model: str = ""
     failed: Mapping[int, str] = field(default_factory=dict)
     embedder: str = ""
-    recipe: str = ""  # a hash of the model and settings that made it
+    recipe: str = ""  # the model and settings that made it, as JSON of their hashes
     overrides: tuple[Override, ...] = ()  # those of its build that name its entities
 
     @cached_property
@@ -97,6 +98,17 @@ class DocumentGraph:
     @cached_property
     def joined_triples(self) -> list[Triple]:
         return join_triples(self.triples, self.heads)
+
+    def chunk_at(self, offset: int) -> str:
+        """The id of the first chunk that reaches past a character, or "" if none does."""
+        index = bisect_right(self.chunks, offset, key=lambda chunk: chunk.end)
+        return self.chunks[index].id if index < len(self.chunks) else ""
+
+    def named_in(self, start: int, end: int) -> tuple[str, ...]:
+        """The ids of the joined entities that a span mentions."""
+        first, last = (bisect_left(self.mentions, at, key=lambda m: m.start) for at in (start, end))
+        named = (m.entity_id for m in self.mentions[first:last] if m.end <= end)
+        return tuple(sorted({self.heads.get(id, id) for id in named}))
 
 
 @dataclass(frozen=True, repr=False)
@@ -113,6 +125,7 @@ class Graph:
     settings: Mapping[str, Any] = field(default_factory=dict)  # as the build used them, with its model
     theory: Theory = field(default_factory=Theory)
     skipped: Sequence[str] = ()  # why each unreadable file or record among the sources was left out
+    changes: Sequence[Change] = ()  # what the build did to documents that were stored
 
     @cached_property
     def heads(self) -> dict[str, str]:

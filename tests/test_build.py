@@ -19,7 +19,8 @@ from .scripted import story
 RULES = {"model": rs.RuleModel(), "progress": False}
 HOLTS = "Anna Holt said no. Peter Holt said yes. Then Holt said more."
 LAYERS = """errors records calls export graph progress tasks limiter sample
-    text rules models extraction consolidation theory store builder cluster build lab cli"""
+    text rules models extraction consolidation theory store
+    reuse first_recipes builder cluster build lab cli"""
 NOT_FOR_A_STORE = ("rules", "models", "extraction")
 NOT_FOR_A_MODEL = ("graph", "rules")
 
@@ -83,7 +84,7 @@ async def test_the_judge_joins_an_unclear_name_only_to_a_single_choice(server, b
         ({"schedule": "fast"}, "wavefront or rolling"),
         ({"lag": 2}, "only to schedule"),
         ({"terms": "char"}, "list of strings"),
-        ({"model": "local"}, "not str: use Endpoint"),
+        ({"model": "local"}, "not str: use LocalModel"),
         ({"model": print}, "FunctionModel or ChatModel"),
         ({"replies": "guided"}, "open or compact"),
         ({"limiter": 4}, "CallLimiter"),
