@@ -208,7 +208,9 @@ async def demo(out: Path, **given: Any) -> None:
     await demo(model, out, say)
     program, store = _program(), shlex.quote(str(out / "graph.db"))
     facts = "MATCH (a:Entity)-[r:RELATES]->(b:Entity) RETURN a.name, r.predicate, b.name"
-    say(f'\nTry next:\n  {program} query "{facts}" --store {store}')
+    say("\nTry next:")
+    if (out / "graph.db").exists():
+        say(f'  {program} query "{facts}" --store {store}')
     say(f"  {program} build YOUR_FILE.txt --export graph.json")
     say(f"  {program} lab")
 

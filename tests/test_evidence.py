@@ -125,3 +125,10 @@ Aldra River | flows into | Lake Ombrey
 Lake Ombrey | is fed by | Aldra River"""
     second = "The Aldra River flows into the lake."
     assert cited(await replied(text, reply)) == [("fed by", second, True), ("flows into", second, False)]
+
+
+async def test_a_miscounted_sentence_gives_way_to_its_neighbour_that_has_both_ends():
+    text = "Anna Holt sang. She attended Tarn School. Holt later attended Arvo College."
+    reply = """[3] names: Anna Holt (person); Tarn School (organization)
+Anna Holt | attended | Tarn School"""
+    assert cited(await replied(text, reply)) == [("attended", "She attended Tarn School.", False)]

@@ -239,11 +239,11 @@ async def test_a_name_loses_the_words_that_only_describe_it_and_a_passing_word_g
     text = "Ada Holt, an actor, left the village of Arvo for the 1979 movie Dusk, after a loss of PTEN."
     reply = """[1] names: Ada Holt (person); actor (concept); 1979 movie Dusk (work); loss of PTEN (concept)
 Ada Holt | left | the village of Arvo
-Ada Holt | left for | 1979 movie Dusk
+Ada Holt | left | for the 1979 movie Dusk
 Ada Holt | left after | a loss of PTEN"""
     graph = await replied(text, reply)
     assert set(graph.triples["target_name"]) == {"Arvo", "Dusk", "loss of PTEN"}
-    assert dropped(graph) == ["an everyday word"]
+    assert dropped(graph) == ["an everyday word"] and ("Ada Holt", "left for", "Dusk") in facts(graph)
     assert "actor" in set((await replied(text, reply, instructions="List trades.")).entities["name"])
 
 

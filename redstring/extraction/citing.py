@@ -15,6 +15,7 @@ from .passage import Passage
 
 PERSONAL = words("i me my we us our he him his she her they them their")
 IMPERSONAL = words("it its they them their")
+MISCOUNT = 2
 DENIALS = words("not never no neither nor t cannot")
 
 
@@ -43,8 +44,13 @@ class _Support(NamedTuple):
     too_early: bool  # it lacks an end that the text has not brought up yet
 
     @property
+    def is_whole(self) -> bool:
+        """Whether it has all the predicate's words, and each end by name or by pronoun."""
+        return self.worded == 1 and self.agrees and self.reached == 2 and self.touched == self.named
+
+    @property
     def is_literal(self) -> bool:
-        return self.named == 2 and self.worded == 1 and self.agrees
+        return self.is_whole and self.named == 2
 
     @property
     def likelihood(self) -> tuple[float, bool, bool]:
@@ -67,22 +73,13 @@ class Citer:
     def cite(self, fact: Stated, source: End, target: End) -> list[Citation]:
         """The sentences that state a fact, or none if the one that it points to has no trace of it."""
         told = self._supports(self._told(fact), fact.predicate, source, target)
-        best = _likeliest(told) if told else 0
-        is_plausible = bool(told) and bool(told[best].touched or told[best].reached == 2)
-        if is_plausible and told[best].worded and not told[best].too_early:
-            return [Citation(best)]
+        number = _likeliest(told) if told else 0
+        if told and told[number].worded and told[number].reached == 2:
+            return [Citation(number)]
         supports = self._supports(list(self.passage.sentences), fact.predicate, source, target)
-        if literal := _literal(supports):
-            return [Citation(number) for number in literal]
-        if not told:
-            return [_searched(supports)]
-        together = {number: support for number, support in supports.items() if support.touched == 2}
-        if told[best].too_early and together:
-            best = _likeliest(together)
-            return [Citation(best, guessed=supports[best].worded < 1)]
-        if is_plausible or told[best].worded:
-            return [Citation(best, guessed=told[best].too_early or not is_plausible)]
-        return [Citation(_likeliest(together), guessed=True)] if together else []
+        if told:
+            return _checked(number, supports)
+        return [Citation(number) for number in _literal(supports)] or [_searched(supports)]
 
     def _told(self, fact: Stated) -> list[int]:
         """The sentences that the extractor pointed to."""
@@ -138,6 +135,27 @@ def _literal(supports: dict[int, _Support]) -> list[int]:
     """The sentences that have all of a fact's words, and of those, any that have them in its order."""
     literal = [number for number, support in supports.items() if support.is_literal]
     return [number for number in literal if supports[number].in_order] or literal
+
+
+def _checked(told: int, supports: dict[int, _Support]) -> list[Citation]:
+    """The citation of a fact whose told sentence lacks the predicate's words, or one of its ends."""
+    own = supports[told]
+    # A model that loses count is out by a sentence or two.
+    near = sorted((n for n in supports if 0 < abs(n - told) <= MISCOUNT), key=lambda n: (abs(n - told), n))
+    if better := [n for n in near if supports[n].is_whole]:
+        return [Citation(better[0])]
+    is_plausible = bool(own.touched) or own.reached == 2
+    if is_plausible and own.worded and not own.too_early:
+        return [Citation(told)]
+    if literal := _literal(supports):
+        return [Citation(number) for number in literal]
+    together = {number: support for number, support in supports.items() if support.reached == 2}
+    if own.too_early and together:
+        best = _likeliest(together)
+        return [Citation(best, guessed=supports[best].worded < 1)]
+    if is_plausible or own.worded:
+        return [Citation(told, guessed=own.too_early or not is_plausible)]
+    return [Citation(_likeliest(together), guessed=True)] if together else []
 
 
 def _searched(supports: dict[int, _Support]) -> Citation:

@@ -19,6 +19,7 @@ then a line for each of its facts: subject | predicate | object."""
 # How many names, and how many facts, a grammar lets a sentence have.
 CHARACTERS_A_RECORD = 10
 MOST_RECORDS = 200
+LONGEST_FACT = 400  # characters; a small model may never end the line
 SPARE_NUMBERS = 2  # a small model may give one sentence two numbers, and must still reach the last
 
 _DECORATION = re.compile(r"^(?:\s|(?:[>*•-]|#+)\s)+|\*\*")  # Markdown, which models add of their own accord
@@ -96,8 +97,8 @@ def _fact(line: str, sentence: int | None) -> Record:
 def grammar(sentences: Mapping[int, str], settings: object) -> str:
     """A GBNF grammar that steps through the sentences, so that a small model skips none.
 
-    It only bounds how many records each has. Held to more, as to the form of a fact, a small model writes
-    more and worse.
+    It only bounds how much each has. Held to more, as to the form of a fact, a small model writes more
+    and worse.
     """
 
     def step(number: int, length: int) -> str:
@@ -110,6 +111,6 @@ def grammar(sentences: Mapping[int, str], settings: object) -> str:
     rules = [
         rf'root ::= {steps}{spare} "\n"?',
         r"name ::= [^;\n]+",
-        r"fact ::= [^\[\n] [^\n]*",
+        rf"fact ::= [^\[\n] [^\n]{{0,{LONGEST_FACT}}}",
     ]
     return "\n".join(rules)

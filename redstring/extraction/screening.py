@@ -12,7 +12,7 @@ from ..records import Entity, normalise
 from ..rules.assertion import doubted, is_qualified
 from ..rules.descriptions import bare_name
 from ..rules.inflection import telling_stems
-from ..rules.words import CALENDAR
+from ..rules.words import CALENDAR, PREPOSITIONS
 from ..text.locating import words_of
 from .findings import Listed, Record, Stated, refused
 from .passage import Passage
@@ -56,6 +56,9 @@ class _Screen:
         return record._replace(name=bare_name(record.name))
 
     def fact(self, record: Stated) -> Record:
+        first, _, rest = record.target.partition(" ")
+        if first in PREPOSITIONS and not self._end(record.target):  # "was published | by Bloomsbury"
+            record = record._replace(predicate=f"{record.predicate} {first}", target=rest)
         source, target = self._end(record.source), self._end(record.target)
         if not (source and target):
             return refused(record, "an end is no name")
