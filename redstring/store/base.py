@@ -185,7 +185,11 @@ class Store(DatabaseWriter):
         self, tenant: str, overrides: Overrides, ids: Collection[str]
     ) -> tuple[list[Merge], set[str]]:
         """Link these documents and any that have changed. Gives their links, and those that had lost some."""
-        return await self._transact(lambda tx: linking.link(tx, tenant, overrides, ids))
+        links, mended = await self._transact(lambda tx: linking.link(tx, tenant, overrides, ids))
+        # Linking reads and writes in one transaction, so a user's own method gets the links afterwards.
+        if not self._is_ours(self.upsert_relations):
+            await self.write_links(links)
+        return links, mended
 
     async def remove_document(self, source: object, *more: object, tenant: str = DEFAULT_TENANT) -> None:
         """Delete documents and all that only they supported. A path names every document of that file."""

@@ -90,13 +90,16 @@ class DatabaseWriter(GraphWriter):
         writer, pending = _joined.get() or (None, None)
         return pending if writer is self and pending and not pending.closed else None
 
+    def _is_ours(self, method: object) -> bool:
+        """Whether this is one of the store's plural methods, and not a user's in its place."""
+        return getattr(method, "__self__", None) is self and getattr(method, "__func__", None) in PLURALS
+
     async def persist(self, upsert: Callable[[Sequence[T]], Awaitable[Any]], records: Iterable[T]) -> None:
         """Cut records into batches of `batch_size`, and give each to a plural method, as a transaction.
 
         Batches that share no node may be written at once, unless the method is one that you wrote.
         """
-        ours = getattr(upsert, "__self__", None) is self and getattr(upsert, "__func__", None) in PLURALS
-        if self._writers == 1 or self._pending() or not ours:
+        if self._writers == 1 or self._pending() or not self._is_ours(upsert):
             return await super().persist(upsert, records)
         require_count("batch_size", self.batch_size)
         await write_batches(upsert, batched(records, self.batch_size), self._writers)

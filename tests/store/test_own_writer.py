@@ -158,3 +158,17 @@ async def test_other_stores_and_later_tasks_write_for_themselves(store, corpus, 
         await asyncio.gather(*tasks)
         assert {node["name"] for node in await corpus.dump(other)} == {"Holt", "Porto"}
     assert "Late" in {item.get("name") for item in await corpus.dump(store)}
+
+
+async def test_a_subclass_of_a_store_sees_the_links_of_a_build(store, corpus, monkeypatch):
+    types = []
+    upsert_relations = store.upsert_relations
+
+    async def spy(relations):
+        types.extend(relation.type for relation in relations)
+        await upsert_relations(relations)
+
+    monkeypatch.setattr(store, "upsert_relations", spy)
+    documents = [rs.Document("Anna Holt left Porto."), rs.Document("Anna Holt saw Oslo.")]
+    await rs.build_graph(documents, model=rs.RuleModel(), store=store, tenant=corpus.tenant)
+    assert types.count("SAME_AS") == len((await store.read_graph(corpus.tenant)).links) == 1
