@@ -16,12 +16,12 @@ from .scripted import Stream, honest, refusal, story
 KEY = "sk-very-secret"
 LLAMA = {
     "/v1/models": {"data": [{"id": "/models/tiny.gguf", "owned_by": "llamacpp"}]},
-    "/props": {"total_slots": 3, "default_generation_settings": {"n_ctx": 1024}},
+    "/props": {"total_slots": 3, "default_generation_settings": {"n_ctx": 2048}},
 }
-VLLM = {"/v1/models": {"data": [{"id": "tiny", "owned_by": "vllm", "max_model_len": 1024}]}}
+VLLM = {"/v1/models": {"data": [{"id": "tiny", "owned_by": "vllm", "max_model_len": 2048}]}}
 OLLAMA = {
     "/v1/models": {"data": [{"id": "tiny:latest", "owned_by": "library"}]},
-    "/api/ps": {"models": [{"name": "tiny:latest", "context_length": 1024}]},
+    "/api/ps": {"models": [{"name": "tiny:latest", "context_length": 2048}]},
     "/api/generate": {"done": True},
 }
 FAULTS = [
@@ -169,13 +169,13 @@ async def test_each_server_is_asked_in_its_dialect_and_within_its_limits(
     server, build, routes, replies, fields, auto
 ):
     server.routes = routes
-    with pytest.raises(rs.InputError, match=r"1024 tokens: set chunk_size to (\d+) or less") as failure:
+    with pytest.raises(rs.InputError, match=r"2048 tokens: set chunk_size to (\d+) or less") as failure:
         await build(story(80), replies=replies)
     assert not server.calls
     fits = int(str(failure.value).split(" to ")[1].split()[0])
     graph = await build(story(80), replies=replies, chunk_size=fits, concurrency="auto")
     common = {"model", "messages", "temperature", "seed", "max_tokens", "stream", "stream_options"}
-    assert server.calls[0].body.keys() == common | fields and server.calls[0].body["max_tokens"] < 1024
+    assert server.calls[0].body.keys() == common | fields and server.calls[0].body["max_tokens"] < 2048
     assert graph.settings["concurrency"] == auto
 
 
