@@ -5,7 +5,7 @@ from __future__ import annotations
 import asyncio
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 from ..errors import InputError
 from ..models.base import Server, estimate_tokens
@@ -15,15 +15,25 @@ from ..rules.index import shared_index
 from ..text.reading import Sources, read_documents
 from .extractor import AnyModel, Extractor
 from .pipeline import ExtractionPipeline, chunks_of
-from .prompt import fixed_tokens, require_room, system_prompt
+from .prompt import carried_tokens, require_room, system_prompt
 from .schedule import waits_for
 from .settings import Settings
 
-# A reply's tokens for each spotted name, with its facts, and at least for each token of the chunk.
-REPLY_TOKENS_A_NAME = {"open": 30, "compact": 20}
-LEAST_REPLY_SHARE = {"open": 0.8, "compact": 0.5}
 REPLY_FRAME_TOKENS = 10
 Tokens = tuple[int, int]  # of a prompt and of its reply
+
+
+class Rates(NamedTuple):
+    """What a call's size is reckoned from, in tokens."""
+
+    instructions: int  # all of a prompt but its chunk and carryover
+    a_name: int  # of the reply, for each spotted name with its facts
+    least_share: float  # of the reply, for each token of the chunk
+
+    @classmethod
+    def of(cls, settings: Settings) -> Rates:
+        instructions = estimate_tokens(system_prompt(settings, with_example=True))
+        return cls(instructions, 30, 0.8) if settings.replies == "open" else cls(instructions, 20, 0.5)
 
 
 @dataclass(frozen=True)
@@ -76,18 +86,18 @@ async def plan_extraction(
 
 
 def expected_tokens(
-    document: Document, chunks: Sequence[Chunk], settings: Settings
+    document: Document, chunks: Sequence[Chunk], settings: Settings, rates: Rates
 ) -> Iterator[tuple[Tokens, Tokens]]:
     """For each chunk of a document, the likely tokens of its first call and of a gleaning call."""
-    blind, told = estimate_tokens(system_prompt(settings, with_example=True)), fixed_tokens(settings)
     index = shared_index(document, settings.glossary)
     for chunk in chunks:
         size = estimate_tokens(chunk.text)
-        asked = size + (told if waits_for(chunk.index, settings) else blind)
+        asked = (
+            rates.instructions + size + (carried_tokens(settings) if waits_for(chunk.index, settings) else 0)
+        )
         names = {found.name for found in index.spots_in(chunk.start, chunk.end)}
         # Where the spotter finds few names, as in a script without capitals, a model still finds some.
-        least = round(LEAST_REPLY_SHARE[settings.replies] * size)
-        answer = REPLY_FRAME_TOKENS + max(REPLY_TOKENS_A_NAME[settings.replies] * len(names), least)
+        answer = REPLY_FRAME_TOKENS + max(rates.a_name * len(names), int(rates.least_share * size))
         yield (asked, answer), (asked + answer, answer // 2)
 
 
@@ -100,9 +110,10 @@ def _estimate(
 ) -> Plan:
     chunks = [chunks_of(document, settings) for document in documents]
     require_room([chunk for group in chunks for chunk in group], settings, server)
+    rates = Rates.of(settings)
     prompt = reply = 0
     for document, group in zip(documents, chunks, strict=True) if server.is_language_model else ():
-        for first, again in expected_tokens(document, group, settings):
+        for first, again in expected_tokens(document, group, settings, rates):
             prompt += first[0] + settings.gleaning * again[0]
             reply += first[1] + settings.gleaning * again[1]
     # The first wave: each document's chunks that wait for none.

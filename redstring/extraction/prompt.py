@@ -78,10 +78,9 @@ def _listed(lead: str, items: Sequence[str]) -> str:
     return f"{lead} {'; '.join(items)}" if items else ""
 
 
-def fixed_tokens(settings: Settings) -> int:
-    """About how many tokens a prompt has besides its chunk, once the carryover is full."""
-    carried = 0 if settings.carryover == "none" else settings.carryover_size
-    return estimate_tokens(system_prompt(settings, with_example=True)) + carried * TOKENS_A_CARRIED_NAME
+def carried_tokens(settings: Settings) -> int:
+    """About how many tokens a full carryover has."""
+    return 0 if settings.carryover == "none" else settings.carryover_size * TOKENS_A_CARRIED_NAME
 
 
 def require_room(chunks: Sequence[Chunk], settings: Settings, server: Server) -> None:
@@ -89,7 +88,8 @@ def require_room(chunks: Sequence[Chunk], settings: Settings, server: Server) ->
     if not server.context:
         return
     tokens, length = max((estimate_tokens(chunk.text), len(chunk.text)) for chunk in chunks)
-    room = (server.context - fixed_tokens(settings)) / (1 + REPLY_SHARE)
+    fixed = estimate_tokens(system_prompt(settings, with_example=True)) + carried_tokens(settings)
+    room = (server.context - fixed) / (1 + REPLY_SHARE)
     if tokens > room:
         fits = int(0.95 * room * length / tokens) // 50 * 50
         remedy = f"set chunk_size to {fits} or less" if fits > 0 else "shorten the glossary or carryover_size"

@@ -12,7 +12,7 @@ from statistics import fmean
 from typing import Any
 
 from ..calls import Call
-from ..extraction.planning import expected_tokens
+from ..extraction.planning import Rates, expected_tokens
 from ..extraction.settings import Settings
 from ..graph import DocumentGraph, Graph
 from ..models.base import estimate_tokens
@@ -23,13 +23,15 @@ from .drift import variant_pairs
 AXES = ("chunk_size", "concurrency", "schedule", "carryover", "carryover_size", "gleaning", "replies")
 CIRCUMSTANCES = ("other_settings", "documents", "version", "setup")
 SETTING = (*CIRCUMSTANCES, *AXES)  # runs are repeats if they agree in all of these
+# The simulator's unit of size. Saved runs hold it, so it does not follow the prompt: a fit scales it.
+NOMINAL = Rates(instructions=144, a_name=20, least_share=0.2)
 
 
 @dataclass(frozen=True, slots=True)
 class Timing:
     """A call without its text. It waited in the server from `start` until `served`, as far as is known.
 
-    The sizes are estimated tokens: of what was sent and received, and of what `plan` expected.
+    The sizes are estimated tokens: of what was sent and received, and `NOMINAL` ones from the text alone.
     """
 
     chunk: int
@@ -111,7 +113,7 @@ def timings(graph: Graph) -> list[Timing]:
     expected = {
         (part.document.source, index): tokens
         for part in graph.parts
-        for index, tokens in enumerate(expected_tokens(part.document, part.chunks, settings))
+        for index, tokens in enumerate(expected_tokens(part.document, part.chunks, settings, NOMINAL))
     }
     found = []
     for c in sorted(graph.call_log, key=lambda call: call.start):

@@ -22,7 +22,7 @@ from ..records import Document
 from ..text.chunking import cut
 from ..text.reading import Sources, read_documents
 from .queueing import company_of, simulate, stretch
-from .runs import Timing, timings
+from .runs import NOMINAL, Timing, timings
 from .study import Study
 from .sweep import sweep
 
@@ -119,7 +119,9 @@ class Simulator:
         planned = np.array([(1, call.expected_prompt, call.expected_reply) for call, _ in pairs], dtype=float)
         power = _elasticity(planned[:, 2], sizes[:, 2])
         planned[:, 2] **= power
-        costs = costs * sizes.sum(axis=0) / planned.sum(axis=0)
+        # Real prompts are longer than nominal ones by their instructions, and real replies in proportion.
+        costs[0] += costs[1] * (sizes[:, 1] - planned[:, 1]).mean()
+        costs[2] *= sizes[:, 2].sum() / planned[:, 2].sum()
         scatter = alone / (planned @ costs)
         each, prompt, reply = costs.tolist()
         luck = tuple((scatter / scatter.mean()).tolist())
@@ -150,7 +152,7 @@ class Simulator:
             writing = reply**self.reply_power * self.reply_token_seconds
             return self.call_seconds + prompt * self.prompt_token_seconds + writing
 
-        looks = expected_tokens(document, chunks_of(document, settings), settings)
+        looks = expected_tokens(document, chunks_of(document, settings), settings, NOMINAL)
         return [seconds(*first) + settings.gleaning * seconds(*again) for first, again in looks]
 
     def _doubt(self, count: int, served: int) -> float:
