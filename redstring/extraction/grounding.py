@@ -105,7 +105,7 @@ class Grounder:
             predicate = plain_predicate(record.predicate)
             if self._vocabulary and predicate not in self._vocabulary:
                 self._drop(record, "not in the relation vocabulary")
-            elif not self._vocabulary and (not predicate or normalise(predicate) in self._types):
+            elif not self._vocabulary and (not words_of(predicate) or normalise(predicate) in self._types):
                 self._drop(record, "no predicate, or a type as one")
             elif not (
                 (source := self._entity(record.source, record.source_type))
