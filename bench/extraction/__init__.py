@@ -70,7 +70,7 @@ def against_peers(options):
     ratios = simulated.speed_ups(rows)
     columns = (
         "profile workload tool replies schedule concurrency seconds cpu_seconds "
-        "tokens_read tokens_written slot_use"
+        "tokens_read tokens_written slot_use stored_f1"
     )
     show(f"Documents to stored graph, on {simulated.SLOTS} slots (simulated)", rows, columns)
     show("Against the best peer (simulated)", ratios)
