@@ -44,6 +44,10 @@ class _Support(NamedTuple):
     too_early: bool  # it lacks an end that the text has not brought up yet
 
     @property
+    def is_plausible(self) -> bool:
+        return bool(self.touched) or self.reached == 2
+
+    @property
     def is_whole(self) -> bool:
         """Whether it has all the predicate's words, and each end by name or by pronoun."""
         return self.worded == 1 and self.agrees and self.reached == 2 and self.touched == self.named
@@ -64,6 +68,10 @@ class Citer:
         self.passage = passage
 
     @cached_property
+    def _stems(self) -> dict[int, frozenset[str]]:
+        return {number: telling_stems(line) for number, line in self.passage.lines.items()}
+
+    @cached_property
     def _words(self) -> dict[int, set[str]]:
         found: dict[int, set[str]] = {number: set() for number in self.passage.sentences}
         for word in self.passage.locator.words:
@@ -76,7 +84,12 @@ class Citer:
         number = _likeliest(told) if told else 0
         if told and told[number].worded and told[number].reached == 2:
             return [Citation(number)]
-        supports = self._supports(list(self.passage.sentences), fact.predicate, source, target)
+        numbers = list(self.passage.sentences)
+        if told and told[number].is_plausible and not told[number].too_early:
+            # Only a sentence with all of the predicate's words can take its place.
+            telling = telling_stems(fact.predicate)
+            numbers = [n for n in numbers if telling and telling <= self._stems[n]]
+        supports = dict(sorted((told | self._supports(numbers, fact.predicate, source, target)).items()))
         if told:
             return _checked(number, supports)
         return [Citation(number) for number in _literal(supports)] or [_searched(supports)]
@@ -91,12 +104,14 @@ class Citer:
         return sorted({n for start, end in spans for n in range(number_at(start), number_at(end - 1) + 1)})
 
     def _supports(self, numbers: list[int], predicate: str, source: End, target: End) -> dict[int, _Support]:
+        if not numbers:
+            return {}
         telling = telling_stems(predicate)
         denies = not DENIALS.isdisjoint(word.text.lower() for word in words_of(predicate))
         subjects, objects = self._first_in_each(source), self._first_in_each(target)
         supports = {}
         for number in numbers:
-            stems = telling_stems(self.passage.lines[number])
+            stems = self._stems[number]
             named = (number in subjects) + (number in objects)
             absent = [
                 (end, places)
@@ -144,8 +159,7 @@ def _checked(told: int, supports: dict[int, _Support]) -> list[Citation]:
     near = sorted((n for n in supports if 0 < abs(n - told) <= MISCOUNT), key=lambda n: (abs(n - told), n))
     if better := [n for n in near if supports[n].is_whole]:
         return [Citation(better[0])]
-    is_plausible = bool(own.touched) or own.reached == 2
-    if is_plausible and own.worded and not own.too_early:
+    if own.is_plausible and own.worded and not own.too_early:
         return [Citation(told)]
     if literal := _literal(supports):
         return [Citation(number) for number in literal]
@@ -153,8 +167,8 @@ def _checked(told: int, supports: dict[int, _Support]) -> list[Citation]:
     if own.too_early and together:
         best = _likeliest(together)
         return [Citation(best, guessed=supports[best].worded < 1)]
-    if is_plausible or own.worded:
-        return [Citation(told, guessed=own.too_early or not is_plausible)]
+    if own.is_plausible or own.worded:
+        return [Citation(told, guessed=own.too_early or not own.is_plausible)]
     return [Citation(_likeliest(together), guessed=True)] if together else []
 
 
