@@ -11,6 +11,7 @@ import pytest
 import redstring as rs
 from redstring.extraction.chat_extractor import ChatExtractor, read_reply
 from redstring.extraction.findings import Listed, Stated
+from redstring.extraction.open_reply import SPARE_NUMBERS
 from redstring.extraction.settings import Settings
 from redstring.models.base import Reply
 
@@ -73,6 +74,10 @@ async def test_a_build_is_held_to_each_grammar(model, replies, settings):
     calls = answered(graph)
     assert calls and all(call.reply.startswith(OPENINGS[replies]) and not call.error for call in calls)
     records = [record for call in calls for record in read_reply(Reply(call.reply, call.outcome))]
+    if replies == "open":  # its grammar holds only the sentences' numbers, and leaves the wording free
+        numbers = {record.sentence for record in records if isinstance(record, Listed | Stated)}
+        assert 1 in numbers and numbers <= set(range(1, 2 + SPARE_NUMBERS))
+        return
     types = {record.type for record in records if isinstance(record, Listed)}
     predicates = {record.predicate for record in records if isinstance(record, Stated)}
     assert types and types <= set(Settings(**settings).types)
@@ -93,7 +98,15 @@ Peter Vane was born in Porto. He thinks that nitrate killed the "trout" in the l
 However, many trout were found in the lake by Anna Holt."""
     graph = await rs.build_graph(rs.Document(text), model=model, phases=6, chunk_size=90, overlap=0)
     assert {call.kind for call in answered(graph)} == {"extract", "relations", "descriptions", "arguments"}
-    assert {call.outcome for call in answered(graph)} == {"ok"} and graph.atoms["strength"].notna().any()
+    assert {call.outcome for call in answered(graph)} == {"ok"}
+    mined = [
+        json.loads(call.reply)
+        for call in answered(graph)
+        if call.kind == "arguments" and call.chunk is not None
+    ]
+    assert len(mined) == 3 and all(reply.keys() == {"atoms", "links"} for reply in mined)
+    roles = {role for reply in mined for _, role, _ in reply["atoms"]}
+    assert roles and roles <= {"hypothesis", "evidence"}
     assert all(e.description.startswith(e.name) for e in graph.entities.query("mentions > 1").itertuples())
 
 
