@@ -1,7 +1,7 @@
 # The public names. `__init__.py` reads this file, and imports each on first use.
 from . import sample as sample, theory as theory
 from .build import build_corpus as build_corpus, build_graph as build_graph, plan as plan
-from .consolidation import Overrides as Overrides, group_names as group_names
+from .consolidation import group_names as group_names
 from .errors import (
     BuildError as BuildError,
     InputError as InputError,
@@ -25,6 +25,7 @@ from .models.chat import ChatModel as ChatModel
 from .models.embedding import EmbeddingModel as EmbeddingModel
 from .models.endpoint import Endpoint as Endpoint
 from .models.local import LocalModel as LocalModel
+from .overrides import Overrides as Overrides
 from .records import Document as Document
 from .store import GraphWriter as GraphWriter, open_store as open_store
 from .theory.strengths import argument_strengths as argument_strengths

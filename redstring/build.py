@@ -13,11 +13,11 @@ from more_itertools import constrained_batches
 
 from .builder import Builder, Recipe, Target
 from .cluster import check_cluster, read_on
-from .consolidation import Overrides
 from .errors import BuildError, InputError, ModelError, check_failures, log
 from .extraction.extractor import AnyModel
 from .extraction.planning import Plan, plan_extraction
 from .graph import DocumentGraph, Graph
+from .overrides import Overrides
 from .progress import Listener, Progress, listening
 from .records import DEFAULT_TENANT, Change, Document, Merge, summarise
 from .store.snapshot import RESULTS, links_among

@@ -12,7 +12,6 @@ from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
 from . import consolidation, reuse
-from .consolidation import Overrides
 from .consolidation.judge import judge_pairs
 from .errors import InputError
 from .extraction.extractor import AnyModel, Extractor
@@ -21,6 +20,7 @@ from .extraction.rule_model import RuleModel
 from .first_recipes import translated
 from .graph import DocumentGraph, Graph
 from .models.local import LocalModel
+from .overrides import Overrides
 from .progress import Listener
 from .records import Change, Document, Entity, Merge
 from .store import GraphWriter, Store, open_store

@@ -6,13 +6,13 @@ from functools import lru_cache
 from itertools import product
 from pathlib import Path
 
-from .consolidation import Overrides
-from .extraction.settings import Settings
 from .graph import DocumentGraph
 from .models.base import Server
 from .models.local import DEFAULT_MODEL
+from .overrides import Overrides
 from .records import make_id
 from .reuse import CHUNKING, JUDGED, reading_of
+from .settings import Settings
 
 VERSIONS = ("0.1.0", "0.2.0")
 FIRST_DEFAULT_MODEL = "SmolLM2-1.7B-Instruct"

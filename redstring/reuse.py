@@ -8,12 +8,12 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import fields, replace
 from typing import Any
 
-from .consolidation import Overrides
 from .extraction.pipeline import chunks_of
-from .extraction.settings import DEFAULT_TYPES, Settings
 from .graph import DocumentGraph
 from .models.base import Server
+from .overrides import Overrides
 from .records import UNTYPED, Change, Document, Entity, Override, make_id, normalise
+from .settings import DEFAULT_TYPES, Settings
 from .store.base import Stored
 from .store.snapshot import RESULTS
 

@@ -12,8 +12,8 @@ import redstring as rs
 from redstring.extraction.chat_extractor import ChatExtractor, read_reply
 from redstring.extraction.findings import Listed, Stated
 from redstring.extraction.open_reply import SPARE_NUMBERS
-from redstring.extraction.settings import Settings
 from redstring.models.base import Reply
+from redstring.settings import Settings
 
 TINY = "HuggingFaceTB/SmolLM2-135M-Instruct"
 TEXT = "Zoë O'Neill was born in Estermouth."

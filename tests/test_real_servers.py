@@ -15,10 +15,10 @@ import pytest
 
 import redstring as rs
 from redstring.extraction.prompt import REPLIES
-from redstring.extraction.settings import Settings
 from redstring.models.base import CallFailed, Request
 from redstring.models.retry import retrying
 from redstring.models.weights import gguf_path
+from redstring.settings import Settings
 
 TINY = "HuggingFaceTB/SmolLM2-135M-Instruct"
 CONTEXT = 2048

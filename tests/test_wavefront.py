@@ -10,7 +10,7 @@ import redstring as rs
 from redstring.extraction import pipeline
 from redstring.extraction.merge import merge_findings
 from redstring.extraction.prompt import system_prompt
-from redstring.extraction.settings import Settings
+from redstring.settings import Settings
 
 from .conftest import facts, same_graph
 from .scripted import PEOPLE, honest, story

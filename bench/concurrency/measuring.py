@@ -5,15 +5,17 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from dataclasses import replace
 from functools import partial
+from itertools import product
 from pathlib import Path
 
 import httpx
 
 import redstring as rs
 from redstring.extraction.prompt import system_prompt
-from redstring.extraction.settings import Settings
 from redstring.models.base import Session
 from redstring.records import make_id
+from redstring.settings import Settings
+from redstring.tasks import together
 from redstring.text.reading import read_documents
 
 from . import keeping
@@ -80,13 +82,13 @@ def opening_of(article: rs.Document) -> rs.Document:
 
 
 def record(options: argparse.Namespace, study: rs.Study) -> None:
-    """Mark the run that has just ended, and keep it. `prompt_id` shows any change of prompt."""
-    run = study.records[-1]
+    """Mark the runs that have just ended, and keep them. `prompt_id` shows any change of prompt."""
     prompt_id = make_id(system_prompt(Settings()))[:8]
-    run = replace(run, row=run.row | {"disturbed": options.disturbed, "prompt_id": prompt_id})
-    study.add(run)
-    if options.keep:
-        keeping.keep(run, options.keep)
+    for run in [run for run in study.records if "prompt_id" not in run.row]:
+        run = replace(run, row=run.row | {"disturbed": options.disturbed, "prompt_id": prompt_id})
+        study.add(run)
+        if options.keep:
+            keeping.keep(run, options.keep)
 
 
 def models(options: argparse.Namespace) -> tuple:
@@ -94,7 +96,7 @@ def models(options: argparse.Namespace) -> tuple:
     if options.model == "local":
         local = partial(PortableModel, options.model_name, temperature=TEMPERATURE)
         return local(slots=SLOTS), local(slots=1)
-    endpoint = partial(rs.Endpoint, name=options.model_name, temperature=TEMPERATURE)
+    endpoint = partial(rs.Endpoint, name=options.model_name, temperature=TEMPERATURE, timeout=86400)
     return endpoint(options.model), options.one_slot and endpoint(options.one_slot)
 
 
@@ -112,6 +114,13 @@ async def measure(options: argparse.Namespace) -> rs.Study:
 
     await sweep(article, model=rs.RuleModel(), **grid)
     await sweep(rs.sample.document(), model=rs.RuleModel(), gold=rs.sample.key(), **grid)
+    if options.disturbed:
+        # Their times will not count, so the runs may share the server, which keeps its slots full.
+        for seeds in range(1, options.repeats + 1):
+            await together(
+                sweep(article, model=model, repeats=seeds, chunk_size=size, concurrency=k)
+                for size, k in product(*grid.values())
+            )
     # A sweep ends the whole grid for one seed before it begins the next.
     await sweep(article, model=model, repeats=options.repeats, **grid)
     await sweep(article, model=model, chunk_size=SIZES[1], concurrency=SLOTS, carryover="none")

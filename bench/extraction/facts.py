@@ -7,9 +7,9 @@ from redstring.extraction.chat_extractor import read_reply
 from redstring.extraction.findings import Listed, Malformed, Stated
 from redstring.extraction.grounding import REPEAT, Grounder
 from redstring.extraction.screening import screen
-from redstring.extraction.settings import Settings
 from redstring.graph import between_heads
 from redstring.models.base import BadReply, Reply
+from redstring.settings import Settings
 
 from .replies import read_records
 from .workloads import CHUNK_SIZE, passages_of

@@ -11,11 +11,11 @@ from redstring import sample
 from redstring.extraction import pipeline
 from redstring.extraction.findings import Listed, Stated
 from redstring.extraction.passage import Passage
-from redstring.extraction.settings import Settings
 from redstring.lab.grading import Gold, GoldEntity
 from redstring.models.base import Server
 from redstring.records import Document, normalise
 from redstring.rules.index import shared_index
+from redstring.settings import Settings
 
 CHUNK_SIZE = Settings().chunk_size
 DEFAULT_SCHEDULE = Settings().schedule

@@ -2,6 +2,5 @@
 
 from .corpus import link_documents
 from .document import consolidate, group_names, unclear_pairs
-from .overrides import Overrides
 
-__all__ = ["Overrides", "consolidate", "group_names", "link_documents", "unclear_pairs"]
+__all__ = ["consolidate", "group_names", "link_documents", "unclear_pairs"]

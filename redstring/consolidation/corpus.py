@@ -6,13 +6,13 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from functools import lru_cache
 
+from ..overrides import NO_OVERRIDES, Overrides
 from ..records import UNTYPED, Entity, Merge
 from ..rules.words import FUNCTION_WORDS, PERSON_TITLES
 from . import vocabulary as v
 from .forms import kind_of, looks_personal, spelling_key
 from .groups import Groups
 from .names import acronym, given_gender, read_person, read_thing, usual_name
-from .overrides import NO_OVERRIDES, Overrides
 
 _COMMON = v.COMMON_NOUNS | FUNCTION_WORDS | PERSON_TITLES
 
@@ -37,7 +37,7 @@ def link_documents(entities: Sequence[Entity], overrides: Overrides = NO_OVERRID
             group.traits.update(person.traits.items())
         for key in name_keys(entity):
             blocks[key].append(index)
-    overrides.apply(groups, ((entity.name, *entity.aliases) for entity in entities))
+    groups.obey(overrides, ((entity.name, *entity.aliases) for entity in entities))
 
     for key, block in sorted(blocks.items()):
         by_kind, known = defaultdict(list), {kinds[index] for index in block} - {UNTYPED}

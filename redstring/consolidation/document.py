@@ -9,13 +9,13 @@ from itertools import combinations
 
 from ..errors import InputError
 from ..graph import DocumentGraph
+from ..overrides import NO_OVERRIDES, Overrides
 from ..records import Entity, Merge
 from . import vocabulary as v
 from .evidence import Evidence
 from .forms import Form, Pair, read_forms
 from .groups import Group, Groups
 from .heads import choose_head
-from .overrides import NO_OVERRIDES, Overrides
 from .people import propose_people
 from .proposal import Proposal
 from .statements import propose_stated, stated_apart
@@ -36,7 +36,7 @@ class _Resolution:
 
         self.groups = Groups(len(pairs))
         self._set_guards(stated_apart(forms, evidence))
-        overrides.apply(self.groups, ([name] for name, _ in pairs))
+        self.groups.obey(overrides, ([name] for name, _ in pairs))
         for form in forms:
             for member in form.members[1:]:
                 same = pairs[member][0] == form.name

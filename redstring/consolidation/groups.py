@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass, field
 
+from ..overrides import Overrides
+from ..records import normalise
 from .names import Person
 
 
@@ -56,6 +58,21 @@ class Groups:
             self.of[member] = large
         self._joins[a].append((b, reason))
         self._joins[b].append((a, reason))
+
+    def obey(self, overrides: Overrides, names: Iterable[Iterable[str]]) -> None:
+        """Set the user's bans and make their joins, before any other. `names` has each member's names."""
+        classes, holders = overrides.classes(), defaultdict(list)
+        for member, own in enumerate(names) if overrides.same or overrides.different else ():
+            for name in map(normalise, own):
+                holders[classes.get(name, name)].append(member)
+        for pair in overrides.different:
+            sides = [classes.get(name, name) for name in map(normalise, pair)]
+            for side in sides:
+                for member in holders[side]:
+                    self.of[member].bans[pair] = member if sides[0] == sides[1] else side
+        for name in sorted(set(classes.values())):
+            for member in holders[name][1:]:
+                self.join(holders[name][0], member, "your override", forced=True)
 
     def members(self) -> list[list[int]]:
         return [sorted(group.members) for group in dict.fromkeys(self.of)]

@@ -12,10 +12,10 @@ from ..graph import DocumentGraph
 from ..models.base import Session
 from ..models.caller import Caller
 from ..models.questions import Question, ask_numbered
+from ..overrides import Overrides
 from ..records import Entity
 from ..tasks import together
 from .document import unclear_pairs
-from .overrides import Overrides
 
 BATCH = 8
 MAX_PAIRS = 200  # for one document

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from ..records import Chunk
 from ..rules.index import Name, TextIndex
+from ..settings import Settings
 from .findings import Findings
-from .settings import Settings
 
 
 class Carryover:

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from ..calls import Call
 from ..models.base import CallFailed, Reply, Request, Server, Session
 from ..models.caller import Caller
+from ..settings import Settings
 from . import compact_reply, open_reply
 from .extractor import Context, Extractor
 from .findings import Findings, Record
@@ -16,7 +17,6 @@ from .looping import is_looping, is_stuck
 from .passage import Passage
 from .prompt import REPLIES, example_turn, system_prompt, user_prompt
 from .screening import screen
-from .settings import Settings
 
 MAX_HALVINGS = 2
 

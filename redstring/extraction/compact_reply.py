@@ -13,8 +13,8 @@ from typing import Any
 from ..models.base import BadReply, Reply
 from ..models.questions import object_schema
 from ..records import UNTYPED
+from ..settings import Settings
 from .findings import Listed, Malformed, Record, Stated, dump
-from .settings import Settings
 
 FORMAT = """\
 Reply with JSON on one line. Give each name once, as [its number, name, type]. \

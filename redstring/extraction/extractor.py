@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 from ..models.base import Model, Server
 from ..models.caller import Caller
+from ..settings import Settings
 from .findings import Findings
 from .passage import Passage
-from .settings import Settings
 
 
 @dataclass(frozen=True)

@@ -8,11 +8,11 @@ from ..records import UNTYPED, Entity, Mention, Triple, normalise
 from ..rules.predicates import plain_predicate
 from ..rules.short_forms import full_forms
 from ..rules.words import FUNCTION_WORDS
+from ..settings import Settings
 from ..text.locating import Span, words_of
 from .citing import Citation, Citer, End
 from .findings import Findings, Listed, Malformed, Record, Stated, refused
 from .passage import Passage
-from .settings import Settings
 from .tracing import runs_in, trace
 
 REPEAT = "repeat"  # the one reason for dropping a record that loses nothing

@@ -19,6 +19,7 @@ from ..models.caller import Caller
 from ..progress import Listener, Progress, listening
 from ..records import Chunk, Document
 from ..rules.index import TextIndex
+from ..settings import Settings
 from ..tasks import together
 from ..text.chunking import make_chunks
 from ..text.reading import Sources, read_documents
@@ -31,7 +32,6 @@ from .merge import merge_findings
 from .passage import Passage
 from .prompt import require_room
 from .schedule import run_in_order
-from .settings import Settings
 
 Finish = Callable[[DocumentGraph], Awaitable[DocumentGraph]]
 HOPELESS = 4  # a build stops once this many chunks, or its whole first batch, have all failed alike

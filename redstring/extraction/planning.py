@@ -12,12 +12,12 @@ from ..models.base import Server, estimate_tokens
 from ..models.local import LocalModel
 from ..records import Chunk, Document
 from ..rules.index import shared_index
+from ..settings import Settings
 from ..text.reading import Sources, read_documents
 from .extractor import AnyModel, Extractor
 from .pipeline import ExtractionPipeline, chunks_of
 from .prompt import carried_tokens, require_room, system_prompt
 from .schedule import waits_for
-from .settings import Settings
 
 REPLY_FRAME_TOKENS = 10
 Tokens = tuple[int, int]  # of a prompt and of its reply

@@ -6,9 +6,9 @@ from ..errors import InputError
 from ..models.base import Server, estimate_tokens
 from ..records import UNTYPED, Chunk
 from ..rules.index import Name
+from ..settings import Settings
 from . import compact_reply, example, open_reply
 from .findings import Findings
-from .settings import Settings
 
 REPLIES = {"open": open_reply, "compact": compact_reply}
 TOKENS_A_CARRIED_NAME = 8

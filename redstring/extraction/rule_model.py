@@ -9,12 +9,12 @@ from ..models.base import Server
 from ..records import normalise
 from ..rules.linking import link
 from ..rules.spotting import Spot
+from ..settings import Settings
 from .extractor import Context, Extractor
 from .findings import Findings, Listed, Stated
 from .grounding import Grounder
 from .open_reply import write_reply
 from .passage import Passage
-from .settings import Settings
 
 
 class RuleModel(Extractor):

@@ -4,8 +4,8 @@ import asyncio
 from collections.abc import Awaitable, Callable, Sequence
 from typing import TypeVar
 
+from ..settings import Settings
 from ..tasks import together
-from .settings import Settings
 
 T = TypeVar("T")
 

@@ -13,10 +13,10 @@ from ..rules.assertion import doubted, is_qualified
 from ..rules.descriptions import bare_name
 from ..rules.inflection import telling_stems
 from ..rules.words import CALENDAR, PREPOSITIONS
+from ..settings import Settings
 from ..text.locating import words_of
 from .findings import Listed, Record, Stated, refused
 from .passage import Passage
-from .settings import Settings
 
 NAMED_BY_NUMBERS = ("work", "organization")  # "1984", "4AD"
 RECURRING = 3  # uses in a document

@@ -8,7 +8,7 @@ from itertools import pairwise
 from typing import Any
 
 from ..extraction.schedule import waits_for
-from ..extraction.settings import Settings
+from ..settings import Settings
 from .runs import Timing
 
 

@@ -13,11 +13,11 @@ from typing import Any
 
 from ..calls import Call
 from ..extraction.planning import Rates, expected_tokens
-from ..extraction.settings import Settings
 from ..graph import DocumentGraph, Graph
 from ..models.base import estimate_tokens
 from ..records import Document, make_id, normalise
 from ..rules.index import shared_index
+from ..settings import Settings
 from .drift import variant_pairs
 
 AXES = ("chunk_size", "concurrency", "schedule", "carryover", "carryover_size", "gleaning", "replies")

@@ -15,10 +15,10 @@ from ..errors import InputError, require_count
 from ..extraction.extractor import AnyModel
 from ..extraction.pipeline import chunks_of
 from ..extraction.planning import expected_tokens
-from ..extraction.settings import Settings
 from ..graph import Graph
 from ..models.base import Server
 from ..records import Document
+from ..settings import Settings
 from ..text.chunking import cut
 from ..text.reading import Sources, read_documents
 from .queueing import company_of, simulate, stretch

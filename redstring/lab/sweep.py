@@ -21,12 +21,12 @@ from ..errors import InputError, log, require_count
 from ..extraction.extractor import AnyModel
 from ..extraction.pipeline import connect
 from ..extraction.planning import Plan
-from ..extraction.settings import Settings
 from ..models.base import Model, Server
 from ..models.cache import cache_home
 from ..models.local import LocalModel
 from ..progress import Listener, Progress, listening
 from ..records import Document, make_id
+from ..settings import Settings
 from ..text.reading import Sources, read_documents
 from .grading import Gold, grade, read_gold
 from .runs import AXES, Run, documents_hash, measure, run_key

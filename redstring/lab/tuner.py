@@ -19,8 +19,8 @@ from PIL import Image
 
 from ..errors import InputError, ModelError, RedstringError
 from ..extraction.extractor import AnyModel
-from ..extraction.settings import CHOICES, Settings
 from ..progress import Progress
+from ..settings import CHOICES, Settings
 from ..text.reading import Sources, read_documents
 from .drift import list_variant_pairs
 from .plot import pages, timeline

@@ -12,9 +12,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, Self
 
 from more_itertools import constrained_batches
 
-from ..consolidation import Overrides
 from ..errors import InputError, StoreError, log, require_count
 from ..graph import DocumentGraph, Graph, table
+from ..overrides import Overrides
 from ..records import DEFAULT_TENANT, Document, Entity, Merge, Override, make_id
 from ..tasks import together
 from . import documents, linking, removal, snapshot, theory, versions

@@ -14,9 +14,9 @@ from typing import Any, TypeVar
 
 import pyarrow as pa
 
-from ..consolidation import Overrides
 from ..errors import RedstringError, StoreError
 from ..graph import DocumentGraph, Graph
+from ..overrides import Overrides
 from ..records import DEFAULT_TENANT, Merge
 from .base import Embedder, Store, Written
 from .embedded_file import EmbeddedFile, NotErased, explain, transact

@@ -11,9 +11,9 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 
-from ..consolidation import Overrides
 from ..consolidation.corpus import name_keys
 from ..consolidation.groups import Groups
+from ..overrides import Overrides
 from ..records import Entity, make_id, normalise
 from .schema import Row
 

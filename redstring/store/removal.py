@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Collection
 from itertools import pairwise
 
-from ..consolidation import Overrides
+from ..overrides import Overrides
 from ..records import Entity, Merge, Override, normalise
 from . import documents, linking, theory
 from .transaction import Transaction

@@ -9,8 +9,8 @@ from hypothesis import given, settings, strategies as st
 
 import redstring as rs
 from redstring.extraction.schedule import run_in_order
-from redstring.extraction.settings import Settings
 from redstring.lab.queueing import simulate
+from redstring.settings import Settings
 
 from ..scripted import story
 

@@ -9,9 +9,9 @@ from itertools import cycle
 from typing import TYPE_CHECKING, Any
 
 from ...errors import InputError, require_count
-from ...extraction.settings import Settings
 from ...graph import DocumentGraph, Graph
 from ...records import Document
+from ...settings import Settings
 
 if TYPE_CHECKING:
     import networkx as nx

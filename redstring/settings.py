@@ -8,9 +8,9 @@ from difflib import get_close_matches
 from functools import cached_property
 from typing import Any
 
-from ..errors import InputError, require_count
-from ..models.base import Server
-from ..records import UNTYPED
+from .errors import InputError, require_count
+from .models.base import Server
+from .records import UNTYPED
 
 DEFAULT_TYPES = ("person", "organization", "place", "work", "event", "concept")
 DEFAULT_CONCURRENCY = {
