@@ -8,7 +8,8 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable
 from importlib.metadata import version
 
-from ..consolidation import Overrides, link_documents
+from ..consolidation import link_documents
+from ..overrides import Overrides
 from ..records import Entity, Merge, Override, make_id, normalise
 from .name_keys import Filing, override_key
 from .rows import read_entity

@@ -2,9 +2,10 @@ from dataclasses import replace
 
 import pytest
 
-from redstring.consolidation import Overrides, consolidate, link_documents, unclear_pairs
+from redstring.consolidation import consolidate, link_documents, unclear_pairs
 from redstring.errors import InputError
 from redstring.graph import DocumentGraph, Graph
+from redstring.overrides import Overrides
 from redstring.records import Document, Mention
 
 HOLTS = ["Anna Holt", "Peter Holt", "Holt"]
