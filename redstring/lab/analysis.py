@@ -1,154 +1,152 @@
-"""What a study's runs say: means and margins, effects against noise, and a setting to use."""
+"""What a study's runs say: means and margins, effects against noise, and a setting to use.
 
-from __future__ import annotations
+Each function starts from `whole_runs`, a table with a row for each run that had no failed chunk.
+"""
 
+import json
 import math
-from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Sequence
-from dataclasses import dataclass
-from statistics import fmean, variance
-from typing import TYPE_CHECKING, Any
+from collections.abc import Sequence
+from itertools import product
+from typing import Any
 
-from ..errors import InputError
-from ..graph import table
-from .runs import AXES, SETTING, Run, usable
+import numpy as np
+import pandas as pd
+from scipy.special import fdtrc, stdtrit
 
-if TYPE_CHECKING:
-    import pandas as pd
+from redstring import InputError
 
-TIMES = ("wall_seconds", "first_entity_seconds", "overlap", "queue_seconds")
-COUNTS = ("entities_extracted", "entities", "facts", "coverage", "drift_extracted", "drift", "merges")
-GRADES = ("entity_f1", "pair_f1", "extra_nodes", "wrong_merges")
-EFFECTS = ("wall_seconds", "drift_extracted", "drift", "entities", "facts", "coverage")
-LABELS = ("model", "slots", "source", *SETTING)
+from .runs import AXES, SETTING, WRITTEN, Run
+
+TIMES = ["wall_seconds", "first_entity_seconds", "overlap", "queue_seconds"]
+COUNTS = ["entities_extracted", "entities", "facts", "coverage", "drift_extracted", "drift", "merges"]
+GRADES = ["entity_f1", "pair_f1", "extra_nodes", "wrong_merges"]
+TESTED = ["wall_seconds", "drift_extracted", "drift", "entities", "facts", "coverage"]
+LABELS = ["model", "slots", "source", *SETTING, *WRITTEN]
+RESERVED = [*WRITTEN, *GRADES, "runs", "stability", "series", "names", "result", "setting", "level", "block"]
+POOL = ["setup", "documents", "replies"]  # settings that agree in these share one estimate of noise
 SIGNIFICANT = 0.05
 
 
-def _grouped(runs: Iterable[Run], *columns: str) -> dict[Hashable, list[Run]]:
-    groups = defaultdict(list)
-    for run in runs:
+def own_measures(records: Sequence[Run]) -> list[str]:
+    return list(dict.fromkeys(name for run in records for name in run.measures))
+
+
+def whole_runs(records: Sequence[Run], measures: list[str]) -> pd.DataFrame:
+    """The labels and measures of each run. Its repeats have its `setting`, and equal graphs its `result`."""
+    rows = []
+    for run in records:
         if not run.row["failed_chunks"]:
-            groups[tuple(run.row[name] for name in columns)].append(run)
-    return dict(sorted(groups.items()))
+            result = hash((*run.names, run.row["facts"], run.row["entities"]))
+            rows.append(dict.fromkeys(WRITTEN, "built in") | run.row | {"names": run.names, "result": result})
+    runs = pd.DataFrame(rows, columns=[*LABELS, *measures, "names", "result"])
+    runs[measures] = runs[measures].astype(float)
+    return runs.assign(setting=runs.groupby(list(dict.fromkeys(POOL + SETTING))).ngroup())
 
 
-def _values(runs: Iterable[Run], measure: str) -> list[float]:
-    return [value for run in runs if not math.isnan(value := run.row.get(measure, math.nan))]
+def _is_noisy(runs: pd.DataFrame, measure: str) -> pd.Series:
+    """Which runs have repeats that differ. The same graph several times over says nothing about noise."""
+    repeats = runs.groupby("setting")
+    return (repeats["result"].transform("nunique") > 1) | (repeats[measure].transform("nunique") > 1)
 
 
-def _is_deterministic(repeats: Sequence[Run]) -> bool:
-    """Whether the repeats are one result several times over. A single run counts as such."""
-    return len({(*run.names, run.row["facts"], run.row["entities"]) for run in repeats}) == 1
+def summary(records: Sequence[Run]) -> pd.DataFrame:
+    """Two or three repeats say little about noise, so the settings of a pool share one relative spread."""
+    grades = [name for name in GRADES if any(name in run.row for run in records)]
+    measures = TIMES + COUNTS + grades + own_measures(records)
+    runs = whole_runs(records, measures)
+    repeats = runs.groupby("setting")
+    table = repeats[LABELS].first().assign(runs=repeats.size(), stability=repeats["names"].agg(_stability))
+    pools = table.groupby(POOL).ngroup()
+    for measure in measures:
+        noisy = runs[_is_noisy(runs, measure)].groupby("setting")[measure].agg(["mean", "std", "count"])
+        noisy = noisy.query("count > 1 and mean != 0")
+        freedom = noisy["count"] - 1
+        squares = freedom * (noisy["std"] / noisy["mean"]) ** 2
+        pooled_freedom = freedom.groupby(pools).transform("sum")
+        spread = np.sqrt(squares.groupby(pools).transform("sum") / pooled_freedom)
+        standard_error = spread * abs(noisy["mean"]) / np.sqrt(noisy["count"])
+        table[measure] = repeats[measure].mean()
+        table[f"{measure}_margin"] = stdtrit(pooled_freedom, 1 - SIGNIFICANT / 2) * standard_error
+    return table.reset_index(drop=True)
 
 
-def summary(runs: Sequence[Run]) -> pd.DataFrame:
-    """Two or three repeats say little about noise, so a set-up's settings share one relative spread."""
-    from scipy.special import stdtrit
-
-    measures = [*TIMES, *COUNTS, *(name for name in GRADES if any(name in run.row for run in runs))]
-    labels = [*LABELS, "prompt"] if any("prompt" in run.row for run in runs) else LABELS
-    rows = []
-    for alike in _grouped(runs, "setup", "documents", "replies").values():
-        settings = list(_grouped(alike, *SETTING).values())
-        cells: list[list[Any]] = [[] for _ in settings]
-        for measure in measures:
-            samples = [_values(repeats, measure) for repeats in settings]
-            noisy = [
-                len(values) > 1 and (measure in TIMES or not _is_deterministic(repeats))
-                for values, repeats in zip(samples, settings, strict=True)
-            ]
-            pooled = [values for values, counts in zip(samples, noisy, strict=True) if counts and any(values)]
-            freedom = sum(len(values) - 1 for values in pooled)
-            squares = sum((len(values) - 1) * variance(values) / fmean(values) ** 2 for values in pooled)
-            spread = stdtrit(freedom, 1 - SIGNIFICANT / 2) * math.sqrt(squares / freedom) if freedom else 0
-            for row, values, counts in zip(cells, samples, noisy, strict=True):
-                mean = fmean(values) if values else math.nan
-                row += [mean, spread * mean / math.sqrt(len(values)) if counts and mean else math.nan]
-        for repeats, row in zip(settings, cells, strict=True):
-            about = (repeats[0].row.get(name, "built in") for name in labels)
-            rows.append([*about, len(repeats), _stability(repeats), *row])
-    columns = [*labels, "runs", "stability", *(f"{name} {name}_margin" for name in measures)]
-    return table(rows, " ".join(columns))
+def _stability(repeats: pd.Series) -> float:
+    """The names that every repeat found, over those that any found."""
+    anywhere = set().union(*repeats)
+    if len(repeats) < 2 or not anywhere:
+        return math.nan
+    return len(anywhere.intersection(*repeats)) / len(anywhere)
 
 
-def _stability(repeats: Sequence[Run]) -> float:
-    found = [set(run.names) for run in repeats]
-    anywhere = set().union(*found)
-    return len(anywhere.intersection(*found)) / len(anywhere) if len(found) > 1 and anywhere else math.nan
-
-
-def effects(runs: Sequence[Run]) -> pd.DataFrame:
+def effects(records: Sequence[Run]) -> pd.DataFrame:
     """Each varied axis is tested on the runs that differ in it alone, against the scatter of repeats."""
+    measures = TESTED + own_measures(records)
     rows = []
-    for alike in _grouped(runs, "setup", "documents").values():
-        for axis in AXES:
-            others = _grouped(alike, *(name for name in SETTING if name != axis)).values()
-            for measure in EFFECTS:
-                blocks = [_grouped((r for r in block if _values([r], measure)), axis) for block in others]
-                if blocks := [block for block in blocks if len(block) > 1]:
-                    about = [alike[0].row[name] for name in ("model", "setup", "documents")]
-                    rows.append([*about, axis, measure, *_effect(blocks, measure)])
-    return table(rows, "model setup documents setting measure lowest_at highest_at difference p verdict")
+    for about, runs in whole_runs(records, measures).groupby(["model", "setup", "documents"]):
+        varied = [axis for axis in AXES + WRITTEN if runs[axis].nunique() > 1]
+        for axis, measure in product(varied, measures):
+            compared = _in_blocks(runs.dropna(subset=measure), axis)
+            if not compared.empty:
+                rows.append([*about, axis, measure, *_effect(compared, axis, measure)])
+    columns = "model setup documents setting measure lowest_at highest_at difference p verdict"
+    return pd.DataFrame(rows, columns=columns.split())
 
 
-def _effect(blocks: Sequence[dict[Any, list[Run]]], measure: str) -> tuple[Any, Any, float, float, str]:
-    """An F test of the level in a model of block plus level. Times are compared as ratios."""
-    import numpy as np
-    from scipy.special import fdtrc
+def _in_blocks(runs: pd.DataFrame, axis: str) -> pd.DataFrame:
+    """The runs that have another to be compared with. Those of one `block` differ in this axis alone.
 
-    scale: Callable[..., Any] = np.log if measure in TIMES else np.asarray
-    cells = [(b, level, repeats) for b, block in enumerate(blocks) for (level,), repeats in block.items()]
-    levels = sorted({level for _, level, _ in cells})
-    design = np.array(
-        [
-            [*(b == n for n in range(len(blocks))), *(level == other for other in levels)]
-            for b, level, repeats in cells
-            for _ in repeats
-        ],
-        dtype=float,
-    )
-    values = np.concatenate([_values(repeats, measure) for *_, repeats in cells])
-    shifts = np.linalg.lstsq(design, values)[0][len(blocks) :]
-    found = levels[shifts.argmin()], levels[shifts.argmax()], float(np.ptp(shifts))
-    if all(len(repeats) == 1 for *_, repeats in cells):
+    The text or fingerprint behind a name is in `other_settings`. It belongs to the `level` of its axis.
+    """
+    others = [json.loads(text) for text in runs["other_settings"]]
+    runs = runs.assign(content=[other.pop(axis, "") for other in others])
+    runs["other_settings"] = list(map(str, others))
+    runs["level"] = runs.groupby([axis, "content"]).ngroup()
+    runs["block"] = runs.groupby([name for name in SETTING if name != axis]).ngroup()
+    return runs[runs.groupby("block")["level"].transform("nunique") > 1]
+
+
+def _effect(runs: pd.DataFrame, axis: str, measure: str) -> tuple[Any, Any, float, float, str]:
+    """The lowest and the highest level, their difference, p and a verdict.
+
+    It is an F test of the level in a model of block plus level. Times are compared as ratios.
+    """
+    blocks = pd.get_dummies(runs["block"], dtype=float)
+    levels = pd.get_dummies(runs["level"], dtype=float)
+    both = np.hstack([blocks, levels])
+    shifts = np.linalg.lstsq(both, runs[measure])[0][blocks.shape[1] :]
+    names = runs.groupby("level")[axis].first().tolist()
+    difference = np.ptp(shifts)
+    found = names[shifts.argmin()], names[shifts.argmax()], difference
+    if runs["setting"].is_unique:
         return *found, math.nan, "needs repeats"
-    noisy = [scale(_values(r, measure)) for *_, r in cells if measure in TIMES or not _is_deterministic(r)]
-    if not (noise := sum(np.var(repeats) * len(repeats) for repeats in noisy)):
-        return *found, math.nan, "same in every repeat" if found[2] > 1e-9 else "no effect"
-    observed, freedom = scale(values), sum(len(repeats) - 1 for repeats in noisy)
-    without, full = (x @ np.linalg.lstsq(x, observed)[0] for x in (design[:, : len(blocks)], design))
-    extra = np.linalg.matrix_rank(design) - len(blocks)
-    p = float(fdtrc(extra, freedom, np.sum((full - without) ** 2) / extra / (noise / freedom)))
+
+    values = np.log(runs[measure]) if measure in TIMES else runs[measure]
+    noisy = values[_is_noisy(runs, measure)].groupby(runs["setting"])
+    freedom = noisy.count() - 1
+    noise = (freedom * noisy.var()).sum()
+    if not noise:
+        return *found, math.nan, "same in every repeat" if difference > 1e-9 else "no effect"
+    with_levels = both @ np.linalg.lstsq(both, values)[0]
+    without_levels = values.groupby(runs["block"]).transform("mean")
+    added = np.linalg.matrix_rank(both) - blocks.shape[1]
+    explained = ((with_levels - without_levels) ** 2).sum() / added
+    p = fdtrc(added, freedom.sum(), explained / (noise / freedom.sum()))
     return *found, p, "stands out" if p < SIGNIFICANT else "within noise"
-
-
-@dataclass(frozen=True, repr=False)
-class Recommendation:
-    """`settings` can be passed to `build_graph`. `row` is its row of the summary, with its model."""
-
-    settings: dict[str, Any]
-    row: dict[str, Any]
-    reason: str
-
-    def __repr__(self) -> str:
-        return self.reason
 
 
 def finds_enough(summary: pd.DataFrame, floor: float) -> pd.Series:
     """Which settings have `floor` of the best coverage and facts. With no spotted name, entities stand in."""
-    breadth = summary["coverage" if summary["coverage"].notna().all() else "entities"]
-    enough = (breadth >= floor * breadth.max()) & (summary["facts"] >= floor * summary["facts"].max())
-    return enough & (summary["entities"] > 0)
+    found = summary[["facts", "coverage" if summary["coverage"].notna().all() else "entities"]]
+    return (found >= floor * found.max()).all(axis=1) & (summary["entities"] > 0)
 
 
-def recommend(
+def best_setting(
     summary: pd.DataFrame, max_drift: float | None, max_seconds: float | None, floor: float
-) -> Recommendation:
-    for name, value in {"max_drift": max_drift, "max_seconds": max_seconds, "floor": floor}.items():
-        if not isinstance(value, int | float | None) or not 0 <= (value or 0) <= (
-            1 if name == "floor" else 1e99
-        ):
-            raise InputError(f"{name} must be a number from 0{' to 1' * (name == 'floor')}, not {value!r}")
+) -> tuple[dict[str, Any], str]:
+    """The row of the summary that `Study.recommend` chooses, and why."""
+    budgets = {"drift_extracted": max_drift, "wall_seconds": max_seconds}
+    if not (isinstance(floor, int | float) and 0 <= floor <= 1):
+        raise InputError(f"floor must be a number from 0 to 1, not {floor!r}")
     if summary["documents"].nunique() != 1:
         raise InputError("a recommendation needs whole runs, all on the same documents: see study.select")
     eligible = summary[finds_enough(summary, floor)]
@@ -157,22 +155,24 @@ def recommend(
             f"no setting has {floor:.0%} of both the best coverage and the most facts: lower floor"
         )
     within = eligible
-    for column, budget in (("drift_extracted", max_drift), ("wall_seconds", max_seconds)):
-        within = within if budget is None else within[within[column] <= budget]
+    for column, budget in budgets.items():
+        if budget is not None:
+            if not (isinstance(budget, int | float) and budget >= 0):
+                raise InputError(f"each of max_drift and max_seconds must be a number from 0, not {budget!r}")
+            within = within[within[column] <= budget]
     if within.empty:
+        least = eligible[list(budgets)].min()
         raise InputError(
             f"no setting that finds enough is within the budget: the least drift among them is "
-            f"{eligible['drift_extracted'].min():.3g}, "
-            f"and the least time {eligible['wall_seconds'].min():.3g} s"
+            f"{least.drift_extracted:.3g}, and the least time {least.wall_seconds:.3g} s"
         )
     by_drift = max_drift is None and max_seconds is not None
-    order = ["drift_extracted", "wall_seconds"][:: 1 if by_drift else -1]
+    order = ["drift_extracted", "wall_seconds"] if by_drift else ["wall_seconds", "drift_extracted"]
     best = within.sort_values(order).to_dict("records")[0]
-    varied = [name for name in ("model", *AXES) if summary[name].nunique() > 1] or AXES[:2]
-    reason = (
-        f"{', '.join(f'{name}={best[name]!r}' for name in varied)}: the "
-        f"{'least drift' if by_drift else 'fastest'} of {len(within)} setting(s) within the budget, at "
-        f"{best['wall_seconds']:.3g} s and {best['drift_extracted']:.2f} variant pairs an entity, from "
-        f"{best['runs']} run(s). {len(summary) - len(eligible)} of {len(summary)} found too little."
+    varied = [name for name in ("model", *AXES, *WRITTEN) if summary[name].nunique() > 1]
+    setting = ", ".join(f"{name}={best[name]!r}" for name in varied or AXES[:2])
+    return best, (
+        f"{setting}: the {'least drift' if by_drift else 'fastest'} of {len(within)} setting(s) within the "
+        f"budget, at {best['wall_seconds']:.3g} s and {best['drift_extracted']:.2f} variant pairs an entity, "
+        f"from {best['runs']} run(s). {len(summary) - len(eligible)} of {len(summary)} found too little."
     )
-    return Recommendation(usable({name: best[name] for name in AXES}), best, reason)

@@ -3,7 +3,7 @@
 import shutil
 from pathlib import Path
 
-from ..errors import InputError
+from redstring import InputError
 
 
 def lessons_folder() -> Path:

@@ -3,45 +3,66 @@
 from __future__ import annotations
 
 import gzip
+import json
 import math
 import os
 import zlib
-from collections.abc import Iterable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import msgspec
+import pandas as pd
+from more_itertools import always_iterable
 
-from ..errors import InputError
-from ..export import to_csv, write_whole
-from ..extraction.extractor import AnyModel
-from ..graph import Graph
+from redstring import Graph, InputError
+from redstring.tools import to_csv, write_whole
+
 from . import analysis
-from .runs import Run
-
-if TYPE_CHECKING:
-    import pandas as pd
+from .runs import AXES, CHARACTERS_A_TOKEN, Run
 
 FORMAT = 2  # format 1 lacks only fields that have defaults, so it is read as it is
+OBJECTS = ("overrides", "limiter", "embedder", "cluster")  # a row only describes these
+
+
+@dataclass(frozen=True, repr=False)
+class Recommendation:
+    """`settings` can be passed to `build_graph`. `row` is its row of the summary, with its model."""
+
+    settings: dict[str, Any]
+    row: dict[str, Any]
+    reason: str
+
+    def __repr__(self) -> str:
+        return self.reason
 
 
 class Study:
-    """The runs of a sweep. Given a `folder`, it opens the runs saved there and saves each new one.
+    """The runs of a sweep, and what they say.
 
-    >>> study = await sweep("paper.pdf", model=model, chunk_size=[1500, 3000], study=Study("sweeps/paper"))
-    >>> study.runs, study.summary, study.effects, study.recommend(max_seconds=60)
+    Args:
+        folder: Where its runs are saved. Those that are there are opened, and each new one is added.
+
+    >>> study = rs.Study("my-sweep")
+    >>> _ = await rs.sweep(rs.sample.document(3000), model=rs.RuleModel(), chunk_size=[500, 900], study=study)
+    >>> study.summary["chunk_size"].tolist()
+    [500, 900]
     """
 
     def __init__(self, folder: str | os.PathLike[str] | None = None) -> None:
         self.folder = None if folder is None else Path(folder).expanduser()
         self.records: list[Run] = _read(self.folder) if self.folder else []
-        # What made the runs of each (setup, other_settings), so that more can be added. It is never saved.
-        self.makers: dict[tuple[str, str], tuple[AnyModel, dict[str, Any]]] = {}
+        # What the rows cannot hold, so that more runs can be made like them. Neither is ever saved.
+        self.given: dict[str, dict[str, Any]] = {}  # for each `other_settings`, the settings themselves
+        self.makers: dict[str, dict[str, Any]] = {}  # for each `origin`, the other keywords of its sweep
 
     @classmethod
     def load(cls, folder: str | os.PathLike[str]) -> Study:
-        """A saved study. Runs that are added to it leave the folder as it is."""
+        """A saved study. Runs that are added to it leave the folder as it is.
+
+        Args:
+            folder: Where it was saved.
+        """
         study = cls(folder)
         if not study.records:
             raise InputError(f"there is no saved study in {folder}")
@@ -49,24 +70,32 @@ class Study:
         return study
 
     def save(self, folder: str | os.PathLike[str], *, graphs: bool = True) -> Path:
-        """Add these runs to a folder. Without `graphs`, it gets no text or name from the documents."""
+        """Add these runs to a folder.
+
+        Args:
+            folder: A new folder, or one that holds a study.
+            graphs: If false, the folder gets no text or name from the documents.
+        """
         saved = Study(folder)
-        assert saved.folder
-        if not graphs and any(run.graph for run in saved.records):
+        if not graphs and any(saved.graphs):
             raise InputError(f"{folder} holds graphs already: save to another folder")
-        kept = {run.key: run for run in saved.records}
+        started = {run.key: run.row["started"] for run in saved.records}
+        new = []
         for run in self.records:
-            if (old := kept.get(run.key)) and old.row["started"] != run.row["started"]:
+            if run.key not in started:
+                new.append(run if graphs else replace(run, graph=None))
+            elif started[run.key] != run.row["started"]:
                 raise InputError(f"{folder} holds another run of the same setting: save to another folder")
-        saved.add(
-            *(run if graphs else replace(run, graph=None) for run in self.records if run.key not in kept)
-        )
-        return saved.folder
+        saved.add(*new)
+        return Path(folder).expanduser()
 
     def add(self, *runs: Run) -> None:
-        """Each run takes the place of any with the same setting and repeat."""
-        keys = {run.key for run in runs}
-        self.records = [*(run for run in self.records if run.key not in keys), *runs]
+        """Keep these runs, and save them if the study has a folder.
+
+        Args:
+            runs: `records` of a study. Each takes the place of any with the same setting and repeat.
+        """
+        self.records = list({run.key: run for run in (*self.records, *runs)}.values())
         if self.folder:
             write_whole(self.folder / "study.json", msgspec.json.encode({"format": FORMAT}))
             for run in runs:
@@ -75,16 +104,17 @@ class Study:
             write_whole(self.folder / "runs.csv", to_csv(self.runs).encode())
 
     def select(self, **values: Any) -> Study:
-        """The runs in which each named column has this value, or one of this list.
+        """Part of the study, such as `study.select(replies="open", concurrency=[1, 8])`.
 
-        >>> study.select(replies="open", concurrency=[1, 8])
+        Args:
+            values: For each named column, the value that a run must have, or a list of those it may have.
         """
         chosen = Study()
-        chosen.records, chosen.makers = self.records, self.makers
+        vars(chosen).update(vars(self), folder=None)
         for name, value in values.items():
             if self.records and not any(name in row for row in self.rows):
                 raise InputError(f"the runs have no column {name!r}")
-            wanted = list(value) if isinstance(value, Iterable) and not isinstance(value, str) else [value]
+            wanted = list(always_iterable(value))
             chosen.records = [run for run in chosen.records if run.row.get(name) in wanted]
         return chosen
 
@@ -100,8 +130,6 @@ class Study:
     @property
     def runs(self) -> pd.DataFrame:
         """A row a run: its settings, provenance, times, counts and drift."""
-        import pandas as pd
-
         return pd.DataFrame(self.rows)
 
     @property
@@ -116,12 +144,32 @@ class Study:
 
     def recommend(
         self, *, max_drift: float | None = None, max_seconds: float | None = None, floor: float = 0.8
-    ) -> analysis.Recommendation:
+    ) -> Recommendation:
         """The fastest setting within the budgets, or given only `max_seconds`, the one that drifts least.
 
-        It must have at least `floor` of the best coverage, and of the most facts, that any setting has.
+        Args:
+            max_drift: The most variant pairs an entity, as extracted.
+            max_seconds: The longest that a build may take.
+            floor: The share of the best coverage, and of the most facts, that a setting must reach.
         """
-        return analysis.recommend(self.summary, max_drift, max_seconds, floor)
+        row, reason = analysis.best_setting(self.summary, max_drift, max_seconds, floor)
+        return Recommendation(self.settings_of(row), row, reason)
+
+    def settings_of(self, row: dict[str, Any]) -> dict[str, Any]:
+        """The keywords for `build_graph` that a run was made with.
+
+        A study that was opened from a folder lacks its objects, such as `overrides`, and has only the names
+        of its functions. A build refuses such a name, so put the function in its place.
+
+        Args:
+            row: A row of `runs` or `summary`.
+        """
+        saved = json.loads(row["other_settings"])
+        settings = {name: row[name] for name in AXES}
+        settings |= {name: value for name, value in saved.items() if name not in OBJECTS}
+        if settings["replies"] == "guided":  # a kind of reply that is gone, in studies of format 1
+            del settings["replies"]
+        return settings | self.given.get(row["other_settings"], {})
 
     def __repr__(self) -> str:
         return f"<Study: {len(self.records)} runs>"
@@ -134,15 +182,30 @@ def _read(folder: Path) -> list[Run]:
             if folder.is_file() or (folder / "runs.csv").exists():
                 raise InputError(f"{folder} holds something other than a study: name another folder")
             return []
-        if (version := msgspec.json.decode(file.read_bytes(), type=dict[str, int])["format"]) > FORMAT:
+        version = msgspec.json.decode(file.read_bytes(), type=dict[str, int])["format"]
+        if version > FORMAT:
             raise InputError(
                 f"{folder} has study format {version}, and we read {FORMAT}: upgrade redstring-lab"
             )
         runs = []
         for file in folder.glob("runs/[!.]*.json.gz"):
-            run = msgspec.json.decode(gzip.decompress(file.read_bytes()), type=Run)
-            # JSON has no NaN.
-            runs.append(replace(run, row={k: math.nan if v is None else v for k, v in run.row.items()}))
+            runs.append(_restored(msgspec.json.decode(gzip.decompress(file.read_bytes()), type=Run)))
         return sorted(runs, key=lambda run: run.row["started"])
     except (OSError, EOFError, KeyError, zlib.error, msgspec.DecodeError) as error:
         raise InputError(f"cannot read {file} ({error}): restore it, or delete it to run it again") from error
+
+
+def _restored(run: Run) -> Run:
+    """A saved run with its NaNs, which JSON lacks, and with the length of each call's chunk.
+
+    Earlier versions saved the expected tokens of the prompt instead: those of the chunk, 144 of
+    instructions, and after the first batch 8 for each name that could be carried over.
+    """
+    row = {name: math.nan if value is None else value for name, value in run.row.items()}
+    for call in run.calls:
+        if not call.characters:
+            tokens = call.expected_prompt - 144
+            if row["carryover"] != "none" and call.chunk >= row["concurrency"]:
+                tokens -= 8 * row["carryover_size"]
+            call.characters = min(row["chunk_size"], round(tokens * CHARACTERS_A_TOKEN))
+    return replace(run, row=row)

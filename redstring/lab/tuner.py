@@ -1,46 +1,48 @@
 """A widget for choosing settings: sliders ask the simulator, and a button asks the model."""
 
-from __future__ import annotations
-
 import asyncio
 import io
-import json
 import math
 import threading
 from concurrent.futures import Future
+from contextlib import suppress
 from html import escape
 from itertools import count
 from typing import Any
 
 import ipywidgets as widgets
-from matplotlib.backends.backend_agg import FigureCanvasAgg
+import pandas as pd
 from matplotlib.figure import Figure
-from PIL import Image
 
-from ..errors import InputError, ModelError, RedstringError
-from ..extraction.extractor import AnyModel
-from ..progress import Progress
-from ..settings import CHOICES, Settings
-from ..text.reading import Sources, read_documents
+from redstring import InputError, ModelError, RedstringError, read_documents
+from redstring.tools import AnyModel, Sources
+
 from .drift import list_variant_pairs
 from .plot import pages, timeline
-from .runs import AXES, SETTING, Run, documents_hash, usable
+from .runs import SETTING, Run, documents_hash, origin
 from .simulator import Simulator
 from .study import Study
 from .sweep import sweep
 
-SLIDERS = ("chunk_size", "concurrency", "schedule")
-FIXED = [name for name in SETTING if name not in SLIDERS]
+SLIDERS = ["chunk_size", "concurrency", "schedule"]
+FIXED = [name for name in SETTING if name not in SLIDERS]  # runs that agree in these can be compared
 MOST_PAIRS = 300
+WIDE = {"width": "844px", "max_width": "98%"}
 
 
 class Tuner(widgets.VBox):
     """Try chunk sizes, concurrency, slots and schedules on a simulator that is fitted to a study's calls.
 
-    "Run it" measures the chosen setting and adds it to the study. A loaded study needs `model` for that,
-    and one that was saved without graphs needs its `sources`.
+    "Run it" measures the chosen setting and adds it to the study.
 
-    >>> Tuner(await sweep("paper.pdf", model=model, chunk_size=[1500, 3000], concurrency=[1, 8]))
+    Args:
+        study: At least one run of the documents.
+        model: What "Run it" asks. Only a study that was opened from a folder needs it.
+        sources: The documents. Only a study that was saved without graphs needs them.
+
+    >>> study = await rs.sweep(rs.sample.document(3000), model=rs.RuleModel(), chunk_size=600)
+    >>> rs.Tuner(study).settings["chunk_size"]
+    600
     """
 
     def __init__(
@@ -48,212 +50,223 @@ class Tuner(widgets.VBox):
     ) -> None:
         if not isinstance(study, Study) or not study.records:
             raise InputError("the Tuner needs a Study with at least one run: call sweep first")
-        graph = next(filter(None, reversed(study.graphs)), None)
         if sources is None:
-            if not graph:
+            graphs = [graph for graph in study.graphs if graph]
+            if not graphs:
                 raise InputError("this study was saved without its text: give the Tuner its sources")
-            sources = [part.document for part in graph.parts]
+            sources = [part.document for part in graphs[-1].parts]
+        self.study = study
+        self.model = model
         self.documents = read_documents(sources)
-        self.study, self.model = study, model
         self.job: Future[None] | None = None
-        if not (runs := self._runs()):
-            raise InputError("the study has no whole run on these sources")
+        self._nearest: Run | None = None
+        self._simulator: Simulator | None = None
+        self._ax = Figure(figsize=(8.6, 3)).add_axes((0.06, 0.15, 0.8, 0.69))
         # JupyterLab may deliver clicks on another thread than the one that runs cells.
-        self._loop, self._drawing = _running_loop(), threading.RLock()
-        self._simulators: dict[str, Simulator] = {}
-        self._canvas = FigureCanvasAgg(Figure(figsize=(8.6, 3), dpi=100))
-        self._ax = self._canvas.figure.add_axes((0.06, 0.15, 0.8, 0.69))
-        self._make_controls(runs)
-        children = [
-            widgets.HBox([self.chunk_size, self.concurrency], layout={"flex_flow": "row wrap"}),
-            widgets.HBox([self.slots, self.schedule], layout={"flex_flow": "row wrap"}),
-            *(self.setup, self.readout, self.picture),
-            widgets.HBox([self.run_button, self.cancel_button, self.bar, self.status]),
-            *(self.pair, self.passages),
-        ]
-        super().__init__(children)
+        self._drawing = threading.RLock()
+        self._loop = _running_loop()
+        super().__init__(self._make_controls())
         self._list_setups()
-        self.redraw()
-        for control in (self.chunk_size, self.concurrency, self.slots, self.schedule, self.setup):
+        self._refit()
+        for control in (self.chunk_size, self.concurrency, self.slots, self.schedule):
             control.observe(self.redraw, "value")
+        self.setup.observe(self._refit, "value")
         self.pair.observe(self._show_pair, "value")
         self.run_button.on_click(self.run)
         self.cancel_button.on_click(self.cancel)
 
-    def _make_controls(self, runs: list[Run]) -> None:
-        last, look = runs[-1].row, {"style": {"description_width": "90px"}, "layout": {"width": "420px"}}
-        sizes, most = [run.row["chunk_size"] for run in runs], max(run.row["concurrency"] for run in runs)
+    def _make_controls(self) -> list[widgets.Widget]:
+        runs = self._whole().runs
+        if runs.empty:
+            raise InputError("the study has no whole run on these sources")
+        last = runs.iloc[-1]
         longest = max(len(document.text) for document in self.documents)
-        bounds = {"min": min(500, *sizes), "max": max(min(12000, longest + 100), 500, *sizes), "step": 50}
-        counts = {"min": 1, "max": max(16, 2 * most, last["slots"])}
-        self.chunk_size = widgets.IntSlider(last["chunk_size"], description="chunk size", **bounds, **look)
-        self.concurrency = widgets.IntSlider(last["concurrency"], description="K", **counts, **look)
-        self.slots = widgets.IntSlider(
-            last["slots"] or counts["max"], description="server slots", **counts, **look
+        sizes = [500, min(12000, max(500, longest + 100)), *runs["chunk_size"]]
+        most = max(16, 2 * runs["concurrency"].max(), last.slots)
+        self.chunk_size = widgets.IntSlider(
+            last.chunk_size, min(sizes), max(sizes), 50, description="chunk size"
         )
+        self.concurrency = widgets.IntSlider(last.concurrency, 1, most, description="K")
+        self.slots = widgets.IntSlider(last.slots or most, 1, most, description="server slots")
         self.schedule = widgets.Dropdown(
-            options=CHOICES["schedule"], value=last["schedule"], description="schedule", **look
+            options=["wavefront", "rolling"], value=last.schedule, description="schedule"
         )
-        look["layout"] = {"width": "844px", "max_width": "98%"}
-        self.setup = widgets.Dropdown(description="runs of", **look)
-        self.pair = widgets.Dropdown(description="drifting pair", **look)
-        self.readout, self.status, self.passages = widgets.HTML(), widgets.HTML(), widgets.HTML()
-        self.picture = widgets.Image(format="png", layout={"width": "860px", "max_width": "98%"})
+        self.setup = widgets.Dropdown(description="runs of", layout=WIDE)
+        self.pair = widgets.Dropdown(description="drifting pair", layout=WIDE)
+        self.picture = widgets.Image(layout=WIDE)
+        self.readout = widgets.HTML()
+        self.status = widgets.HTML()
+        self.passages = widgets.HTML()
         self.run_button = widgets.Button(description="Run it", button_style="primary")
         self.cancel_button = widgets.Button(description="Cancel", disabled=True)
-        self.bar = widgets.IntProgress(0, max=1)
-        self._shown: Run | None = None
+        self.bar = widgets.IntProgress()
+        choices = widgets.GridBox(
+            [self.chunk_size, self.concurrency, self.slots, self.schedule],
+            layout=WIDE | {"grid_template_columns": "50% 50%"},
+        )
+        for control in choices.children:
+            control.layout.width = "98%"
+        running = widgets.HBox([self.run_button, self.cancel_button, self.bar, self.status])
+        return [choices, self.setup, self.readout, self.picture, running, self.pair, self.passages]
 
-    def _runs(self, setup: str | None = None) -> list[Run]:
-        runs = self.study.select(documents=documents_hash(self.documents), failed_chunks=0).records
-        return [run for run in runs if setup in (None, _setup_of(run))]
+    def _whole(self) -> Study:
+        """The whole runs on these documents."""
+        return self.study.select(documents=documents_hash(self.documents), failed_chunks=0)
+
+    def _chosen(self) -> Study:
+        """Those of them that the "runs of" list has chosen."""
+        return self._whole().select(**dict(zip(FIXED, self.setup.value, strict=True)))
 
     def _list_setups(self) -> None:
-        """Runs are comparable if they differ only in what the sliders set. The latest kind is chosen."""
-        latest = {_setup_of(run): run.row for run in self._runs()}
-        varied = [name for name in FIXED if len({row[name] for row in latest.values()}) > 1]
-        with self._drawing:
-            self.setup.options = [
-                (", ".join([row["model"], *(f"{name} {row[name]}" for name in varied)]), setup)
-                for setup, row in latest.items()
-            ]
-            self.setup.value = _setup_of(self._runs()[-1])
+        """Offer each group of comparable runs, named by what tells it apart, and choose the latest."""
+        runs = self._whole().runs.sort_values("started", ascending=False).drop_duplicates(FIXED)
+        varied = [name for name in FIXED if runs[name].nunique() > 1]
+        options = []
+        for row in runs.to_dict("records"):
+            label = ", ".join([row["model"], *(f"{name} {row[name]}" for name in varied)])
+            options.append((label, tuple(row[name] for name in FIXED)))
+        self.setup.options = options
+        self.setup.index = 0
 
     @property
     def settings(self) -> dict[str, Any]:
         """The chosen setting, as keywords for `build_graph`."""
-        row = self._runs(self.setup.value)[-1].row
-        others = {
-            k: v for k, v in json.loads(row["other_settings"]).items() if k in Settings.__dataclass_fields__
-        }
-        chosen = (
-            others | usable({name: row[name] for name in AXES}) | {n: getattr(self, n).value for n in SLIDERS}
-        )
-        return chosen | ({"lag": None} if "lag" in chosen and chosen["schedule"] != "rolling" else {})
+        settings = self.study.settings_of(self._chosen().rows[-1])
+        settings |= {name: getattr(self, name).value for name in SLIDERS}
+        if self.schedule.value != "rolling":
+            settings.pop("lag", None)
+        return settings
+
+    def _refit(self, change: object = None) -> None:
+        self._simulator = None
+        if self.setup.value:  # it has none while the list is being replaced
+            self.redraw()
 
     def redraw(self, change: object = None) -> None:
-        """Show the prediction for the sliders, and the nearest setting that was measured."""
+        """Show the prediction for the sliders, and the nearest setting that was measured.
+
+        Args:
+            change: What a widget passes to its observers. It is not used.
+        """
         with self._drawing:
-            if not self.setup.value:
-                return
-            runs, settings = self._runs(self.setup.value), self.settings
-            nearest = min(runs, key=lambda run: _distance(run.row, settings))
-            repeats = [run.row for run in runs if not _distance(run.row, nearest.row)]
+            study = self._chosen()
             self._ax.clear()
             try:
-                if self.setup.value not in self._simulators:
-                    fitted = Simulator.from_calls([run.calls for run in runs], nearest.row["slots"] or None)
-                    self._simulators[self.setup.value] = fitted
-                simulator = self._simulators[self.setup.value]
-                self.prediction = simulator.predict(self.documents, slots=self.slots.value, **settings)
+                self._simulator = self._simulator or Simulator.fit(study)
+                self.prediction = self._simulator.predict(
+                    self.documents, slots=self.slots.value, **self.settings
+                )
                 predicted = f"{len(self.prediction.calls)} chunk(s) in <b>{self.prediction}</b>"
                 timeline(self.prediction, self._ax)
             except InputError as error:
                 predicted = escape(str(error))
-            self.readout.value = f"Predicted: {predicted}<br>Nearest measured: {_measured(repeats)}"
-            self.picture.value = _png(self._canvas)
-            if nearest is not self._shown:
-                self._shown = nearest
-                self._list_pairs(
-                    [e.name for part in nearest.graph.parts for e in part.entities] if nearest.graph else []
-                )
+            picture = io.BytesIO()
+            self._ax.figure.savefig(picture, dpi=100, pil_kwargs={"compress_level": 1})  # type: ignore[union-attr]
+            self.picture.value = picture.getvalue()
+            nearest = min(study.records, key=self._distance)
+            repeats = study.select(**{name: nearest.row[name] for name in SLIDERS})
+            self.readout.value = f"Predicted: {predicted}<br>Nearest measured: {_measured(repeats.runs)}"
+            if nearest is not self._nearest:
+                self._nearest = nearest
+                self._list_pairs(nearest)
 
-    def _list_pairs(self, names: list[str]) -> None:
-        spelled = {name.lower(): name for name in names}
-        pairs = [(spelled[a], spelled[b]) for a, b in list_variant_pairs(names)]
-        listed = [(f"{a}  /  {b}", (a, b)) for a, b in pairs[:MOST_PAIRS]]
+    def _distance(self, run: Run) -> float:
+        """How far a run is from the sliders. Doubling the chunk size counts as much as a sixteenfold K."""
+        size = abs(math.log2(run.row["chunk_size"] / self.chunk_size.value))
+        concurrency = abs(math.log2(run.row["concurrency"] / self.concurrency.value))
+        schedule = 0 if run.row["schedule"] == self.schedule.value else 1
+        return size + concurrency / 4 + schedule / 10
+
+    def _list_pairs(self, run: Run) -> None:
+        parts = run.graph.parts if run.graph else []
+        spelled = {entity.name.lower(): entity.name for part in parts for entity in part.entities}
+        pairs = [(spelled[a], spelled[b]) for a, b in list_variant_pairs(spelled)]
+        listed = [("  /  ".join(pair), pair) for pair in pairs[:MOST_PAIRS]]
         self.pair.options = [(f"{len(pairs)} in the nearest measured run: pick one", ()), *listed]
         self.pair.index = 0
 
     def _show_pair(self, change: object) -> None:
-        graph = self._shown and self._shown.graph
-        self.passages.value = (
-            pages.passages(graph, *self.pair.value).html if graph and self.pair.value else ""
-        )
+        self.passages.value = ""
+        if self.pair.value and self._nearest and self._nearest.graph:
+            self.passages.value = pages.passages(self._nearest.graph, *self.pair.value).html
 
     def run(self, button: object = None) -> None:
-        """Start measuring the chosen setting in the background. `job` is its future."""
-        if not (loop := self._loop or _running_loop()):
+        """Start measuring the chosen setting in the background. `job` is its future.
+
+        Args:
+            button: What a button passes when it is clicked. It is not used.
+        """
+        loop = self._loop or _running_loop()
+        if not loop:
             raise InputError("the Tuner runs a model only in a notebook, or within asyncio.run")
         if not self.run_button.disabled:
-            self.run_button.disabled, self.cancel_button.disabled, self.bar.value = True, False, 0
+            self._show_running(True)
             self.status.value = "Running…"
             self.job = asyncio.run_coroutine_threadsafe(self._measure(), loop)
             self.job.add_done_callback(self._ended)
 
     def cancel(self, button: object = None) -> None:
-        """Stop the run. Nothing is added to the study."""
+        """Stop the run. Nothing is added to the study.
+
+        Args:
+            button: What a button passes when it is clicked. It is not used.
+        """
         if self.job:
             self.job.cancel()
 
+    def _show_running(self, is_running: bool) -> None:
+        self.run_button.disabled = is_running
+        self.cancel_button.disabled = not is_running
+        self.bar.value = 0
+
+    def _show_progress(self, event: Any) -> None:
+        self.bar.value = 100 * event.done // event.total
+        self.status.value = f"Running: {event.done} of {event.total} chunks"
+
     async def _measure(self) -> None:
-        row = self._runs(self.setup.value)[-1].row
-        model, settings = self.study.makers.get((row["setup"], row["other_settings"]), (None, {}))
-        if not (model := self.model or model):
+        keywords = self.settings | self.study.makers.get(origin(self._chosen().rows[-1]), {})
+        keywords["model"] = self.model or keywords.get("model")
+        if not keywords["model"]:
             raise InputError("a loaded study has no model: use Tuner(study, model=...)")
-
-        def advance(event: Progress) -> None:
-            self.bar.max, self.bar.value = event.total, event.done
-            self.status.value = f"Running: {event.done} of {event.total} chunks"
-
         before = {row["started"] for row in self.study.rows}
-        settings = settings | self.settings | {"model": model, "study": self.study, "progress": advance}
         for repeats in count(1):  # up to the first repeat that the study lacks
-            await sweep(self.documents, repeats=repeats, **settings)
-            if self.study.rows[-1]["started"] not in before:
+            await sweep(
+                self.documents, study=self.study, repeats=repeats, progress=self._show_progress, **keywords
+            )
+            new = [run for run in self.study.records if run.row["started"] not in before]
+            if new:
                 break
-        row = self.study.rows[-1]
-        if (graph := self.study.graphs[-1]) and graph.failures:
-            raise ModelError(graph.failures)
-        self._simulators.clear()
-        self._list_setups()
-        self.redraw()
-        on = f" on the server's {row['slots']} slot(s)" * (row["slots"] not in (0, self.slots.value))
-        self.status.value = f"Measured {row['wall_seconds']:.3g} s{on}, and added to the study."
+        if new[0].graph and new[0].graph.failures:
+            raise ModelError(new[0].graph.failures)
+        with self._drawing:
+            self._list_setups()
+            self._refit()
+        row = new[0].row
+        slots = "" if row["slots"] in (0, self.slots.value) else f" on the server's {row['slots']} slot(s)"
+        self.status.value = f"Measured {row['wall_seconds']:.3g} s{slots}, and added to the study."
 
     def _ended(self, job: Future[None]) -> None:
-        self.run_button.disabled, self.cancel_button.disabled = False, True
+        self._show_running(False)
         if job.cancelled():
-            self.status.value, self.bar.value = "Cancelled.", 0
+            self.status.value = "Cancelled."
         elif error := job.exception():
-            said = error if isinstance(error, RedstringError) else repr(error)
-            self.status.value = f"<span {pages.NO_MATHS}>Failed: {escape(str(said))}</span>"
+            said = str(error) if isinstance(error, RedstringError) else repr(error)
+            self.status.value = f"<span {pages.NO_MATHS}>Failed: {escape(said)}</span>"
 
     def __repr__(self) -> str:
         return "<Tuner: run this cell in JupyterLab to use it>"
 
 
-def _png(canvas: FigureCanvasAgg) -> bytes:
-    canvas.draw()  # savefig would draw twice, and compress slowly
-    image = Image.frombytes("RGBA", canvas.get_width_height(), bytes(canvas.buffer_rgba()))
-    image.save(picture := io.BytesIO(), "png", compress_level=1)
-    return picture.getvalue()
-
-
 def _running_loop() -> asyncio.AbstractEventLoop | None:
-    try:
+    with suppress(RuntimeError):
         return asyncio.get_running_loop()
-    except RuntimeError:
-        return None
+    return None
 
 
-def _setup_of(run: Run) -> str:
-    return repr([run.row[name] for name in FIXED])
-
-
-def _distance(a: dict[str, Any], b: dict[str, Any]) -> float:
-    """Doubling the chunk size counts for as much as a sixteenfold K."""
-    size, k = (abs(math.log2(a[name] / b[name])) for name in ("chunk_size", "concurrency"))
-    return size + k / 4 + (a["schedule"] != b["schedule"]) / 10
-
-
-def _measured(repeats: list[dict[str, Any]]) -> str:
-    seconds, before, after = (
-        sum(row[name] for row in repeats) / len(repeats)
-        for name in ("wall_seconds", "drift_extracted", "drift")
-    )
-    setting = "{chunk_size} characters, K={concurrency}, {schedule}".format_map(repeats[0])
+def _measured(repeats: pd.DataFrame) -> str:
+    mean = repeats.mean(numeric_only=True)
+    setting = "{chunk_size} characters, K={concurrency}, {schedule}".format_map(repeats.iloc[0])
     return (
-        f"<b>{before:.2f} variant pairs an entity</b> ({after:.2f} after consolidation) and {seconds:.3g} s, "
-        f"from {len(repeats)} run(s) at {escape(setting)}"
+        f"<b>{mean.drift_extracted:.2f} variant pairs an entity</b> ({mean.drift:.2f} after consolidation) "
+        f"and {mean.wall_seconds:.3g} s, from {len(repeats)} run(s) at {escape(setting)}"
     )

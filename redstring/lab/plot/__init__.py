@@ -5,8 +5,8 @@ Each matplotlib plot takes and returns an `ax`, and leaves the global style alon
 """
 
 from .argument_map import arguments, arguments_data
-from .builds import spellings, spellings_data, timeline, timeline_data
-from .network import graph
+from .calls import timeline, timeline_data
+from .entities import graph, spellings, spellings_data
 from .pages import chunk, explore, passages
 from .studies import coverage, drift, drift_data, facts, heatmap, measure, tradeoff, tradeoff_data
 from .style import save

@@ -1,0 +1,132 @@
+"""The grid of a sweep: each run that its arguments ask for."""
+
+import inspect
+import json
+import random
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, fields, is_dataclass, replace
+from importlib.metadata import version
+from itertools import product
+from typing import Any
+
+from more_itertools import always_iterable
+
+from redstring import Document, InputError, LocalModel, Plan, Settings, plan
+from redstring.tools import fingerprint, make_id
+
+from .runs import AXES, WRITTEN, documents_hash, run_key
+
+DEFAULTS = Settings()
+
+
+@dataclass(frozen=True)
+class Job:
+    """A run to be made."""
+
+    model: Any
+    plan: Plan
+    settings: dict[str, Any]  # keywords for `build_graph`
+    others: dict[str, Any]  # those of them that no column holds
+    named: dict[str, Any]  # the user's named texts and functions, as `sweep` takes them
+    about: dict[str, Any]  # the start of its row
+
+
+async def jobs_for(documents: list[Document], arguments: dict[str, Any]) -> dict[str, Job]:
+    """Every run by its key, in the order in which it is made."""
+    planned = []
+    # Planning starts no server, so a bad setting is refused before any is.
+    for (_, model), (names, settings) in product(
+        _levels("model", arguments["model"] or LocalModel()), _combinations(arguments)
+    ):
+        taken = {name: settings[name] for name in settings.keys() & inspect.signature(plan).parameters}
+        cost = await plan(documents, model=model, prices=arguments["prices"], **taken)
+        planned.append((model, cost, names, settings))
+
+    servers = {}
+    grid = []
+    for model, cost, names, settings in planned:
+        if model not in servers:
+            servers[model] = await _described(model)
+        about = {"model": cost.model} | {axis: getattr(cost.settings, axis) for axis in AXES} | names
+        others = {name: value for name, value in settings.items() if name not in AXES or name in names}
+        about["other_settings"] = json.dumps(others, sort_keys=True, ensure_ascii=False, default=_plain)
+        about |= servers[model]
+        about.update(documents=documents_hash(documents), version=version("redstring-lab"), source="measured")
+        named = {axis: {name: settings.get(axis)} for axis, name in names.items()}
+        grid.append(Job(model, cost, settings, others, named, about))
+
+    shuffler = random.Random(0)
+    jobs = {}
+    for repeat in range(arguments["repeats"]):
+        for job in shuffler.sample(grid, len(grid)):
+            about = job.about | {"repeat": repeat}
+            jobs[run_key(about)] = replace(job, about=about)
+    return jobs
+
+
+def _combinations(arguments: dict[str, Any]) -> Iterator[tuple[dict[str, str], dict[str, Any]]]:
+    """For each combination, the names of the user's texts and functions, and what is not a default."""
+    axes = {axis: _levels(axis, arguments[axis]) for axis in WRITTEN + AXES}
+    for levels in product(*axes.values()):
+        chosen = dict(arguments)
+        names = {}
+        for axis, (name, value) in zip(axes, levels, strict=True):
+            chosen[axis] = value
+            if name:
+                names[axis] = name
+        if chosen["schedule"] != "rolling" and ("", "rolling") in axes["schedule"]:
+            chosen["lag"] = None  # it is meant for the rolling runs
+        checked = Settings.from_arguments(chosen)
+        settings = {name: chosen[name] for name in ("embedder", "tenant", "cluster") if chosen[name]}
+        for name in Settings.__dataclass_fields__:
+            value = getattr(checked, name)
+            if name in names.keys() & AXES or value not in (None, getattr(DEFAULTS, name)):
+                settings[name] = value
+        yield names, settings
+
+
+def _levels(axis: str, given: Any) -> list[tuple[str, Any]]:
+    """The values to try, each with its name if it is a text or a function of the user's."""
+    levels = []
+    if isinstance(given, Mapping) and axis in ("carryover", *WRITTEN):
+        levels = [(str(name), value) for name, value in given.items()]
+    else:
+        for value in [None] if given is None else always_iterable(given):
+            if callable(value):
+                levels.append((getattr(value, "__name__", "your own"), value))
+            elif axis == "prompt" and value:
+                levels.append((str(value)[:30], value))
+            else:
+                levels.append(("", value.item() if hasattr(value, "item") else value))  # a NumPy number
+    if not levels:
+        raise InputError(f"{axis} needs at least one value")
+    return levels
+
+
+async def _described(model: Any) -> dict[str, Any]:
+    """The columns that say what a run was made on. A language model's server is asked."""
+    if hasattr(model, "session"):
+        async with model.session() as session:
+            server = session.server
+    else:
+        server = model.describe()
+    threads = [server.threads] if server.threads else []
+    return {
+        "model": server.name,
+        "setup": make_id(server.identity, server.name, server.slots, *threads)[:8],
+        "server": server.kind,
+        "slots": server.slots or 0,
+        "context": server.context or 0,
+        "temperature": server.temperature,
+    }
+
+
+def _plain(value: Any) -> Any:
+    """A function, overrides, a limiter, an embedder or a cluster, as what tells one from another."""
+    if callable(value):
+        return f"function {fingerprint(value)[:12]}"
+    if is_dataclass(value):
+        return {field.name: getattr(value, field.name) for field in fields(value)}
+    if hasattr(value, "nthreads"):
+        return f"{len(value.nthreads())} Dask worker(s)"
+    return getattr(value, "limit", None) or getattr(value, "name", None) or str(value)

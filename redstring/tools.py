@@ -1,0 +1,26 @@
+"""Small helpers that the library shares with whoever builds on it, as the lab does.
+
+- `make_id(*parts)`: a stable hash. `fingerprint(function)`: one that changes when the function is edited.
+- `normalise(name)`: the form under which two spellings are one name. `tidy(text)`: a text as a file gives it.
+- `json_lines(path)`: each line's number and value. `to_csv(frame)`: a table that is safe in a spreadsheet.
+- `write_whole(path, content)`: write a file all at once or not at all. `cache_home()`: our cache folder.
+- `require_count(name, value)`: raise `InputError` unless a value is a whole number of at least one.
+- `listening(progress, total)`: the bar or the function that a `progress=` argument asks for.
+- `AnyModel`, `Sources` and `Listener`: the types of `model=`, `sources` and `progress=`.
+"""
+
+from .errors import require_count
+from .export import to_csv, write_whole
+from .extraction.extractor import AnyModel
+from .models.cache import cache_home
+from .models.fingerprint import fingerprint
+from .progress import Listener, listening
+from .records import make_id, normalise
+from .text.reading import Sources
+from .text.tables import json_lines
+from .text.tidying import tidy
+
+__all__ = [
+    "AnyModel", "Listener", "Sources", "cache_home", "fingerprint", "json_lines", "listening", "make_id",
+    "normalise", "require_count", "tidy", "to_csv", "write_whole",
+]  # fmt: skip
