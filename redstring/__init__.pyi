@@ -1,7 +1,8 @@
 # The public names. `__init__.py` reads this file, and imports each on first use.
 from . import sample as sample, theory as theory
-from .build import build_corpus as build_corpus, build_graph as build_graph, plan as plan
+from .build import build_graph as build_graph
 from .consolidation import group_names as group_names
+from .corpus import build_corpus as build_corpus
 from .errors import (
     BuildError as BuildError,
     InputError as InputError,
@@ -26,6 +27,8 @@ from .models.embedding import EmbeddingModel as EmbeddingModel
 from .models.endpoint import Endpoint as Endpoint
 from .models.local import LocalModel as LocalModel
 from .overrides import Overrides as Overrides
+from .planning import plan as plan
 from .records import Document as Document
+from .settings import Settings as Settings
 from .store import GraphWriter as GraphWriter, open_store as open_store
 from .theory.strengths import argument_strengths as argument_strengths

@@ -1,36 +1,45 @@
-"""A build: the phases in order."""
-
-from __future__ import annotations
+"""A build, from top to bottom: read, cut, extract, consolidate, embed, write, link, and the theory phases."""
 
 import asyncio
-from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+import json
+import os
+from collections import defaultdict
+from collections.abc import AsyncIterator, Sequence
+from contextlib import AsyncExitStack, aclosing, asynccontextmanager
 from dataclasses import dataclass, field, replace
-from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from more_itertools import constrained_batches
-
-from .builder import Builder, Recipe, Target
-from .cluster import check_cluster, read_on
-from .errors import BuildError, InputError, ModelError, check_failures, log
-from .extraction.extractor import AnyModel
-from .extraction.planning import Plan, plan_extraction
+from .cluster import check_cluster, extract_on
+from .consolidation import consolidate, link_documents
+from .consolidation.judge import judge_pairs
+from .errors import InputError, log
+from .extraction import wavefront
+from .extraction.chunks import chunked
+from .extraction.connection import check_model, connect
+from .extraction.extractor import AnyModel, Run
+from .extraction.gaps import warn_of_gaps
 from .graph import DocumentGraph, Graph
+from .limiter import CallLimiter
+from .models.embedding import EmbeddingModel
 from .overrides import Overrides
-from .progress import Listener, Progress, listening
-from .records import DEFAULT_TENANT, Change, Document, Merge, summarise
-from .store.snapshot import RESULTS, links_among
-from .text.reading import Sources, read_documents, stream_documents
-from .text.tables import has_no_id
-from .theory.phases import CORPUS_WIDE, PER_DOCUMENT, Phases, save_theory
+from .progress import Listener, Tracker
+from .records import DEFAULT_TENANT, Change, Community, Document, Entity, Merge, Theory, summarise
+from .reuse.comparison import Earlier, change_made, compare_with_store
+from .reuse.recipes import Recipe, recipe_of
+from .reuse.table_rows import remove_lost_lines, with_free_sources
+from .settings import Base, Cache, Carryover, Chunker, Phases, Settings, Terms, explains_settings
+from .store import GraphWriter, Store, open_store
+from .store.snapshot import links_among
+from .tasks import together
+from .text.reading import Sources, read_documents
+from .theory.phases import run_phases
+from .theory.stored import update_documents, update_tenant
+from .vectors import embedded
 
-if TYPE_CHECKING:
-    from .models.embedding import EmbeddingModel
-
-BATCH_CHARACTERS, BATCH_DOCUMENTS = 2_000_000, 500  # what `build_corpus` holds at once
+Target = GraphWriter | str | os.PathLike[str]  # what `store=` takes
 
 
+@explains_settings
 async def build_graph(
     sources: Sources,
     *,
@@ -38,334 +47,253 @@ async def build_graph(
     store: Target | None = None,
     embedder: EmbeddingModel | None = None,
     tenant: str | None = None,
+    cluster: Any = None,
+    progress: bool | Listener = True,
+    chunk_size: int = 3000,
+    overlap: int | None = None,
+    chunker: Chunker | None = None,
+    concurrency: int | str = 1,
+    schedule: str = "wavefront",
+    lag: int | None = None,
+    carryover: Carryover = "recent",
+    carryover_size: int = 32,
+    gleaning: int = 0,
+    replies: str = "open",
+    entity_types: Sequence[str] = (),
+    relations: Sequence[str] = (),
+    terms: Terms = (),
+    prompt: str = "",
+    instructions: str = "",
+    repeat: int = 0,
+    limiter: CallLimiter | None = None,
+    cache: Cache = True,
+    allow_partial: bool = False,
     consolidate: bool = True,
     judge: bool = False,
     overrides: Overrides | None = None,
-    allow_partial: bool = False,
-    cluster: Any = None,
-    progress: bool | Listener = True,
-    **settings: Any,
+    phases: Phases = 2,
+    max_calls: int | None = None,
+    seed: int = 0,
+    semantics: str = "quadratic",
+    base: Base = 0.5,
 ) -> Graph:
     """Read documents into a graph, join the names that are one entity, and store each document as it ends.
 
-    `sources` are files, folders, globs, DataFrames or `Document`s. `model` defaults to `LocalModel()`.
-    `settings` are `chunk_size`, `concurrency`, `limiter`, `cache` and the rest of docs/extraction.md, and
-    `phases=6` goes on to docs/theory.md. A failed chunk raises `BuildError`, and its document is stored only
-    with `allow_partial`. `progress` is a bar, or a function that is given a `Progress` for each chunk.
-    With a `store`, only what it lacks is done. What is replaced there is a warning, and in `graph.changes`.
+    With a store, only what it lacks is done. What is replaced there is a warning, and in `graph.changes`.
 
-    >>> async with open_store("graph.db") as store:
-    ...     graph = await build_graph("paper.pdf", model=model, store=store, chunk_size=2000, concurrency=8)
+    Args:
+        sources: Files, folders, globs, DataFrames or `Document`s.
+        model: What reads the chunks: an `Endpoint`, `ChatModel`, `FunctionModel` or `RuleModel`.
+            By default a `LocalModel` is started.
+        store: Where the graph is written: a path, a bolt:// address, what `open_store` gives, or your own
+            `GraphWriter`. By default it is stored nowhere.
+        embedder: An `EmbeddingModel` that makes vectors of the chunks and entities, for search.
+        tenant: A name that keeps these documents apart from others in the store.
+        cluster: A Dask `distributed.Client` whose workers read the documents.
+        progress: Whether to show a bar, or a function that is called after each chunk.
+
+    >>> text = rs.Document("Ada Lovelace wrote to Charles Babbage. Babbage lived in London.")
+    >>> graph = await rs.build_graph(text, model=rs.RuleModel(), store="graph.db")
+    >>> sorted(graph.entities["name"])
+    ['Ada Lovelace', 'Charles Babbage', 'London']
     """
-    phases = Phases.take(settings)
-    recipe = Recipe(model, embedder, consolidate, judge, overrides or Overrides(), allow_partial, settings)
-    check_cluster(cluster, recipe)
+    settings = Settings.from_arguments(locals())
     skipped: list[str] = []
     files: dict[str, bool] = {}
     documents = await asyncio.to_thread(read_documents, sources, tenant, skipped, files)
-    async with recipe.start(store) as builder:
-        build = _Build(builder, phases, cluster, progress is True)
-        try:
-            graph, _, _ = await build.extracted(documents, progress)
-            graph = replace(graph, skipped=skipped, changes=builder.changes)
-            if not builder.store:
-                return await build.finished_in_memory(graph)
-            if not graph.failures:
-                await build.drop_lost_records(tenant or DEFAULT_TENANT, files)
-            links = await build.link_stored()
-            kept = [part for part in graph.parts if recipe.keeps(part)]
-            graph = replace(graph, links=links_among(kept, links)).checked(allow_partial)
-            await build.argue_stored(graph)
-            await build.fuse_stored()
-            if not phases.phases and not builder.stored:
-                return graph
-            stored = await builder.store.read_documents([part.document.id for part in kept])
-            return replace(graph, links=stored.links, theory=stored.theory)
-        finally:
-            if builder.changes:
-                log.warning(summarise(builder.changes))
-
-
-@dataclass
-class Report:
-    """What `build_corpus` did. `counts` are summed over the documents that it read, before linking."""
-
-    counts: Counter[str] = field(default_factory=Counter)
-    skipped: list[str] = field(default_factory=list)  # why each unreadable file or record was left out
-    failures: list[str] = field(default_factory=list)
-    model: str = ""
-    changes: list[Change] = field(default_factory=list)  # what was done to documents that were stored
-
-    def add(self, graph: Graph, read: set[str], unchanged: set[str]) -> None:
-        self.counts.update(unchanged=len(unchanged), updated=len(graph.parts) - len(read) - len(unchanged))
-        for part in (part for part in graph.parts if part.document.id in read):
-            self.counts.update(documents=1, chunks=len(part.chunks), failed=len(part.failed))
-            self.counts.update(entities=len(part.joined_entities), facts=len(part.joined_triples))
-        self.counts.update(inferred=len(graph.theory.inferred), atoms=len(graph.theory.atoms))
-        for call in graph.call_log:
-            self.counts.update(calls=1, cached=call.cached, dropped=len(call.dropped))
-        self.failures += filter(None, [graph.failures])
-
-    def __str__(self) -> str:
-        n = self.counts + Counter(skipped=len(self.skipped))
-        notes = {"unchanged": "document(s) unchanged", "updated": "document(s) updated"}
-        notes |= {"skipped": "unreadable and skipped", "calls": "calls"}
-        notes |= {"cached": "from the cache", "dropped": "records dropped", "inferred": "inferred facts"}
-        notes |= {"atoms": "atoms", "communities": "communities"}
-        noted = ", ".join(f"{n[key]} {what}" for key, what in notes.items() if n[key])
-        failed = f" ({n['failed']} failed)" * bool(n["failed"])
-        read = f"{n['entities']} entities and {n['facts']} facts from {n['chunks']} chunks{failed} of "
-        read += f"{n['documents']} document(s), read by {self.model}"
-        line = f"{read if n['documents'] else 'Nothing new to read'}; {noted}"
-        return f"{line}\n{summarise(self.changes)}" if self.changes else line
-
-
-async def build_corpus(
-    sources: Sources,
-    *,
-    store: Target,
-    model: AnyModel | None = None,
-    embedder: EmbeddingModel | None = None,
-    tenant: str | None = None,
-    consolidate: bool = True,
-    judge: bool = False,
-    overrides: Overrides | None = None,
-    allow_partial: bool = False,
-    cluster: Any = None,
-    progress: bool | Listener = True,
-    **settings: Any,
-) -> Report:
-    """As `build_graph`, for more than fits in memory: documents stream into the store, and none is kept.
-
-    >>> print(await build_corpus("library/**/*.pdf", store="graph.db", model=model, concurrency="auto"))
-    """
-    if store is None or store == "":
-        raise InputError("build_corpus needs a store: a path, an address or what open_store gives")
-    phases = Phases.take(settings)
-    recipe = Recipe(model, embedder, consolidate, judge, overrides or Overrides(), allow_partial, settings)
-    check_cluster(cluster, recipe)
-    report = Report()
-    files: dict[str, bool] = {}
-    documents = stream_documents(sources, tenant, report.skipped, files)
-    batches = constrained_batches(
-        documents, BATCH_CHARACTERS, BATCH_DOCUMENTS, lambda d: len(d.text), strict=False
-    )
-    batch: Sequence[Document] = await asyncio.to_thread(lambda: next(batches))
-    held: list[DocumentGraph] = []  # what is still needed of the documents, if the writer cannot be read
-
-    def advance(event: Progress) -> None:
-        before = report.counts["chunks"]
-        tell(replace(event, done=before + event.done, total=before + event.total))
-
-    async with recipe.start(store) as builder:
-        build = _Build(builder, phases, cluster, progress is True)
-        report.model = builder.run.label
-        report.changes = builder.changes
-        try:
-            with listening(progress, None) as tell:
-                while batch and not builder.run.stopped:
-                    graph, read, unchanged = await build.extracted(batch, advance)
-                    if not builder.store:
-                        held += (
-                            p if phases.phases else _names_only(p) for p in graph.parts if recipe.keeps(p)
-                        )
-                    elif allow_partial or not graph.failures:
-                        graph = await build.argue_stored(graph)
-                    report.add(graph, read, unchanged)
-                    builder.run.caller.log = []
-                    batch = await asyncio.to_thread(lambda: next(batches, ()))
-            if builder.store:
-                if not batch and not report.failures:
-                    await build.drop_lost_records(tenant or DEFAULT_TENANT, files)
-                await build.link_stored()
-                report.counts.update(unchanged=-len(build.relinked), updated=len(build.relinked))
-            else:
-                whole = await build.linked_in_memory(Graph(held))
-            if batch:
-                raise ModelError(builder.run.stopped)
-            check_failures(" ".join(report.failures[:3]), allow_partial)
-            if builder.store:
-                communities = await build.fuse_stored()
-            else:
-                theory = (await build.argued_in_memory(whole)).theory
-                report.counts.update(inferred=len(theory.inferred), atoms=len(theory.atoms))
-                communities = len(theory.communities)
-            report.add(Graph(call_log=builder.run.caller.log), set(), set())
-            report.counts.update(communities=communities)
-        except BaseException:
-            if builder.changes:  # there will be no report to say so
-                log.warning(summarise(builder.changes))
-            raise
-    return report
-
-
-def _names_only(part: DocumentGraph) -> DocumentGraph:
-    entities = [replace(entity, embedding=None) for entity in part.joined_entities]
-    return DocumentGraph(replace(part.document, text=""), entities=entities)
-
-
-@dataclass
-class _Build:
-    """The steps that both kinds of build take."""
-
-    builder: Builder
-    phases: Phases
-    cluster: Any
-    bars: bool
-    sources: dict[str, dict[str, str]] = field(default_factory=lambda: defaultdict(dict))  # by tenant and id
-    unchanged: set[str] = field(default_factory=set)
-    relinked: set[str] = field(default_factory=set)  # those of them that had lost links
-    left: set[str] = field(default_factory=set)  # the files that documents have moved from
-
-    async def extracted(
-        self, documents: Sequence[Document], progress: bool | Listener
-    ) -> tuple[Graph, set[str], set[str]]:
-        """Phases 1 and 2, with the ids of the documents that were read and of those that needed nothing."""
-        builder = self.builder
-        documents = await builder.named(documents)
-        reused, unchanged = await builder.reuse(documents)
-        parts = {part.document.id: part for part in reused}
-        graph = builder.run.graph([])
-        if unread := [document for document in documents if document.id not in parts]:
-            read = partial(read_on, self.cluster, builder) if self.cluster else builder.read
-            graph = await read(unread, progress)
-        parts |= {part.document.id: part for part in graph.parts}
-        for document in documents:
-            self.sources[document.tenant][document.id] = document.source
-        self.unchanged |= unchanged
-        self.left |= {stored.part.document.path for stored in builder.stored.values() if stored.moved}
-        graph = replace(graph, parts=[parts[document.id] for document in documents])
-        return graph, {document.id for document in unread}, unchanged
-
-    async def finished_in_memory(self, graph: Graph) -> Graph:
-        """The rest of a build that has no store to read."""
-        graph = await self.linked_in_memory(graph)
-        return await self.argued_in_memory(graph.checked(self.builder.recipe.allow_partial))
-
-    async def linked_in_memory(self, graph: Graph) -> Graph:
-        builder = self.builder
-        links = await builder.link([part for part in graph.parts if builder.recipe.keeps(part)])
-        if builder.writer is not None:
-            await builder.writer.write_links(links)
-        return replace(graph, links=links)
-
-    async def argued_in_memory(self, graph: Graph) -> Graph:
-        """Phases 3 to 6, on the documents that were kept."""
-        kept = [part for part in graph.parts if self.builder.recipe.keeps(part)]
-        argued = await self.run(replace(graph, parts=kept), self.phases.phases)
-        if self.builder.writer is not None and argued.theory.phases:
-            await self.builder.writer.write_theory(argued)
-        return replace(graph, theory=argued.theory)
-
-    async def drop_lost_records(self, tenant: str, files: Mapping[str, bool]) -> None:
-        """Remove the records without ids that their files no longer have, and report those that stay.
-
-        Such a record is known only by its text, so an edited line is one that has gone and one that is new.
-        """
-        store = self.builder.store
-        assert store
-        gone = []
-        for id, source, path, digest in sorted(await store.stored_files(tenant, {*files, *self.left})):
-            if id in self.sources.get(tenant, ()) or not source.startswith(f"{path}#"):
-                continue
-            if files.get(path) and has_no_id(source, path, digest):
-                gone.append(source)
-            else:
-                reason = "it was not found in its file, and stays until remove_document removes it"
-                self.builder.changes.append(Change(source, "kept", reason))
-        if gone:
-            await store.remove_document(*gone, tenant=tenant)
-            self.builder.changes += (
-                Change(source, "removed", "its line was edited or deleted") for source in gone
+    changes: list[Change] = []
+    try:
+        async with start(model, store, embedder, cluster, progress, settings, changes, files) as build:
+            parts, earlier = await add_documents(documents, build)
+            graph = Graph(
+                parts, [], build.run.caller.log, build.run.provenance, skipped=skipped, changes=changes
             )
-
-    async def link_stored(self) -> list[Merge]:
-        """Link the documents to each other and to those that were stored, and give their links."""
-        builder = self.builder
-        assert builder.store
-        links = []
-        for tenant, sources in sorted(self.sources.items()) if builder.recipe.consolidate else ():
-            found, lost = await builder.store.link_documents(tenant, builder.recipe.overrides, sources)
-            links += found
-            self.relinked |= lost & self.unchanged
-            for id in sorted(lost & sources.keys()):
-                builder.changes.append(Change(sources[id], "mended", "some of its links were missing"))
-        return links
-
-    async def argue_stored(self, graph: Graph) -> Graph:
-        """Phases 3 and 4, each on the documents that lack it. Gives the graph with its stored theory."""
-        builder = self.builder
-        store = builder.store
-        assert store
-        chosen = [phase for phase in self.phases.phases if phase in PER_DOCUMENT]
-        if not chosen:
+            links, _ = await link(parts, build, tenant, is_whole=not graph.failures)
+            graph = replace(graph, links=links_among(build.kept(parts), links)).checked(allow_partial)
+            graph = await add_theory(graph, build)
+            if build.store and (settings.phases or any(found.stored for found in earlier.values())):
+                stored = await build.store.read_documents([part.document.id for part in build.kept(parts)])
+                return replace(graph, links=stored.links, theory=stored.theory)  # also from earlier builds
             return graph
-        ids = [part.document.id for part in graph.parts if builder.recipe.keeps(part)]
-        stored = await store.read_documents(ids)
-        for phase in chosen:
-            parts = stored.parts if builder.is_afresh else self.phases.undone(stored, phase, builder.run)
-            if not parts:
-                continue
-            is_all = len(parts) == len(stored.parts)
-            before = stored if is_all else await store.read_documents([part.document.id for part in parts])
-            try:
-                after = await save_theory(await self.run(before, [phase], keep_earlier=True), store)
-            except BuildError as error:
-                error.graph = replace(graph, theory=error.graph.theory)
-                raise
-            builder.changes += _redone(before, after, phase)
-            stored = after if is_all else await store.read_documents(ids)
-        return replace(graph, theory=stored.theory)
-
-    async def fuse_stored(self) -> int:
-        """Phases 5 and 6, on all that the store holds for each tenant. Gives the number of communities."""
-        builder = self.builder
-        assert builder.store
-        chosen = [phase for phase in self.phases.phases if phase in CORPUS_WIDE]
-        count = 0
-        for tenant in sorted(self.sources) if chosen else ():
-            whole = await builder.store.read_graph(tenant)
-            undone = [p for p in chosen if builder.is_afresh or self.phases.undone(whole, p, builder.run)]
-            whole = await save_theory(await self.run(whole, undone), builder.store)
-            count += len(whole.theory.communities)
-        return count
-
-    async def run(self, graph: Graph, names: Sequence[str], keep_earlier: bool = False) -> Graph:
-        allow_partial = self.builder.recipe.allow_partial
-        return await self.phases.run(graph, names, self.builder.run, self.bars, allow_partial, keep_earlier)
+    finally:
+        if changes:
+            log.warning(summarise(changes))
 
 
-def _redone(before: Graph, after: Graph, phase: str) -> list[Change]:
-    """A change for each document that no longer has some result that this phase had given it."""
-    old = before.theory
-    new = after.theory
-    facts = {triple.key for triple in new.inferred}
-    atoms = {(atom.id, atom.role) for atom in new.atoms}
-    links = set(new.links)
-    owner = {entity.id: part.document.id for part in before.parts for entity in part.entities}
-    owner |= {atom.id: atom.document_id for atom in old.atoms}
-    lost = [triple.source for triple in old.inferred if triple.key not in facts]
-    lost += [id for id, text in old.descriptions.items() if new.descriptions.get(id) != text]
-    lost += [atom.id for atom in old.atoms if (atom.id, atom.role) not in atoms]
-    lost += [link.source for link in old.links if link not in links]
-    sources = sorted({before.part(owner[id]).document.source for id in lost})
-    reason = f"its {RESULTS[phase]} were asked for again, of another model or with other settings"
-    return [Change(source, "replaced", reason) for source in sources]
+@dataclass
+class Build:
+    """What the steps of one build share. `store` is the writer, if that can also be read."""
+
+    run: Run
+    recipe: Recipe
+    writer: GraphWriter | None
+    store: Store | None
+    embedder: EmbeddingModel | None
+    cluster: Any
+    tracker: Tracker
+    changes: list[Change]  # what has been done to stored documents
+    files: dict[str, bool]  # each file of records, and whether all of it was read
+    sources: dict[str, dict[str, str]] = field(default_factory=dict)  # of the documents, by tenant and id
+
+    def kept(self, parts: Sequence[DocumentGraph]) -> list[DocumentGraph]:
+        """Those to store and link: the whole ones, and with `allow_partial` any that found something."""
+        allow_partial = self.run.settings.allow_partial
+        return [part for part in parts if not part.failed or (allow_partial and part.entities)]
 
 
-async def plan(
-    sources: Sources,
-    *,
-    model: AnyModel | None = None,
-    prices: tuple[float, float] | None = None,
-    **settings: Any,
-) -> Plan:
-    """What `build_graph` would do with an empty cache and store. No model time is spent.
+@asynccontextmanager
+async def start(
+    model: AnyModel | None,
+    target: Target | None,
+    embedder: Any,
+    cluster: Any,
+    progress: bool | Listener,
+    settings: Settings,
+    changes: list[Change],
+    files: dict[str, bool],
+) -> AsyncIterator[Build]:
+    """Reach the store, the embedder and then the model, so that a wrong one costs no model time."""
+    check_model(model, settings)
+    check_cluster(cluster, model)
+    if not isinstance(target, GraphWriter | str | os.PathLike | None):
+        raise InputError(
+            f"store must be a path, an address, what open_store gives or a GraphWriter, not {type(target)}"
+        )
+    async with AsyncExitStack() as stack:
+        if isinstance(target, str | os.PathLike):
+            target = await stack.enter_async_context(open_store(target))
+        store = await target if isinstance(target, Store) else None
+        if store:
+            embedder = embedder or store.embedder
+            store.embedder = embedder
+        if embedder:
+            await embedder.aget_text_embedding("Does it answer?")
+        run = await stack.enter_async_context(connect(model, settings))
+        tracker = Tracker(progress)
+        stack.callback(tracker.close)
+        yield Build(run, recipe_of(run), target, store, embedder, cluster, tracker, changes, files)
 
-    `prices` are for a million prompt tokens and a million reply tokens.
 
-    >>> print(await plan("paper.pdf", model=model, concurrency=8, prices=(0.15, 0.60)))
+async def add_documents(
+    documents: Sequence[Document], build: Build
+) -> tuple[list[DocumentGraph], dict[str, Earlier]]:
+    """Phases 1 and 2. Gives each document's graph, and by id what the store had of it before."""
+    run = build.run
+    if build.store:
+        documents = await with_free_sources(documents, build.store, build.changes)
+    for document in documents:
+        build.sources.setdefault(document.tenant, {})[document.id] = document.source
+
+    # What the store has of a document is not paid for again.
+    embedder = build.embedder.name if build.embedder else ""
+    earlier = await compare_with_store(documents, build.store, run, build.recipe, embedder)
+    for found in earlier.values():
+        if found.moved_from:
+            build.files.setdefault(found.moved_from, False)  # its other records may be left behind
+    parts = [found.usable for found in earlier.values() if found.usable and found.is_current]
+    outdated = [found.usable for found in earlier.values() if found.usable and not found.is_current]
+    parts += await _finish_and_write(outdated, earlier, build)
+
+    # The others are cut into chunks and read, and each is written while the next are being read.
+    unread = [document for document in documents if not earlier[document.id].usable]
+    if unread:
+        cut = await asyncio.to_thread(lambda: [chunked(document, run.settings) for document in unread])
+        if build.cluster:
+            extraction = extract_on(build.cluster, cut, run, build.tracker)
+        else:
+            extraction = wavefront.extract(cut, run, build.tracker)
+        read = []
+        async with aclosing(extraction):
+            async for extracted in extraction:
+                read += await _finish_and_write(extracted, earlier, build)
+        warn_of_gaps(Graph(read, call_log=run.caller.log))
+        parts += read
+
+    by_id = {part.document.id: part for part in parts}
+    return [by_id[document.id] for document in documents], earlier
+
+
+async def _finish_and_write(
+    extracted: Sequence[DocumentGraph], earlier: dict[str, Earlier], build: Build
+) -> list[DocumentGraph]:
+    parts = await together(_finish(part, earlier[part.document.id], build) for part in extracted)
+    kept = build.kept(parts)
+    if kept and build.store:
+        dropped: dict[str, list[str]] = {}
+        await build.store.write_parts(kept, lambda parts, more: dropped.update(more))
+        for part in kept:
+            if change := change_made(part, earlier[part.document.id], dropped.get(part.document.id, [])):
+                build.changes.append(change)
+    elif kept and build.writer is not None:
+        await build.writer.write_graph(Graph(kept))
+    return parts
+
+
+async def _finish(part: DocumentGraph, earlier: Earlier, build: Build) -> DocumentGraph:
+    """Join the names that are one entity, unless that is done, and add vectors."""
+    run = build.run
+    settings = run.settings
+    is_kept = bool(build.kept([part]))
+    if not part.recipe:
+        judged = earlier.judged
+        if judged is None and settings.judge and run.session and is_kept and not run.stopped:
+            judged = await judge_pairs(part, settings.overrides, run.caller, run.session, settings.repeat)
+        if settings.consolidate:
+            part = await asyncio.to_thread(consolidate, part, settings.overrides, judged or ())
+        recipe = build.recipe | {"consolidate": settings.consolidate, "judge": judged is not None}
+        part = replace(part, recipe=json.dumps(recipe))
+    if is_kept:
+        part = await embedded(part, earlier.stored, build.embedder, run.caller)
+    return part
+
+
+async def link(
+    parts: Sequence[DocumentGraph], build: Build, tenant: str | None, is_whole: bool
+) -> tuple[list[Merge], set[str]]:
+    """Link each tenant's documents to each other, and to its stored ones.
+
+    Gives the links, and the ids of the stored documents that had lost some. If the build `is_whole`,
+    the lines that have gone from its files leave the store first.
     """
-    phases = Phases.take(settings)
-    found = await plan_extraction(sources, model, prices, settings)
-    return replace(found, phase_calls={name: phases.cap(name, found.chunk_lengths) for name in phases.phases})
+    build.tracker.close()
+    settings = build.run.settings
+    links: list[Merge] = []
+    mended: set[str] = set()
+    if build.store and is_whole:
+        tenant = tenant or DEFAULT_TENANT
+        build.changes += await remove_lost_lines(
+            build.store, tenant, build.files, build.sources.get(tenant, ())
+        )
+    if build.store and settings.consolidate:
+        for tenant, sources in sorted(build.sources.items()):
+            found, lost = await build.store.link_documents(tenant, settings.overrides, sources)
+            links += found
+            for id in sorted(lost & sources.keys()):
+                mended.add(id)
+                build.changes.append(Change(sources[id], "mended", "some of its links were missing"))
+    elif settings.consolidate and len(parts) > 1:
+        entities: dict[str, list[Entity]] = defaultdict(list)
+        for part in build.kept(parts):
+            entities[part.document.tenant] += part.joined_entities
+        for of_tenant in entities.values():
+            links += await asyncio.to_thread(link_documents, of_tenant, settings.overrides)
+        if build.writer is not None:
+            await build.writer.write_links(links)
+    return links, mended
+
+
+async def add_theory(graph: Graph, build: Build) -> Graph:
+    """Phases 3 to 6. With a store, they do only what it lacks, and 5 and 6 take in all its documents."""
+    run = build.run
+    bars = build.tracker.progress is True
+    kept = replace(graph, parts=build.kept(graph.parts))
+    if build.store:
+        await update_documents(kept, build.store, run, bars, build.changes)
+        communities: list[Community] = []
+        for tenant in sorted(build.sources):
+            communities += await update_tenant(tenant, build.store, run, bars)
+        return replace(graph, theory=Theory(communities=communities))
+    kept = await run_phases(kept, run.settings.phases, run, bars)
+    if build.writer is not None and kept.theory.phases:
+        await build.writer.write_theory(kept)
+    return replace(graph, theory=kept.theory)

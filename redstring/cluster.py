@@ -1,30 +1,31 @@
-"""Reading documents on the workers of a Dask cluster, under the one limiter of the process that asked."""
-
-from __future__ import annotations
+"""Extraction on the workers of a Dask cluster, under the one limiter of the process that asked."""
 
 import asyncio
 import uuid
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import AsyncGenerator, Sequence
+from contextlib import aclosing, suppress
 from dataclasses import replace
 from typing import Any
 
 from more_itertools import constrained_batches
 
-from .builder import Builder, Recipe
+from .calls import Call
 from .errors import InputError, ModelError
-from .extraction.pipeline import chunks_of
-from .graph import DocumentGraph, Graph
+from .extraction import wavefront
+from .extraction.connection import connect
+from .extraction.extractor import AnyModel, Run
+from .graph import DocumentGraph
 from .limiter import CallLimiter
 from .models.local import LocalModel
-from .progress import Listener, Progress, listening
-from .records import Document
-from .tasks import abandonable, together
+from .progress import Progress, Tracker
+from .settings import Settings
+from .tasks import abandonable, as_finished
 
 GROUP = 200_000  # characters; short documents travel together, up to this many
+Result = tuple[list[DocumentGraph], list[Call], list[Progress]]
 
 
-def check_cluster(client: Any, recipe: Recipe) -> None:
+def check_cluster(client: Any, model: AnyModel | None) -> None:
     if client is None:
         return
     try:
@@ -33,80 +34,92 @@ def check_cluster(client: Any, recipe: Recipe) -> None:
         raise InputError('a cluster needs the "dask" extra of redstring-lab') from error
     if not isinstance(client, Client) or client.asynchronous:
         raise InputError(f"cluster must be an ordinary distributed.Client, not {client!r:.60}")
-    if isinstance(recipe.model, LocalModel | None):
+    if isinstance(model, LocalModel | None):
         raise InputError(
             "LocalModel serves only this machine: give the cluster an Endpoint that all workers reach"
         )
 
 
-async def read_on(
-    client: Any, builder: Builder, documents: Sequence[Document], progress: bool | Listener
-) -> Graph:
-    """As `Builder.read`. Each task borrows some of the limiter's slots, and keeps to that many calls.
+async def extract_on(
+    client: Any, parts: Sequence[DocumentGraph], run: Run, tracker: Tracker
+) -> AsyncGenerator[list[DocumentGraph]]:
+    """As `wavefront.extract`. Each task borrows some of the limiter's slots, and keeps to that many calls.
 
     A worker that dies takes its calls with it, so Dask can run its task again within the same slots.
     """
-    run = builder.run
-    limiter, threads = run.caller.limiter, sum((await asyncio.to_thread(client.nthreads)).values())
-    lanes, left = max(1, min(threads, limiter.limit)), sum(len(document.text) for document in documents)
-    total, done = await asyncio.to_thread(lambda: sum(len(chunks_of(d, run.settings)) for d in documents)), 0
-    size = min(GROUP, left // (2 * lanes) + 1)
-    longest_first = sorted(documents, key=lambda document: -len(document.text))
-    settings = builder.recipe.settings | {"concurrency": run.settings.concurrency, "limiter": None}
-    recipe = replace(builder.recipe, settings=settings)
+    limiter = run.caller.limiter
+    threads = sum((await asyncio.to_thread(client.nthreads)).values())
+    lanes = max(1, min(threads, limiter.limit))
+    left = sum(map(_length, parts))  # characters that no task has yet
+    tracker.expect(sum(len(part.chunks) for part in parts))
 
-    async def one(group: Sequence[Document]) -> Sequence[DocumentGraph]:
-        nonlocal left, done
-        length = sum(len(document.text) for document in group)
-        share, left = max(limiter.limit // lanes, limiter.limit * length // left), left - length
+    async def one(group: Sequence[DocumentGraph]) -> list[DocumentGraph]:
+        nonlocal left
+        length = sum(map(_length, group))
+        share = max(limiter.limit // lanes, limiter.limit * length // left)
+        left -= length
+        settings = replace(run.settings, limiter=CallLimiter(share), chunker=None)
         async with limiter.slot(share):
             began = run.caller.now()
-            graph, events = await _on_a_worker(client, recipe, group, share)
-        for call in graph.call_log:
-            call.queued, call.start, call.end = began + call.queued, began + call.start, began + call.end
-        run.caller.log += graph.call_log
+            found, calls, events = await _on_a_worker(client, run.model, settings, group)
+        for call in calls:
+            call.queued += began
+            call.start += began
+            call.end += began
+        run.caller.log += calls
         for event in events:
-            done += 1
-            tell(replace(event, done=done, total=total, seconds=began + event.seconds))
-        parts = [await builder.embedded(part) for part in graph.parts]  # with the store's vectors
-        await builder.keep(parts)
-        return parts
+            tracker.tell(replace(event, seconds=began + event.seconds))
+        return found
 
-    with listening(progress, total) as tell:
-        groups = constrained_batches(longest_first, size, get_len=lambda d: len(d.text), strict=False)
-        parts = {part.document.id: part for found in await together(map(one, groups)) for part in found}
-    return run.graph([parts[document.id] for document in documents])
+    longest_first = sorted(parts, key=_length, reverse=True)
+    size = min(GROUP, left // (2 * lanes) + 1)
+    groups = constrained_batches(longest_first, size, get_len=_length, strict=False)
+    async with aclosing(as_finished(map(one, groups))) as finished:
+        async for results in finished:
+            yield [part for found in results for part in found]
 
 
-async def _on_a_worker(client: Any, recipe: Recipe, group: Sequence[Document], share: int) -> Any:
+def _length(part: DocumentGraph) -> int:
+    return len(part.document.text)
+
+
+async def _on_a_worker(
+    client: Any, model: AnyModel, settings: Settings, group: Sequence[DocumentGraph]
+) -> Result:
     from distributed import Event, KilledWorker, wait
 
     stop = Event(f"redstring-{uuid.uuid4().hex}", client)
-    # In a closure, so that Dask does not search the documents, or show the recipe on its dashboard.
-    future = client.submit(lambda: asyncio.run(_work(recipe, group, share, stop)), key=stop.name)
+    # In a closure, so that Dask does not search the documents, or show the model's key on its dashboard.
+    future = client.submit(lambda: asyncio.run(_work(model, settings, group, stop)), key=stop.name)
     try:
         return await abandonable(future.result)
     except KilledWorker as error:
-        raise ModelError(f"workers kept dying on {group[0].source}: give them more memory") from error
+        raise ModelError(
+            f"workers kept dying on {group[0].document.source}: give them more memory"
+        ) from error
     except asyncio.CancelledError:
         with suppress(Exception):  # the slots are not free until the worker has stopped
-            await asyncio.to_thread(lambda: (stop.set(), wait([future], timeout=5)))
+            await asyncio.to_thread(stop.set)
+            await asyncio.to_thread(wait, [future], timeout=5)
         raise
     finally:
         future.release()
 
 
 async def _work(
-    recipe: Recipe, group: Sequence[Document], share: int, stop: Any
-) -> tuple[Graph, list[Progress]] | None:
-    """The same builder as on one machine. Dask cannot interrupt a task, so this one looks for `stop`."""
-    events: list[Progress] = []
-    recipe = replace(recipe, settings=recipe.settings | {"limiter": CallLimiter(share)})
-    async with recipe.start() as builder:
-        job = asyncio.create_task(builder.read(group, events.append))
-        while not await asyncio.to_thread(stop.is_set):
-            if (await asyncio.wait([job], timeout=0.25))[0]:
-                return job.result(), events
-        job.cancel()
-        await asyncio.wait([job])
-    return None
+    model: AnyModel, settings: Settings, group: Sequence[DocumentGraph], stop: Any
+) -> Result | None:
+    """The same wavefront as on one machine. Dask cannot interrupt a task, so this one looks for `stop`."""
+
+    async def extract() -> Result:
+        events: list[Progress] = []
+        async with connect(model, settings) as run:
+            groups = wavefront.extract(group, run, Tracker(events.append))
+            return [part async for found in groups for part in found], run.caller.log, events
+
+    job = asyncio.create_task(extract())
+    while not job.done():
+        if await asyncio.to_thread(stop.is_set):
+            return None  # and `asyncio.run` cancels the job
+        await asyncio.wait([job], timeout=0.25)
+    return job.result()

@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 import asyncio
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
 from typing import Any
 
 TICK = 2.0  # seconds; a slow model takes a minute for a chunk, and the bar shows meanwhile that time passes
@@ -17,12 +16,12 @@ class Progress:
 
     document: str
     chunk: int
-    done: int
-    total: int
     entities: int
     facts: int
     seconds: float
     error: str = ""
+    done: int = 0
+    total: int = 0
 
 
 Listener = Callable[[Progress], object]
@@ -35,25 +34,39 @@ def bar(items: Iterable[Any] | None = None, **options: Any) -> Any:
     return tqdm(items, **options)
 
 
-@contextmanager
-def listening(progress: bool | Listener, total: int | None, what: str = "Extracting") -> Iterator[Listener]:
-    """The listener that a `progress=` argument asks for: the caller's own, a bar, or silence."""
-    if callable(progress) or not progress:
-        yield progress or (lambda event: None)
-        return
-    with bar(total=total, desc=what, unit="chunk", smoothing=0) as shown:
+class Tracker:
+    """Counts finished chunks for what `progress=` asks for: the user's function, a bar, or silence."""
 
-        def show(event: Progress) -> None:
-            shown.total = event.total  # which grows while a corpus streams
-            shown.update()
+    def __init__(self, progress: bool | Listener, title: str = "Extracting") -> None:
+        self.progress = progress
+        self.title = title
+        self.done = 0
+        self.total = 0
+        self._bar: Any = None
 
-        async def tick() -> None:
-            while True:
-                await asyncio.sleep(TICK)
-                shown.refresh()
+    def expect(self, chunks: int) -> None:
+        """Add to the total, which grows while a corpus streams."""
+        self.total += chunks
+        if self._bar is not None:
+            self._bar.total = self.total
+        elif self.progress and not callable(self.progress):
+            self._bar = bar(total=self.total, desc=self.title, unit="chunk", smoothing=0)
+            self._ticking = asyncio.create_task(self._tick())
 
-        ticking = asyncio.create_task(tick())
-        try:
-            yield show
-        finally:
-            ticking.cancel()
+    def tell(self, event: Progress) -> None:
+        """Count a chunk. The event is given this tracker's counts."""
+        self.done += 1
+        if callable(self.progress):
+            self.progress(replace(event, done=self.done, total=self.total))
+        elif self._bar is not None:
+            self._bar.update()
+
+    def close(self) -> None:
+        if self._bar is not None:
+            self._ticking.cancel()
+            self._bar.close()
+
+    async def _tick(self) -> None:
+        while True:
+            await asyncio.sleep(TICK)
+            self._bar.refresh()

@@ -14,6 +14,7 @@ from .errors import InputError
 
 DEFAULT_TENANT = "default"
 UNTYPED = "other"  # the type of an entity that fits no type, or that nothing has typed
+JUDGED = "the model judged them the same"  # the reason for a judge's merge
 RELATED = "related to"  # the predicate of a fact that says only that there is a link
 
 

@@ -2,25 +2,40 @@
 
 import asyncio
 import threading
-from collections.abc import Callable, Coroutine, Iterable
+from collections.abc import AsyncGenerator, Callable, Coroutine, Iterable
 from concurrent.futures import Future
+from contextlib import aclosing
 from typing import Any, TypeVar
 
 T = TypeVar("T")
 
 
+async def as_finished(
+    jobs: Iterable[Coroutine[Any, Any, T]], every: float | None = 0.5
+) -> AsyncGenerator[list[T]]:
+    """Run the jobs, and give the results of those that have ended, `every` so many seconds and at the end.
+
+    The jobs go on while the caller uses a group. The first error, or closing this, ends them all.
+    """
+    # A TaskGroup would wrap the error in a group, and finds no parent task under nest-asyncio.
+    running = [asyncio.create_task(job) for job in jobs]
+    try:
+        while running:
+            done, _ = await asyncio.wait(running, timeout=every, return_when=asyncio.FIRST_EXCEPTION)
+            results = [task.result() for task in running if task in done]
+            running = [task for task in running if task not in done]
+            if results:
+                yield results
+    finally:
+        for task in running:
+            task.cancel()
+        await asyncio.gather(*running, return_exceptions=True)
+
+
 async def together(jobs: Iterable[Coroutine[Any, Any, T]]) -> list[T]:
     """Like `gather`, but the first error or a cancellation ends every job before it is raised."""
-    # A TaskGroup would wrap the error in a group, and finds no parent task under nest-asyncio.
-    tasks = [asyncio.create_task(job) for job in jobs]
-    try:
-        # Awaiting `gather` would pass a cancellation on, and ours would then interrupt the jobs' tidying up.
-        done = (await asyncio.wait(tasks, return_when=asyncio.FIRST_EXCEPTION))[0] if tasks else set()
-        return [task.result() for task in tasks if task in done]
-    finally:
-        for task in tasks:
-            task.cancel()
-        await asyncio.gather(*tasks, return_exceptions=True)
+    async with aclosing(as_finished(jobs, every=None)) as groups:
+        return await anext(groups, [])
 
 
 async def abandonable(job: Callable[[], T]) -> T:

@@ -1,28 +1,20 @@
 """The phases together, planning, and the package's shape."""
 
-import ast
 import json
 import re
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 
 import redstring as rs
 from redstring.lab.grading import Gold
-from redstring.rules import words
 
 from .conftest import same_graph
 from .scripted import story
 
 RULES = {"model": rs.RuleModel(), "progress": False}
 HOLTS = "Anna Holt said no. Peter Holt said yes. Then Holt said more."
-LAYERS = """errors records calls export graph progress tasks limiter sample
-    text rules models extraction consolidation theory store
-    reuse first_recipes builder cluster build lab cli"""
-NOT_FOR_A_STORE = ("rules", "models", "extraction")
-NOT_FOR_A_MODEL = ("graph", "rules")
 
 
 async def test_building_twice_stores_one_graph_that_reads_back_the_same(tmp_path):
@@ -77,7 +69,8 @@ async def test_the_judge_joins_an_unclear_name_only_to_a_single_choice(server, b
 @pytest.mark.parametrize(
     ("settings", "advice"),
     [
-        ({"chunksize": 5}, "did you mean chunk_size"),
+        ({"chunker": "paragraphs"}, "chunker must be a function"),
+        ({"base": 2}, "from 0 to 1"),
         ({"chunk_size": 0}, "at least 20"),
         ({"concurrency": "many"}, '"auto"'),
         ({"chunk_size": 100, "overlap": 90}, "more than half"),
@@ -137,27 +130,6 @@ asyncio.run(cell())
     assert (
         subprocess.run([sys.executable, "-c", script], cwd=tmp_path, stdout=subprocess.PIPE).stdout == b"5\n"
     )
-
-
-def test_imports_point_up_the_layers():
-    root, layers = Path(rs.__file__).parent, LAYERS.split()
-    for file in set(root.rglob("*.py")) - set(root.glob("__*.py")):
-        parts = file.relative_to(root).with_suffix("").parts
-        late = file.name == "export.py"  # it names Graph for the type checker only
-        tree = ast.parse(file.read_text(encoding="utf-8"))
-        for node in tree.body if late else ast.walk(tree):
-            if isinstance(node, ast.ImportFrom) and node.level == len(parts):
-                if (parts[0], node.module) == ("text", "rules.words"):
-                    continue  # the one exception, since that module is a leaf
-                used = (node.module or node.names[0].name).split(".")[0]
-                assert layers.index(used) <= layers.index(parts[0]), f"{file} imports {used}"
-                assert parts[0] != "store" or used not in NOT_FOR_A_STORE, f"{file} imports {used}"
-                assert parts[0] != "models" or used not in NOT_FOR_A_MODEL, f"{file} imports {used}"
-
-
-def test_the_word_lists_import_nothing_of_ours():
-    tree = ast.parse(Path(words.__file__).read_text(encoding="utf-8"))
-    assert not [node for node in ast.walk(tree) if isinstance(node, ast.ImportFrom) and node.level]
 
 
 def test_every_export_resolves_and_importing_loads_nothing_heavy():

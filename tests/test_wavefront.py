@@ -7,7 +7,7 @@ from itertools import groupby, permutations
 import pytest
 
 import redstring as rs
-from redstring.extraction import pipeline
+from redstring.extraction import wavefront
 from redstring.extraction.merge import merge_findings
 from redstring.extraction.prompt import system_prompt
 from redstring.settings import Settings
@@ -110,7 +110,7 @@ async def test_every_order_of_results_gives_the_same_graph(server, build, monkey
         return merge_findings(*arguments)
 
     server.answer = answer
-    monkeypatch.setattr(pipeline, "merge_findings", spy)
+    monkeypatch.setattr(wavefront, "merge_findings", spy)
     await build("Ada Orr went to Lisbon. " * 5, chunk_size=50, overlap=25)
     ((document, chunks, findings),) = results
     first, *others = (merge_findings(document, chunks, order) for order in permutations(findings))

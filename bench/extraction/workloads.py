@@ -8,11 +8,10 @@ from functools import cached_property
 from itertools import accumulate
 
 from redstring import sample
-from redstring.extraction import pipeline
+from redstring.extraction.chunks import chunked
 from redstring.extraction.findings import Listed, Stated
 from redstring.extraction.passage import Passage
 from redstring.lab.grading import Gold, GoldEntity
-from redstring.models.base import Server
 from redstring.records import Document, normalise
 from redstring.rules.index import shared_index
 from redstring.settings import Settings
@@ -25,7 +24,7 @@ DOCUMENT_CHARACTERS, CORPUS_DOCUMENTS = 33_000, 50
 
 def chunks_of(document, size):
     """The chunks that a build cuts at this size."""
-    return pipeline.chunks_of(document, Settings(chunk_size=size).resolved(Server("", "other")))
+    return chunked(document, Settings(chunk_size=size).resolved(1)).chunks
 
 
 def passages_of(document, size):

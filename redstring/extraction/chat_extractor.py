@@ -10,7 +10,7 @@ from ..models.base import CallFailed, Reply, Request, Server, Session
 from ..models.caller import Caller
 from ..settings import Settings
 from . import compact_reply, open_reply
-from .extractor import Context, Extractor
+from .extractor import Extractor, Run
 from .findings import Findings, Record
 from .grounding import Grounder
 from .looping import is_looping, is_stuck
@@ -24,16 +24,18 @@ MAX_HALVINGS = 2
 class ChatExtractor(Extractor):
     """Asks the model of an open session."""
 
+    session: Session
+
     def __init__(self, session: Session) -> None:
         self.session = session
 
     def describe(self) -> Server:
         return self.session.server
 
-    async def extract(self, passage: Passage, context: Context) -> AsyncIterator[Findings]:
-        looks = _Looks(self.session, context.settings, context.caller)
+    async def extract(self, passage: Passage, run: Run) -> AsyncIterator[Findings]:
+        looks = _Looks(self.session, run.settings, run.caller)
         try:
-            for kind in ["extract", *["glean"] * context.settings.gleaning]:
+            for kind in ["extract", *["glean"] * run.settings.gleaning]:
                 before = looks.found.size
                 async for findings in looks.at(passage, kind):
                     yield findings
@@ -41,7 +43,7 @@ class ChatExtractor(Extractor):
                     break
         except CallFailed:
             for request in looks.cut_off:
-                await context.caller.forget(self.session, request)
+                await run.caller.forget(self.session, request)
             raise
 
 

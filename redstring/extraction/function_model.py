@@ -10,7 +10,7 @@ from ..calls import Call
 from ..errors import ModelError
 from ..models.base import Reply, Request, Server, Session
 from ..models.functions import call, check_function, describe_function
-from .extractor import Context, Extractor
+from .extractor import Extractor, Run
 from .findings import Findings, dump
 from .grounding import Grounder
 from .passage import Passage
@@ -46,16 +46,16 @@ class FunctionModel(Extractor):
     def describe(self) -> Server:
         return describe_function(self.function, self.name, "function")
 
-    async def extract(self, passage: Passage, context: Context) -> AsyncIterator[Findings]:
+    async def extract(self, passage: Passage, run: Run) -> AsyncIterator[Findings]:
         def read(reply: Reply, about: Call) -> Findings:
-            grounder = Grounder(passage, context.settings)
+            grounder = Grounder(passage, run.settings)
             about.dropped = grounder.dropped
             return grounder.ground(read_records(reply.json()))
 
         # The request is what the cache knows a result by.
-        request = Request(dump(passage.carryover), passage.text, None, 0, repeat=context.settings.repeat)
-        session = Session(context.server, partial(self._result, passage))
-        yield await context.caller.ask(session, request, passage.call("extract"), read)
+        request = Request(dump(passage.carryover), passage.text, None, 0, repeat=run.settings.repeat)
+        session = Session(run.server, partial(self._result, passage))
+        yield await run.caller.ask(session, request, passage.call("extract"), read)
 
     async def _result(self, passage: Passage, request: Request) -> Reply:
         result = await call(self.function, passage.text, list(passage.carryover))

@@ -10,7 +10,7 @@ from ..records import normalise
 from ..rules.linking import link
 from ..rules.spotting import Spot
 from ..settings import Settings
-from .extractor import Context, Extractor
+from .extractor import Extractor, Run
 from .findings import Findings, Listed, Stated
 from .grounding import Grounder
 from .open_reply import write_reply
@@ -23,14 +23,17 @@ class RuleModel(Extractor):
     >>> graph = await build_graph("paper.txt", model=RuleModel())
     """
 
+    uses_spots = True
+    uses_cache = False
+
     def describe(self) -> Server:
         return Server("rules (no model)", "rules", identity="rules")
 
-    async def extract(self, passage: Passage, context: Context) -> AsyncIterator[Findings]:
+    async def extract(self, passage: Passage, run: Run) -> AsyncIterator[Findings]:
         async def read(call: Call) -> Findings:
-            return await asyncio.to_thread(_read, passage, context.settings, call)
+            return await asyncio.to_thread(_read, passage, run.settings, call)
 
-        yield await context.caller.attempt(passage.call("extract"), read)
+        yield await run.caller.attempt(passage.call("extract"), read)
 
     def __repr__(self) -> str:
         return "RuleModel()"

@@ -7,7 +7,7 @@ from dataclasses import replace
 from itertools import pairwise
 from typing import Any
 
-from ..extraction.schedule import waits_for
+from ..extraction.wavefront import waits_for
 from ..settings import Settings
 from .runs import Timing
 

@@ -12,9 +12,9 @@ from statistics import fmean
 from typing import Any
 
 from ..calls import Call
-from ..extraction.planning import Rates, expected_tokens
 from ..graph import DocumentGraph, Graph
 from ..models.base import estimate_tokens
+from ..planning import Rates, expected_tokens
 from ..records import Document, make_id, normalise
 from ..rules.index import shared_index
 from ..settings import Settings

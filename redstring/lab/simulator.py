@@ -12,11 +12,10 @@ from statistics import fmean, stdev
 from typing import Any
 
 from ..errors import InputError, require_count
+from ..extraction.chunks import chunked
 from ..extraction.extractor import AnyModel
-from ..extraction.pipeline import chunks_of
-from ..extraction.planning import expected_tokens
 from ..graph import Graph
-from ..models.base import Server
+from ..planning import expected_tokens
 from ..records import Document
 from ..settings import Settings
 from ..text.chunking import cut
@@ -132,7 +131,7 @@ class Simulator:
         if slots is not None:
             require_count("slots", slots)
         slots = slots or self.slots
-        chosen = Settings.from_keywords(settings).resolved(Server("", "other", slots))
+        chosen = Settings(**settings).resolved(slots or 8)
         work = [self._work(document, chosen) for document in read_documents(sources)]
         count, shuffler, scatter = sum(map(len, work)), random.Random(0), list(self.scatter or [1.0])
         timelines = []
@@ -152,7 +151,7 @@ class Simulator:
             writing = reply**self.reply_power * self.reply_token_seconds
             return self.call_seconds + prompt * self.prompt_token_seconds + writing
 
-        looks = expected_tokens(document, chunks_of(document, settings), settings, NOMINAL)
+        looks = expected_tokens(document, chunked(document, settings).chunks, settings, NOMINAL)
         return [seconds(*first) + settings.gleaning * seconds(*again) for first, again in looks]
 
     def _doubt(self, count: int, served: int) -> float:

@@ -9,6 +9,7 @@ import random
 import shutil
 import sys
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import closing
 from dataclasses import dataclass, fields, is_dataclass, replace
 from datetime import UTC, datetime
 from importlib.metadata import version
@@ -16,15 +17,15 @@ from itertools import product
 from time import perf_counter
 from typing import Any
 
-from ..build import build_graph, plan
+from ..build import build_graph
 from ..errors import InputError, log, require_count
+from ..extraction.connection import connect, slots_of
 from ..extraction.extractor import AnyModel
-from ..extraction.pipeline import connect
-from ..extraction.planning import Plan
 from ..models.base import Model, Server
 from ..models.cache import cache_home
 from ..models.local import LocalModel
-from ..progress import Listener, Progress, listening
+from ..planning import Plan, plan
+from ..progress import Listener, Tracker
 from ..records import Document, make_id
 from ..settings import Settings
 from ..text.reading import Sources, read_documents
@@ -92,15 +93,11 @@ async def sweep(
         print(_cost(left, len(jobs)), file=sys.stderr)
 
     async def work() -> None:
-        total, before = sum(job.plan.chunks for job in left), 0
-
-        def advance(event: Progress) -> None:
-            tell(replace(event, done=before + event.done, total=total))
-
-        with listening(progress, total, "Sweeping") as tell:
+        with closing(Tracker(progress, "Sweeping")) as tracker:
+            tracker.expect(sum(job.plan.chunks for job in left))
             while left:
-                run = await _run(left[0], documents, golds, advance)
-                before += left.pop(0).plan.chunks
+                run = await _run(left[0], documents, golds, tracker.tell)
+                left.pop(0)
                 await asyncio.to_thread(kept.add, run)
                 if on_run:
                     on_run(kept)
@@ -141,8 +138,8 @@ async def _jobs(
         planned.append((model, chosen, await plan(documents, model=model, prices=prices, **extraction)))
     servers = {}
     for model in models:
-        async with connect(model) as extractor:
-            servers[model] = extractor.describe()
+        async with connect(model, Settings(cache=None)) as run:
+            servers[model] = run.server
     shuffler, jobs = random.Random(0), {}
     for repeat in range(repeats):
         for model, chosen, cost in shuffler.sample(planned, len(planned)):
@@ -164,9 +161,11 @@ def _prompts(given: Any) -> dict[str, str]:
 
 
 def _about(server: Server, chosen: dict[str, Any], documents: list[Document]) -> dict[str, Any]:
-    given = Settings.from_keywords({k: v for k, v in chosen.items() if k in Settings.__dataclass_fields__})
-    resolved = given.resolved(server)
-    others = {name: getattr(given, name, value) for name, value in chosen.items() if name not in AXES}
+    given = Settings.from_arguments(chosen)
+    resolved = given.resolved(slots_of(server))
+    others = {
+        name: given.of_extraction.get(name, value) for name, value in chosen.items() if name not in AXES
+    }
     others = {name: value for name, value in others.items() if value is not None}
     return {
         "model": server.name,

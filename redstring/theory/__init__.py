@@ -1,6 +1,6 @@
 """Phases 3 to 6: from entities to claims, communities and argument strength. See docs/theory.md."""
 
-from .phases import describe_entities, fuse, infer_relations, mine_arguments, weigh
+from .functions import describe_entities, fuse, infer_relations, mine_arguments, weigh
 from .relations import candidates
 from .strengths import Strengths, argument_strengths
 from .weighing import contested, unsupported

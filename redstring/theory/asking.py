@@ -11,7 +11,7 @@ from more_itertools import chunked
 
 from ..calls import Call
 from ..errors import check_failures, log
-from ..extraction.pipeline import Run
+from ..extraction.extractor import Run
 from ..graph import Graph
 from ..models.base import CallFailed, Transient, Unreachable
 from ..models.questions import Question, ask_numbered
@@ -32,6 +32,7 @@ class Asker:
     progress: bool = False
     failures: list[str] = field(default_factory=list)
     skipped: int = 0
+    is_full: bool = False  # whether the phase had questions for all the calls that it was allowed
 
     @property
     def by_rules(self) -> bool:
@@ -41,7 +42,9 @@ class Asker:
     async def each(self, calls: Sequence[Callable[[], Coroutine[Any, Any, T]]]) -> list[T | None]:
         """Make as many of these calls as the cap allows. One that fails or is not made gives None."""
         made = calls[: self.left]
-        self.left, self.skipped = self.left - len(made), self.skipped + len(calls) - len(made)
+        unmade = len(calls) - len(made)
+        self.left -= len(made)
+        self.skipped += unmade
 
         async def one(call: Callable[[], Coroutine[Any, Any, T]]) -> T | None:
             try:
@@ -54,13 +57,13 @@ class Asker:
             finally:
                 shown.update()
 
-        with bar(
-            total=len(made), desc=self.phase.title(), unit="call", disable=not (self.progress and made)
-        ) as shown:
-            return [*await together(map(one, made)), *[None] * (len(calls) - len(made))]
+        is_hidden = not (self.progress and made)
+        with bar(total=len(made), desc=self.phase.title(), unit="call", disable=is_hidden) as shown:
+            return await together(map(one, made)) + [None] * unmade
 
     async def answers(self, instructions: str, questions: Sequence[Question]) -> list[str | None]:
         """An answer to each question, asked in batches and in order until the cap is reached."""
+        self.is_full = len(questions) >= self.left * BATCH
         batches = list(chunked(questions, BATCH))
         found = await self.each([partial(self._ask, instructions, batch) for batch in batches])
         answered = (answers or [None] * len(batch) for answers, batch in zip(found, batches, strict=True))
@@ -75,11 +78,11 @@ class Asker:
             run.caller, run.session, about, instructions, questions, run.settings.repeat
         )
 
-    def report(self, graph: Graph, allow_partial: bool) -> None:
+    def report(self, graph: Graph) -> None:
         """Failed calls are a `BuildError`, or a warning if that is allowed. A cap that bit is a warning."""
         if self.failures:
             said = f"{len(self.failures)} call(s) of the {self.phase} phase failed: {self.failures[0]}"
-            check_failures(said, allow_partial, graph)
+            check_failures(said, self.run.settings.allow_partial, graph)
         if self.skipped:
             log.warning(f"the {self.phase} phase reached its cap with {self.skipped} call(s) unmade")
 

@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given, settings, strategies as st
 
 import redstring as rs
-from redstring.extraction.schedule import run_in_order
+from redstring.extraction.wavefront import run_in_order
 from redstring.lab.queueing import simulate
 from redstring.settings import Settings
 

@@ -5,7 +5,6 @@ import weakref
 import pytest
 
 import redstring as rs
-from redstring import build
 
 from ..conftest import same_graph
 from ..scripted import honest, refusal, story
@@ -14,7 +13,7 @@ from ..theory.test_phases import numbered, sensible
 
 @pytest.fixture
 def library(corpus, monkeypatch):
-    monkeypatch.setattr(build, "BATCH_DOCUMENTS", 3)
+    monkeypatch.setattr("redstring.corpus.BATCH_DOCUMENTS", 3)
     return [rs.Document(text, f"{n:02}", corpus.tenant) for n, text in enumerate(story(14).split("\n\n"))]
 
 

@@ -294,7 +294,7 @@ class Lists(GraphWriter):
 @pytest.mark.parametrize("build", [rs.build_graph, rs.build_corpus])
 @pytest.mark.parametrize("phases", [2, 6])
 async def test_a_plain_writer_is_given_the_whole_graph(build, phases, monkeypatch):
-    monkeypatch.setattr("redstring.build.BATCH_DOCUMENTS", 1)
+    monkeypatch.setattr("redstring.corpus.BATCH_DOCUMENTS", 1)
     documents = [rs.Document(SECRET), rs.Document(OTHER)]
     built = Lists()
     await build(documents, store=built, phases=phases, **RULES)

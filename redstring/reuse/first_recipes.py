@@ -6,13 +6,12 @@ from functools import lru_cache
 from itertools import product
 from pathlib import Path
 
-from .graph import DocumentGraph
-from .models.base import Server
-from .models.local import DEFAULT_MODEL
-from .overrides import Overrides
-from .records import make_id
-from .reuse import CHUNKING, JUDGED, reading_of
-from .settings import Settings
+from ..extraction.extractor import Run
+from ..graph import DocumentGraph
+from ..models.local import DEFAULT_MODEL, LocalModel
+from ..overrides import Overrides
+from ..records import JUDGED, make_id
+from .recipes import CHUNKING, Recipe
 
 VERSIONS = ("0.1.0", "0.2.0")
 FIRST_DEFAULT_MODEL = "SmolLM2-1.7B-Instruct"
@@ -25,17 +24,16 @@ SETTINGS = (  # cut at the settings that are tried in turn
 )
 
 
-def translated(
-    part: DocumentGraph, settings: Settings, server: Server, overrides: Overrides, is_local: bool
-) -> DocumentGraph:
-    """The part with a recipe of today's kind, if its own stands for this model and these settings."""
-    if not part.recipe.isalnum() or settings.prompt:
+def translated(part: DocumentGraph, run: Run, reading: Recipe) -> DocumentGraph:
+    """The part with the recipe `reading`, if its own stands for this run's model and settings."""
+    settings = run.settings
+    server = run.server
+    if not part.recipe.isalnum() or settings.prompt or settings.chunker:
         return part
-    reading = reading_of(settings, server)
     identity = "" if server.kind == "rules" else server.identity
     plain = SETTINGS.format(s=settings)
     scheduled = (settings.concurrency, settings.schedule, settings.lag)
-    for given in (overrides, Overrides().added(part.overrides), Overrides()):
+    for given in (settings.overrides, Overrides().added(part.overrides), Overrides()):
         written = f"Overrides(same={given.same}, different={given.different})"
         hashes = _hashes(identity, server.name, _spellings(plain, scheduled), written, part.embedder or None)
         if part.recipe in hashes:
@@ -44,7 +42,11 @@ def translated(
     names = [server.name]
     if server.name == Path(DEFAULT_MODEL).name:
         names.append(FIRST_DEFAULT_MODEL)
-    if is_local and part.model.rpartition(", ")[0] in names and reading.keys() <= {"model", *CHUNKING}:
+    if (
+        isinstance(run.model, LocalModel)
+        and part.model.rpartition(", ")[0] in names
+        and reading.keys() <= {"model", *CHUNKING}
+    ):
         judged = any(merge.reason == JUDGED for merge in part.merges)
         guess = {"chunk_size": "as its chunks show", "consolidate": True, "judge": judged}
         return replace(part, recipe=json.dumps(reading | guess))

@@ -4,20 +4,23 @@ from __future__ import annotations
 
 import asyncio
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
-from ..errors import InputError
-from ..models.base import Server, estimate_tokens
-from ..models.local import LocalModel
-from ..records import Chunk, Document
-from ..rules.index import shared_index
-from ..settings import Settings
-from ..text.reading import Sources, read_documents
-from .extractor import AnyModel, Extractor
-from .pipeline import ExtractionPipeline, chunks_of
-from .prompt import carried_tokens, require_room, system_prompt
-from .schedule import waits_for
+from .errors import InputError
+from .extraction.chunks import chunked
+from .extraction.connection import check_model, slots_of
+from .extraction.extractor import AnyModel, Extractor
+from .extraction.prompt import carried_tokens, require_room, system_prompt
+from .extraction.wavefront import waits_for
+from .limiter import CallLimiter
+from .models.base import Server, estimate_tokens
+from .models.local import LocalModel
+from .records import Chunk, Document
+from .rules.index import shared_index
+from .settings import Base, Cache, Carryover, Chunker, Phases, Settings, Terms, explains_settings
+from .text.reading import Sources, read_documents
+from .theory.phases import call_cap
 
 REPLY_FRAME_TOKENS = 10
 Tokens = tuple[int, int]  # of a prompt and of its reply
@@ -64,25 +67,66 @@ class Plan:
         )
 
 
-async def plan_extraction(
-    sources: Sources, model: AnyModel | None, prices: tuple[float, float] | None, settings: dict[str, Any]
+@explains_settings
+async def plan(
+    sources: Sources,
+    *,
+    model: AnyModel | None = None,
+    prices: tuple[float, float] | None = None,
+    chunk_size: int = 3000,
+    overlap: int | None = None,
+    chunker: Chunker | None = None,
+    concurrency: int | str = 1,
+    schedule: str = "wavefront",
+    lag: int | None = None,
+    carryover: Carryover = "recent",
+    carryover_size: int = 32,
+    gleaning: int = 0,
+    replies: str = "open",
+    entity_types: Sequence[str] = (),
+    relations: Sequence[str] = (),
+    terms: Terms = (),
+    prompt: str = "",
+    instructions: str = "",
+    repeat: int = 0,
+    limiter: CallLimiter | None = None,
+    cache: Cache = True,
+    phases: Phases = 2,
+    max_calls: int | None = None,
+    seed: int = 0,
+    semantics: str = "quadratic",
+    base: Base = 0.5,
 ) -> Plan:
+    """What `build_graph` would do with an empty cache and store. No model time is spent.
+
+    Args:
+        sources: Files, folders, globs, DataFrames or `Document`s.
+        model: What would read the chunks. By default a `LocalModel`.
+        prices: What a million prompt tokens and a million reply tokens cost.
+
+    >>> found = await rs.plan(rs.sample.document(), concurrency=8, prices=(0.15, 0.60))
+    >>> found.calls == found.chunks
+    True
+    """
+    settings = Settings.from_arguments(locals())
     match prices:
         case None:
             pass
-        case (int() | float() as prompt, int() | float() as reply) if min(prompt, reply) >= 0:
+        case (int() | float() as asked, int() | float() as written) if min(asked, written) >= 0:
             pass
         case _:
             raise InputError(
                 f"prices must be (for a million prompt tokens, for a million reply tokens), not {prices!r}"
             )
-    pipeline = ExtractionPipeline(model or LocalModel(), **settings)
+    check_model(model, settings)
+    model = model or LocalModel()
     documents = await asyncio.to_thread(read_documents, sources)
-    model = pipeline.model
     server = model.describe() if isinstance(model, Extractor) else await model.describe()
-    resolved = pipeline.settings.resolved(server)
-    ceiling = pipeline.limiter.limit if pipeline.limiter else resolved.concurrency
-    return await asyncio.to_thread(_estimate, documents, resolved, server, ceiling, prices)
+    settings = settings.resolved(slots_of(server))
+    ceiling = limiter.limit if limiter else settings.concurrency
+    found = await asyncio.to_thread(_estimate, documents, settings, server, ceiling, prices)
+    caps = {phase: call_cap(phase, settings, found.chunk_lengths) for phase in settings.phases}
+    return replace(found, phase_calls=caps)
 
 
 def expected_tokens(
@@ -108,7 +152,7 @@ def _estimate(
     ceiling: int,
     prices: Sequence[float] | None,
 ) -> Plan:
-    chunks = [chunks_of(document, settings) for document in documents]
+    chunks = [chunked(document, settings).chunks for document in documents]
     require_room([chunk for group in chunks for chunk in group], settings, server)
     rates = Rates.of(settings)
     prompt = reply = 0
