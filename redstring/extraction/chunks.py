@@ -31,14 +31,13 @@ def _checked(given: object, document: Document) -> list[tuple[int, int]]:
     kept = []
     last_start = last_end = -1
     for start, end in spans:
-        end = min(end, len(document.text))
-        if start <= end and not document.text[start:end].strip():
+        if 0 <= start <= end and not document.text[start:end].strip():
             continue
         if not last_start < start < end or end < last_end:
             raise InputError(
                 f"chunker must give spans in order, but gave {(start, end)} of {document.source}"
             )
-        kept.append((start, end))
+        kept.append((start, min(end, len(document.text))))
         last_start = start
         last_end = end
     if not kept:
