@@ -1,4 +1,4 @@
-"""The joined view of a graph in other tools' formats."""
+"""A graph's tables in other tools' formats."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ import json
 import os
 import re
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -17,20 +17,18 @@ if TYPE_CHECKING:
     import networkx as nx
     import pandas as pd
 
-    from .graph import Graph
-
 NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 ROWS = 5000  # turned into Python values at once
 FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
 
 
-def to_networkx(graph: Graph) -> nx.MultiDiGraph:
+def to_networkx(entities: pd.DataFrame, triples: pd.DataFrame) -> nx.MultiDiGraph:
     """A node for each entity id, and an edge for each fact, keyed by its predicate."""
     import networkx as nx
 
     network = nx.MultiDiGraph()
-    network.add_nodes_from((row.pop("id"), row) for row in _records(graph.entities))
-    for row in _records(graph.triples.drop(columns=["source_name", "target_name"])):
+    network.add_nodes_from((row.pop("id"), row) for row in _records(entities))
+    for row in _records(triples.drop(columns=["source_name", "target_name"])):
         network.add_edge(row.pop("source"), row.pop("target"), row["predicate"], **row)
     return network
 
@@ -56,46 +54,41 @@ def _records(frame: pd.DataFrame) -> Iterator[dict[str, Any]]:
             yield {name: value for name, value in row.items() if value is not None}
 
 
-def _json(graph: Graph) -> bytes:
+def _json(tables: Mapping[str, pd.DataFrame]) -> bytes:
     """A record a line. Indenting the whole would take eight times the file's size in memory."""
-    names = [
-        "entities",
-        "triples",
-        *(("atoms", "argument_links", "communities") if graph.theory.phases else ()),
-    ]
-    content = io.BytesIO()
-    for name in names:
-        content.write(f'{"," if content.tell() else "{"}\n"{name}": ['.encode())
-        for n, row in enumerate(_records(getattr(graph, name))):
-            line = f"{',' * bool(n)}\n {json.dumps(row, ensure_ascii=False)}"
-            content.write(line.encode(errors="backslashreplace"))
-        content.write(b"\n]")
-    content.write(b"\n}\n")
-    return content.getvalue()
+    members = []
+    for name, frame in tables.items():
+        lines = ",\n ".join(json.dumps(row, ensure_ascii=False) for row in _records(frame))
+        members.append(f'"{name}": [\n {lines}\n]'.encode(errors="backslashreplace"))
+    return b"{\n" + b",\n".join(members) + b"\n}\n"
 
 
-def _graphml(graph: Graph) -> bytes:
+def _graphml(tables: Mapping[str, pd.DataFrame]) -> bytes:
     import networkx as nx
 
-    def plain(attributes: dict[str, Any]) -> dict[str, Any]:
-        """GraphML has no lists, and XML no control characters."""
-        flat = {
-            k: json.dumps(v, ensure_ascii=False) if isinstance(v, list) else v for k, v in attributes.items()
-        }
-        return {k: NOT_XML.sub("\ufffd", v) if isinstance(v, str) else v for k, v in flat.items()}
-
-    source, network = to_networkx(graph), nx.MultiDiGraph()
-    network.add_nodes_from(
-        (id, plain(node | {"label": node["name"]})) for id, node in source.nodes(data=True)
-    )
+    source = to_networkx(tables["entities"], tables["triples"])
+    network = nx.MultiDiGraph()
+    for id, node in source.nodes(data=True):
+        network.add_node(id, **_for_xml(node | {"label": node["name"]}))
     for number, (a, b, edge) in enumerate(source.edges(data=True)):  # an edge's id must be unique in the file
-        network.add_edge(a, b, f"e{number}", **plain(edge | {"label": edge["predicate"]}))
-    nx.write_graphml_xml(network, buffer := io.BytesIO())
+        network.add_edge(a, b, f"e{number}", **_for_xml(edge | {"label": edge["predicate"]}))
+    buffer = io.BytesIO()
+    nx.write_graphml_xml(network, buffer)
     return buffer.getvalue().replace(b"\r", b"&#13;")  # a parser reads a bare one as a newline
 
 
-def _csv(graph: Graph) -> bytes:
-    return to_csv(graph.triples).encode(errors="backslashreplace")
+def _for_xml(attributes: dict[str, Any]) -> dict[str, Any]:
+    """GraphML has no lists, and XML no control characters."""
+    plain = {}
+    for name, value in attributes.items():
+        if isinstance(value, list):
+            value = json.dumps(value, ensure_ascii=False)
+        plain[name] = NOT_XML.sub("\ufffd", value) if isinstance(value, str) else value
+    return plain
+
+
+def _csv(tables: Mapping[str, pd.DataFrame]) -> bytes:
+    return to_csv(tables["triples"]).encode(errors="backslashreplace")
 
 
 FORMATS = {".json": _json, ".graphml": _graphml, ".csv": _csv}
@@ -111,10 +104,10 @@ def check_export(path: str | os.PathLike[str]) -> Path:
     return target
 
 
-def export(graph: Graph, path: str | os.PathLike[str]) -> Path:
+def export(tables: Mapping[str, pd.DataFrame], path: str | os.PathLike[str]) -> Path:
     """Write entities and facts as .json or .graphml, or the facts as .csv. A failure keeps the old file."""
     target = check_export(path)
-    write_whole(target, FORMATS[target.suffix.lower()](graph))
+    write_whole(target, FORMATS[target.suffix.lower()](tables))
     return target
 
 

@@ -106,7 +106,8 @@ class DocumentGraph:
 
     def named_in(self, start: int, end: int) -> tuple[str, ...]:
         """The ids of the joined entities that a span mentions."""
-        first, last = (bisect_left(self.mentions, at, key=lambda m: m.start) for at in (start, end))
+        first = bisect_left(self.mentions, start, key=lambda mention: mention.start)
+        last = bisect_left(self.mentions, end, key=lambda mention: mention.start)
         named = (m.entity_id for m in self.mentions[first:last] if m.end <= end)
         return tuple(sorted({self.heads.get(id, id) for id in named}))
 
@@ -115,8 +116,8 @@ class DocumentGraph:
 class Graph:
     """A knowledge graph. Its DataFrames show one entity for each group of names; `extracted` is before that.
 
-    >>> graph = await build_graph("paper.txt", model=RuleModel())
-    >>> graph.triples[["source_name", "predicate", "target_name"]]
+    >>> graph = await rs.build_graph(rs.sample.document(), model=rs.RuleModel())
+    >>> facts = graph.triples[["source_name", "predicate", "target_name", "sentence"]]
     """
 
     parts: Sequence[DocumentGraph] = ()
@@ -212,16 +213,15 @@ class Graph:
     @cached_property
     def atoms(self) -> pd.DataFrame:
         """A row for each hypothesis or piece of evidence. `claim` is the id of its first statement."""
-        supporters, attackers = (Counter(b for _, b in self.theory.pairs(t)) for t in ("SUPPORTS", "ATTACKS"))
-        rows = (
-            (
-                *(a.id, a.role, a.text, self.part(a.document_id).document.source, a.start, a.end),
-                sorted({self._by_id[self.heads.get(id, id)].name for id in a.entities}),
-                claim := self.theory.restated.get(a.id, a.id),
-                *(supporters[claim], attackers[claim], a.strength),
-            )
-            for a in self.theory.atoms
-        )
+        supporters = Counter(target for _, target in self.theory.pairs("SUPPORTS"))
+        attackers = Counter(target for _, target in self.theory.pairs("ATTACKS"))
+        rows = []
+        for atom in self.theory.atoms:
+            place = self.part(atom.document_id).document.source, atom.start, atom.end
+            names = sorted({self._by_id[self.heads.get(id, id)].name for id in atom.entities})
+            claim = self.theory.restated.get(atom.id, atom.id)
+            standing = supporters[claim], attackers[claim], atom.strength
+            rows.append((atom.id, atom.role, atom.text, *place, names, claim, *standing))
         columns = "id role text document start end entities claim supporters attackers strength"
         return self._paged(table(rows, columns).astype({"strength": float}))
 
@@ -246,20 +246,24 @@ class Graph:
         """A row for each span that names an entity."""
         rows: dict[tuple[str, int, int, str], Sequence[Any]] = {}
         for part in self.parts:
-            document, index = part.document, {chunk.id: chunk.index for chunk in part.chunks}
+            document = part.document
+            index = {chunk.id: chunk.index for chunk in part.chunks}
             for m in part.mentions:
                 id = self.heads.get(m.entity_id, m.entity_id)
                 text = document.text[m.start : m.end]
                 row = (id, self._by_id[id].name, text, document.source, index[m.chunk_id], m.start, m.end)
                 rows.setdefault((document.id, m.start, m.end, id), row)
-        return self._paged(table(map(rows.get, sorted(rows)), "entity_id name text document chunk start end"))  # type: ignore[arg-type]
+        in_order = (rows[key] for key in sorted(rows))
+        return self._paged(table(in_order, "entity_id name text document chunk start end"))
 
     def _paged(self, spans: pd.DataFrame) -> pd.DataFrame:
         """With the `page` on which each span starts, which only a PDF has."""
         paged = {part.document.source: part.document for part in self.parts if part.document.pages}
-        places = zip(spans["document"], spans["start"], strict=True) if paged else ()
-        pages = [paged[source].page_at(start) if source in paged else None for source, start in places]
-        return spans.assign(page=pages or None).astype({"page": "Int64"})
+        pages = None
+        if paged:
+            places = zip(spans["document"], spans["start"], strict=True)
+            pages = [paged[source].page_at(start) if source in paged else None for source, start in places]
+        return spans.assign(page=pages).astype({"page": "Int64"})
 
     @cached_property
     def merges(self) -> pd.DataFrame:
@@ -287,11 +291,18 @@ class Graph:
 
     def to_networkx(self) -> nx.MultiDiGraph:
         """A node for each entity id, and an edge for each fact."""
-        return export.to_networkx(self)
+        return export.to_networkx(self.entities, self.triples)
 
     def export(self, path: str | os.PathLike[str]) -> Path:
-        """Write the graph as .json or .graphml, or its facts as .csv."""
-        return export.export(self, path)
+        """Write the graph to a file. If that fails, an older file of that name is kept.
+
+        Args:
+            path: Its suffix chooses the format: .json or .graphml, or .csv for the facts alone.
+        """
+        names = ["entities", "triples"]
+        if self.theory.phases:
+            names += ["atoms", "argument_links", "communities"]
+        return export.export({name: getattr(self, name) for name in names}, path)
 
     @property
     def failures(self) -> str:
@@ -300,15 +311,18 @@ class Graph:
         for part in self.parts:
             for index, reason in sorted(part.failed.items()):
                 chunks[part.document.source, reason].append(index)
+        if not chunks:
+            return ""
         said = [
-            f"chunk {', '.join(map(str, indexes[:8]))}{', ...' * (len(indexes) > 8)} of {source}: {reason}"
+            f"chunk {_first_few(indexes, 8, ', ')} of {source}: {reason}"
             for (source, reason), indexes in chunks.items()
         ]
-        count = f"{sum(map(len, chunks.values()))} of {sum(len(part.chunks) for part in self.parts)}"
-        return f"{count} chunks failed. {'; '.join(said[:3])}{'; ...' * (len(said) > 3)}" if said else ""
+        failed = sum(map(len, chunks.values()))
+        total = sum(len(part.chunks) for part in self.parts)
+        return f"{failed} of {total} chunks failed. {_first_few(said, 3, '; ')}"
 
     def checked(self, allow_partial: bool) -> Graph:
-        """This graph, unless a chunk failed: that is a `BuildError`, or a warning if it is allowed."""
+        """This graph, unless a chunk failed: that is a `BuildError`, or a warning with `allow_partial`."""
         check_failures(self.failures, allow_partial, self)
         return self
 
@@ -318,16 +332,24 @@ class Graph:
 
     @property
     def summary(self) -> str:
-        chunks, failed = (sum(len(getattr(p, name)) for p in self.parts) for name in ("chunks", "failed"))
+        """The graph's counts, in one line."""
         theory = self.theory
-        counts = {"inferred facts": theory.inferred, "atoms": theory.atoms, "communities": theory.communities}
-        more = ", ".join(f"{len(found)} {what}" for what, found in counts.items() if found)
-        return (
-            f"{len(self.joined_entities)} entities and {len(self.joined_triples)} facts"
-            f"{f' ({more})' * bool(more)} "
-            f"from {chunks} chunks{f' ({failed} failed)' if failed else ''}, read by {self.read_by}"
-            f"{f'; {len(self.skipped)} unreadable and skipped' * bool(self.skipped)}"
-        )
+        found = {"inferred facts": theory.inferred, "atoms": theory.atoms, "communities": theory.communities}
+        line = f"{len(self.joined_entities)} entities and {len(self.joined_triples)} facts"
+        if more := [f"{len(records)} {what}" for what, records in found.items() if records]:
+            line += f" ({', '.join(more)})"
+        line += f" from {sum(len(part.chunks) for part in self.parts)} chunks"
+        if failed := sum(len(part.failed) for part in self.parts):
+            line += f" ({failed} failed)"
+        line += f", read by {self.read_by}"
+        if self.skipped:
+            line += f"; {len(self.skipped)} unreadable and skipped"
+        return line
 
     def __repr__(self) -> str:
         return f"<Graph: {self.summary}>"
+
+
+def _first_few(items: Sequence[object], most: int, separator: str) -> str:
+    shown = [*items[:most], "..."] if len(items) > most else items
+    return separator.join(map(str, shown))

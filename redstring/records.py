@@ -34,24 +34,30 @@ def normalise(name: str) -> str:
 class Document:
     """A text and where it came from.
 
-    `source` identifies the document within its tenant: your own id, else `path`, else a hash of the text.
-    Storing a document replaces the stored one with the same source. A DataFrame's row never replaces one:
-    its `row_id` is unique only within its frame.
+    Args:
+        text: The whole text.
+        source: What identifies it within its tenant. By default `path`, or else a hash of the text.
+            Storing a document replaces the stored one with the same source.
+        tenant: A name that keeps a set of documents apart from others in a store.
+        path: The file that it was read from.
+        pages: The offset at which each page of a PDF begins.
+        row_id: Its id in a DataFrame. That is unique only within the frame, so a row replaces nothing.
 
-    >>> Document("Ada Lovelace wrote to Charles Babbage.", source="letter-1")
+    >>> rs.Document("Ada Lovelace wrote to Charles Babbage.", source="letter-1")
+    Document(source='letter-1', ...)
     """
 
     text: str = field(repr=False)
     source: str = ""
     tenant: str = DEFAULT_TENANT
     path: str = ""
-    pages: tuple[int, ...] = field(default=(), repr=False)  # the offset at which each page of a PDF begins
+    pages: tuple[int, ...] = field(default=(), repr=False)
     row_id: str = field(default="", repr=False, compare=False)
 
     def __post_init__(self) -> None:
         if not isinstance(self.text, str):
             raise InputError(f"a Document's text must be a str, not {type(self.text).__name__}")
-        source = self.path or self.digest if self.source in ("", None) else str(self.source)
+        source = (self.path or self.digest) if self.source in ("", None) else str(self.source)
         object.__setattr__(self, "source", source)
 
     @cached_property

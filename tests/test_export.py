@@ -7,11 +7,13 @@ import pandas as pd
 import pytest
 
 from redstring.errors import InputError
-from redstring.export import export, to_csv, to_networkx
+from redstring.export import to_csv
 from redstring.graph import DocumentGraph, Graph
 from redstring.records import Document, Triple
 
 from .store.graphs import AWKWARD, Corpus
+
+export, to_networkx = Graph.export, Graph.to_networkx
 
 
 def star(names):

@@ -34,7 +34,7 @@ class FunctionModel(Extractor):
 
     >>> def extract(text, carryover):
     ...     return {"entities": [(word, "other") for word in text.split() if word.istitle()], "facts": []}
-    >>> FunctionModel(extract, name="capitals")
+    >>> rs.FunctionModel(extract, name="capitals")
     FunctionModel(name='capitals')
     """
 

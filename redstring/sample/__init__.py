@@ -20,7 +20,10 @@ def document(characters: int | None = None) -> Document:
     The opening is a prefix of the whole text, so the key's offsets hold for it. It has a source of its own,
     so storing it does not replace the whole sample.
 
-    >>> document(6000).source
+    Args:
+        characters: The most to give. By default the whole sample.
+
+    >>> rs.sample.document(6000).source
     'opening of the sample (model-written fiction)'
     """
     text = _read("sample.txt")
@@ -40,6 +43,9 @@ def key() -> dict[str, Any]:
     - `relations`: `source`, `type`, `target`. Some are read across sentences or from a description.
     - `arguments`: `id`, `role` ("claim" or "premise") and `span`.
     - `argument_links`: `source`, `type` ("support" or "attack"), `target`.
+
+    >>> sorted(rs.sample.key()["entities"][0])
+    ['id', 'mentions', 'names', 'type']
     """
     return {**json.loads(_read("key.json")), "text": _read("sample.txt")}
 

@@ -1,0 +1,5 @@
+"""The `redstring` command."""
+
+from .commands import main
+
+__all__ = ["main"]

@@ -1,0 +1,205 @@
+"""The command line. Results go to standard output; progress and messages to standard error."""
+
+import functools
+import os
+import shlex
+import shutil
+import sys
+from collections.abc import Callable, Coroutine
+from pathlib import Path
+from time import perf_counter
+from typing import Any
+
+import click
+
+import redstring as rs
+
+from ..errors import BuildError, InputError, RedstringError
+from ..export import check_export, to_csv, write_whole
+from . import options
+from .options import take_embedder, take_model
+
+say = functools.partial(click.echo, err=True)
+
+
+def command(job: Callable[..., Coroutine[Any, Any, None]]) -> options.Command:
+    """Run an async command with only the options that were given, and turn our errors into one line."""
+
+    @functools.wraps(job)
+    def run(**given: Any) -> None:
+        import asyncio
+
+        try:
+            asyncio.run(job(**{name: value for name, value in given.items() if value is not None}))
+        except BuildError as error:
+            advice = "Run it again to ask for just those, or add --allow-partial to store what finished."
+            raise click.ClickException(f"{error}. {advice}") from error
+        except BrokenPipeError:
+            raise
+        except (RedstringError, OSError) as error:
+            raise click.ClickException(str(error)) from error
+
+    return run
+
+
+def _program() -> str:
+    """This command as the user can type it, whether or not its environment is active."""
+    found = shutil.which("redstring")
+    if sys.argv[0].endswith("__main__.py"):
+        return f"{shlex.quote(sys.executable)} -m redstring"
+    return "redstring" if found == sys.argv[0] else shlex.quote(os.path.relpath(sys.argv[0]))
+
+
+@click.group()
+@click.version_option(package_name="redstring-lab")
+def main() -> None:
+    """Turn long documents into a knowledge graph. Start with: redstring demo"""
+
+
+@main.command()
+@options.MODEL
+@options.out("redstring-demo")
+@command
+async def demo(out: Path, **given: Any) -> None:
+    """Draw a real model's drift from recorded runs, then build, store and draw a graph of the sample."""
+    from ..lab.demo import demo
+
+    model = take_model(given)
+    out.mkdir(parents=True, exist_ok=True)
+    await demo(model, out, say)
+    program = _program()
+    store = shlex.quote(str(out / "graph.db"))
+    facts = "MATCH (a:Entity)-[r:RELATES]->(b:Entity) RETURN a.name, r.predicate, b.name"
+    say("\nTry next:")
+    if (out / "graph.db").exists():
+        say(f'  {program} query "{facts}" --store {store}')
+    say(f"  {program} build YOUR_FILE.txt --export graph.json")
+    say(f"  {program} lab")
+
+
+@main.command()
+@options.extraction()
+@options.THEORY
+@options.STORE
+@options.EMBEDDER
+@click.option("--export", type=click.Path(), help="Also write a .json, .graphml or .csv file.")
+@click.option("--tenant", help="Keeps these documents apart from others in the store.")
+@click.option("--consolidate/--no-consolidate", default=True, help="Join the names that are one entity.")
+@click.option("--judge", is_flag=True, help="Let the model judge unclear pairs of names.")
+@click.option("--same", nargs=2, multiple=True, metavar="A B", help="Two names that are one entity.")
+@click.option("--different", nargs=2, multiple=True, metavar="A B", help="Two names that are not.")
+@click.option("--cache/--no-cache", default=True, help="Reuse finished calls.")
+@click.option("--allow-partial", is_flag=True, help="Store a document even if some chunks failed.")
+@command
+async def build(
+    paths: list[str], store: str, same: Any, different: Any, export: str = "", **given: Any
+) -> None:
+    """Build a graph from files, folders or globs, and store it. Unchanged documents are skipped."""
+    if export:
+        check_export(export)
+    given["model"] = take_model(given)
+    given["embedder"] = take_embedder(given)
+    given["overrides"] = rs.Overrides(same, different)
+    began = perf_counter()
+    if export:  # which needs the whole graph in memory
+        graph = await rs.build_graph(paths, store=store, **given)
+        report = graph.summary
+    else:
+        report = str(await rs.build_corpus(paths, store=store, **given))
+    summary, _, changes = report.partition("\n")
+    say(f"{summary}, in {perf_counter() - began:.1f} s.")
+    if changes:  # a graph's have been said, as a warning
+        say(changes)
+    say(f"Stored in {store.partition('?')[0]}.")
+    if export:
+        say(f"Exported to {graph.export(export)}.")
+
+
+@main.command()
+@options.extraction()
+@options.THEORY
+@options.PRICES
+@command
+async def plan(paths: list[str], **given: Any) -> None:
+    """Say what a build would take, without spending anything."""
+    click.echo(await rs.plan(paths, model=take_model(given), **given))
+
+
+@main.command()
+@options.extraction(several=True)
+@click.option("--repeats", type=int, help="Runs of each setting.  [default: 1]")
+@click.option("--gold", type=click.Path(), help="Labels to grade each run against.")
+@click.option("--time-cap", type=float, metavar="SECONDS", help="When to stop; 0 only states the cost.")
+@options.PRICES
+@options.out("redstring-sweep")
+@command
+async def sweep(paths: list[str], out: Path, **given: Any) -> None:
+    """Build under each combination of settings. Run it again to go on where it stopped."""
+    from ..lab.demo import draw_drift
+
+    model = take_model(given)
+    study = rs.Study(out)
+    grid: dict[str, Any] = {"chunk_size": [1500, 3000], "concurrency": [1, 8]} | given
+    try:
+        await rs.sweep(paths, model=model, study=study, **grid)
+    finally:
+        if study.rows:
+            draw_drift(study, out)
+            write_whole(out / "summary.csv", to_csv(study.summary).encode())
+            say(f"{out} holds {len(study.rows)} runs: see runs.csv, summary.csv and drift.png.")
+    for effect in study.effects.query("verdict == 'stands out'").itertuples():
+        say(f"{effect.measure} is highest at {effect.setting} {effect.highest_at} (p = {effect.p:.2g}).")
+    if partial := sum(bool(row["failed_chunks"]) for row in study.rows):
+        raise click.ClickException(f"{partial} runs had failed chunks: run it again to repeat just those")
+
+
+@main.command(context_settings={"ignore_unknown_options": True})
+@options.out("redstring-lessons")
+@click.option("--copy-only", is_flag=True, help="Do not start JupyterLab.")
+@click.argument("jupyter_options", nargs=-1, type=click.UNPROCESSED)
+def lab(out: Path, copy_only: bool, jupyter_options: list[str]) -> None:
+    """Copy the lessons here, keeping any that you have changed, and open them in JupyterLab."""
+    from ..lab.lessons import copy_lessons
+
+    try:
+        first = copy_lessons(out)
+    except RedstringError as error:
+        raise click.ClickException(str(error)) from error
+    say(f"The lessons are in {out}.")
+    if not copy_only:
+        from jupyterlab.labapp import main as start
+
+        opening = f"--LabApp.default_url=/lab/tree/{first.name}"
+        start([f"--ServerApp.root_dir={out.resolve()}", opening, *jupyter_options])
+
+
+@main.command()
+@click.argument("cypher")
+@options.STORE
+@click.option("--write", is_flag=True, help="Let the query change the store, or write files.")
+@command
+async def query(cypher: str, store: str, write: bool) -> None:
+    """Run Cypher on a stored graph, and print CSV. It only reads, unless you add --write."""
+    from ..store.read_only import ReadOnly
+
+    async with rs.open_store(store, create=False, read_only=not write) as opened:
+        try:
+            rows = await opened.query(cypher)
+        except ReadOnly as error:
+            raise InputError("this is not one query that only reads: add --write to run it") from error
+        click.echo(to_csv(rows).encode(), nl=False)
+
+
+@main.command()
+@click.argument("text")
+@options.STORE
+@options.EMBEDDER
+@click.option("--limit", default=10, show_default=True)
+@click.option("--tenant")
+@command
+async def search(text: str, store: str, **given: Any) -> None:
+    """Find the stored chunks and entities nearest to a text, and print CSV."""
+    embedder = take_embedder(given) or rs.EmbeddingModel()
+    await embedder.connect()
+    async with rs.open_store(store, create=False) as opened:
+        click.echo(to_csv(await opened.search(text, embedder, **given)).encode(), nl=False)
