@@ -5,7 +5,8 @@
 - `json_lines(path)`: each line's number and value. `to_csv(frame)`: a table that is safe in a spreadsheet.
 - `write_whole(path, content)`: write a file all at once or not at all. `cache_home()`: our cache folder.
 - `require_count(name, value)`: raise `InputError` unless a value is a whole number of at least one.
-- `listening(progress, total)`: the bar or the function that a `progress=` argument asks for.
+- `Tracker(progress)`: the bar or the function that a `progress=` argument asks for.
+- `explains_settings`: a decorator that adds the help of each setting that a function takes.
 - `AnyModel`, `Sources` and `Listener`: the types of `model=`, `sources` and `progress=`.
 """
 
@@ -14,13 +15,14 @@ from .export import to_csv, write_whole
 from .extraction.extractor import AnyModel
 from .models.cache import cache_home
 from .models.fingerprint import fingerprint
-from .progress import Listener, listening
+from .progress import Listener, Tracker
 from .records import make_id, normalise
+from .settings import explains_settings
 from .text.reading import Sources
 from .text.tables import json_lines
 from .text.tidying import tidy
 
 __all__ = [
-    "AnyModel", "Listener", "Sources", "cache_home", "fingerprint", "json_lines", "listening", "make_id",
-    "normalise", "require_count", "tidy", "to_csv", "write_whole",
+    "AnyModel", "Listener", "Sources", "Tracker", "cache_home", "explains_settings", "fingerprint",
+    "json_lines", "make_id", "normalise", "require_count", "tidy", "to_csv", "write_whole",
 ]  # fmt: skip

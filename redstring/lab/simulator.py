@@ -133,17 +133,18 @@ class Simulator:
         if slots is not None:
             require_count("slots", slots)
         slots = slots or self.slots
-        if settings.get("concurrency") == "auto":
-            settings["concurrency"] = slots or 8
-        chosen = Settings.from_keywords(settings)
-        chunks = plan_chunks(read_documents(sources), chosen)
+        chosen = Settings(**settings).resolved(slots or 8)
+        # In order of what they wait for, so that several documents fill each other's idle slots.
+        chunks = sorted(plan_chunks(read_documents(sources), chosen))
         characters = np.array([chunk.characters for chunk in chunks])
         work = (self.call_seconds + self.character_seconds * characters) * (1 + chosen.gleaning)
         random = np.random.default_rng(0)
         timelines = []
         for _ in range(max(1, SIMULATED_CALLS // len(chunks))):
             luck = np.resize(random.permutation(self.scatter), len(chunks))
-            timelines.append(simulate(chunks, (work * luck).tolist(), chosen.concurrency, slots, self.slowdown))
+            timelines.append(
+                simulate(chunks, (work * luck).tolist(), chosen.concurrency, slots, self.slowdown)
+            )
         walls = np.array([max(call.end for call in calls) for calls in timelines])
         seconds = float(walls.mean())
         typical = timelines[abs(walls - seconds).argmin()]

@@ -1,10 +1,8 @@
 """Building the same documents under several settings, to compare them."""
 
 import asyncio
-import json
 import logging
 import os
-import random
 import shutil
 import sys
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -131,7 +129,12 @@ async def sweep(
     kept = study if isinstance(study, Study) else await asyncio.to_thread(Study, study or unfinished)
     for job in jobs.values():
         kept.given[job.about["other_settings"]] = job.others
-        kept.makers[origin(job.about)] = {"model": job.model, "gold": golds, "measures": measures, **job.named}
+        kept.makers[origin(job.about)] = {
+            "model": job.model,
+            "gold": golds,
+            "measures": measures,
+            **job.named,
+        }
 
     async def score(runs: Iterable[Run]) -> None:
         if golds or measures:

@@ -67,7 +67,11 @@ def stretch(served: int, slowdown: float) -> float:
 
 
 def simulate(
-    chunks: Sequence[PlannedChunk], work: Sequence[float], concurrency: int, slots: int | None, slowdown: float
+    chunks: Sequence[PlannedChunk],
+    work: Sequence[float],
+    concurrency: int,
+    slots: int | None,
+    slowdown: float,
 ) -> list[Timing]:
     """The calls of a build whose chunks would each take these seconds of `work` alone.
 

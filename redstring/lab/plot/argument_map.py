@@ -59,7 +59,9 @@ def arguments_data(graph: Graph, limit: int = 14) -> pd.DataFrame:
         if claim not in columns and len(columns) + needed <= limit:
             columns[claim] = 0
             place(claim)
-    table = [(id, atoms[id].role, atoms[id].text, atoms[id].strength, columns[id], rows[id]) for id in columns]
+    table = [
+        (id, atoms[id].role, atoms[id].text, atoms[id].strength, columns[id], rows[id]) for id in columns
+    ]
     data = pd.DataFrame(table, columns=["id", "role", "text", "strength", "column", "row"])
     return data.astype({"strength": float})
 
