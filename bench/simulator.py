@@ -27,7 +27,31 @@ def run(options: argparse.Namespace) -> dict:
         raise rs.InputError(f"{options.data / ARTICLE} is not the text of any undisturbed recorded run")
     study = last_setup(recorded.select(carryover="recent"))
     one_slot = timed.select(model=study.rows[0]["model"], documents=documents_hash([opening_of(article)]))
-    return {**local(study, article, one_slot), **published(article), **redraw(study, article, options)}
+    figures = local(study, article, one_slot) | left_out(study, article) | published(article)
+    return figures | redraw(study, article, options)
+
+
+def left_out(study: rs.Study, article: rs.Document) -> dict:
+    """Each setting's runs are predicted from the whole runs of the other settings, as the Tuner does."""
+    rows = []
+    for row in study.rows:
+        setting = {name: row[name] for name in ("chunk_size", "concurrency")}
+        others = where(study, lambda other, setting=setting: not setting.items() <= other.items())
+        found = rs.Simulator.fit(others).predict(article, **setting)
+        wall = row["wall_seconds"]
+        errors = {
+            "error": abs(found.seconds / wall - 1),
+            "baseline": abs(others.runs["wall_seconds"].median() / wall - 1),
+            "in_band": found.low <= wall <= found.high,
+        }
+        rows.append(setting | {"wall": wall, "predicted": found.seconds} | errors)
+    table = pd.DataFrame(rows)
+    show("Recorded runs, each setting left out of the fit", table)
+    return {
+        "left_out_error": table["error"].median(),
+        "left_out_baseline_error": table["baseline"].median(),
+        "left_out_in_band": table["in_band"].mean(),
+    }
 
 
 def tens(study: rs.Study) -> Iterator[tuple[str, list, float]]:
@@ -92,11 +116,7 @@ def published(article: rs.Document) -> dict:
 
     def predicted(numbers, row: dict) -> float:
         settings = {name: int(row[name]) for name in ("chunk_size", "concurrency", "slots")}
-        return (
-            rs.Simulator(0, 0, numbers[0], numbers[2], reply_power=numbers[1])
-            .predict(article, **settings)
-            .seconds
-        )
+        return rs.Simulator(*numbers).predict(article, **settings).seconds
 
     for row in rows:
         others = [other for other in rows if other is not row]
@@ -104,9 +124,9 @@ def published(article: rs.Document) -> dict:
             lambda numbers, others=others: [
                 np.log(predicted(numbers, r) / r["wall_seconds"]) for r in others
             ],
-            [1, 0.5, 0.3],
+            [10, 0.005, 0.3],
             bounds=(0, np.inf),
-            x_scale=[1, 0.5, 0.3],
+            x_scale=[10, 0.005, 0.3],
             ftol=1e-4,
         )
         row["predicted"] = predicted(fit.x, row)

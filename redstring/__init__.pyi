@@ -30,7 +30,7 @@ from .models.endpoint import Endpoint as Endpoint
 from .models.local import LocalModel as LocalModel
 from .overrides import Overrides as Overrides
 from .planning import Plan as Plan, PlannedChunk as PlannedChunk, plan as plan, plan_chunks as plan_chunks
-from .records import Document as Document
+from .records import Document as Document, Triple as Triple
 from .settings import Settings as Settings
 from .store import GraphWriter as GraphWriter, open_store as open_store
 from .text.reading import read_documents as read_documents

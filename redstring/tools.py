@@ -4,6 +4,7 @@
 - `normalise(name)`: the form under which two spellings are one name. `tidy(text)`: a text as a file gives it.
 - `json_lines(path)`: each line's number and value. `to_csv(frame)`: a table that is safe in a spreadsheet.
 - `write_whole(path, content)`: write a file all at once or not at all. `cache_home()`: our cache folder.
+- `estimate_tokens(text)`: about how many tokens a model would count.
 - `require_count(name, value)`: raise `InputError` unless a value is a whole number of at least one.
 - `Tracker(progress)`: the bar or the function that a `progress=` argument asks for.
 - `explains_settings`: a decorator that adds the help of each setting that a function takes.
@@ -13,6 +14,7 @@
 from .errors import require_count
 from .export import to_csv, write_whole
 from .extraction.extractor import AnyModel
+from .models.base import estimate_tokens
 from .models.cache import cache_home
 from .models.fingerprint import fingerprint
 from .progress import Listener, Tracker
@@ -23,6 +25,6 @@ from .text.tables import json_lines
 from .text.tidying import tidy
 
 __all__ = [
-    "AnyModel", "Listener", "Sources", "Tracker", "cache_home", "explains_settings", "fingerprint",
-    "json_lines", "make_id", "normalise", "require_count", "tidy", "to_csv", "write_whole",
+    "AnyModel", "Listener", "Sources", "Tracker", "cache_home", "estimate_tokens", "explains_settings",
+    "fingerprint", "json_lines", "make_id", "normalise", "require_count", "tidy", "to_csv", "write_whole",
 ]  # fmt: skip

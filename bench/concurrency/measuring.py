@@ -14,9 +14,7 @@ import redstring as rs
 from redstring.extraction.prompt import system_prompt
 from redstring.models.base import Session
 from redstring.records import make_id
-from redstring.settings import Settings
 from redstring.tasks import together
-from redstring.text.reading import read_documents
 
 from . import keeping
 
@@ -64,7 +62,7 @@ def read_article(given: str | None, data: Path, saved: Path) -> rs.Document:
         saved.parent.mkdir(parents=True, exist_ok=True)
         saved.write_text(text, encoding="utf-8")
     return rs.Document(
-        read_documents(saved if given in (None, "wikipedia") else given)[0].text, source="article"
+        rs.read_documents(saved if given in (None, "wikipedia") else given)[0].text, source="article"
     )
 
 
@@ -83,7 +81,7 @@ def opening_of(article: rs.Document) -> rs.Document:
 
 def record(options: argparse.Namespace, study: rs.Study) -> None:
     """Mark the runs that have just ended, and keep them. `prompt_id` shows any change of prompt."""
-    prompt_id = make_id(system_prompt(Settings()))[:8]
+    prompt_id = make_id(system_prompt(rs.Settings()))[:8]
     for run in [run for run in study.records if "prompt_id" not in run.row]:
         run = replace(run, row=run.row | {"disturbed": options.disturbed, "prompt_id": prompt_id})
         study.add(run)

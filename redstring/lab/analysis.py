@@ -113,7 +113,7 @@ def _effect(runs: pd.DataFrame, axis: str, measure: str) -> tuple[Any, Any, floa
     blocks = pd.get_dummies(runs["block"], dtype=float)
     levels = pd.get_dummies(runs["level"], dtype=float)
     both = np.hstack([blocks, levels])
-    shifts = np.linalg.lstsq(both, runs[measure])[0][blocks.shape[1] :]
+    shifts = np.linalg.lstsq(both, runs[measure])[0][blocks.shape[1] :].round(10)  # equal levels tie
     names = runs.groupby("level")[axis].first().tolist()
     difference = np.ptp(shifts)
     found = names[shifts.argmin()], names[shifts.argmax()], difference

@@ -105,7 +105,7 @@ def _levels(axis: str, given: Any) -> list[tuple[str, Any]]:
 
 async def _described(model: Any) -> dict[str, Any]:
     """The columns that say what a run was made on. A language model's server is asked."""
-    if hasattr(model, "session"):
+    if getattr(model, "session", None):
         async with model.session() as session:
             server = session.server
     else:

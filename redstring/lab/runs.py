@@ -9,7 +9,7 @@ from statistics import fmean
 from typing import Any
 
 from redstring import Document, Graph, Plan
-from redstring.tools import make_id, normalise
+from redstring.tools import estimate_tokens, make_id, normalise
 
 from .drift import variant_pairs
 from .grading import ratio
@@ -19,7 +19,6 @@ AXES = ["chunk_size", "concurrency", "schedule", "carryover", "carryover_size", 
 WRITTEN = ["prompt", "chunker"]  # axes whose column has a name, and `other_settings` what it stands for
 CIRCUMSTANCES = ["other_settings", "documents", "version", "setup"]
 SETTING = CIRCUMSTANCES + AXES  # runs are repeats if they agree in all of these
-CHARACTERS_A_TOKEN = 3.8
 
 
 @dataclass(frozen=True)
@@ -99,11 +98,11 @@ def _first_entity(graph: Graph) -> float:
 
 def _tokens(calls: Sequence[tuple[int | None, str]], looped: int) -> int:
     """The server's counts. A call that was stopped has none, and is estimated at the rate of the others."""
-    characters = sum(len(text) for _, text in calls)
-    counted = sum(len(text) for count, text in calls if count)
-    if counted:
-        return round(sum(count or 0 for count, _ in calls) * characters / counted)
-    return round(characters / CHARACTERS_A_TOKEN) if looped else 0
+    estimate = sum(estimate_tokens(text) for _, text in calls)
+    estimate_of_counted = sum(estimate_tokens(text) for count, text in calls if count)
+    if estimate_of_counted:
+        return round(sum(count or 0 for count, _ in calls) * estimate / estimate_of_counted)
+    return estimate if looped else 0
 
 
 def _coverage(graph: Graph, plan: Plan) -> float:

@@ -21,8 +21,8 @@ from .sweep import sweep
 from .timelines import Prediction, Timing, simulate, stretch, timings
 
 USUAL_SLOWDOWN = 0.24  # a published figure for llama.cpp on one GPU, used until calls have overlapped
+SLOWDOWNS = [n / 50 for n in range(61)]  # those that a fit tries
 SIMULATED_CALLS = 300  # a short build is drawn again and again, up to about this many calls
-ANSWERED = ("ok", "looped", "cut off")
 
 
 @dataclass(frozen=True)
@@ -98,28 +98,33 @@ class Simulator:
             groups: Each holds all that the server was doing at the time.
             slots: How many calls the server serves at once, or None for any number.
         """
-        sizes = []
+        calls = []
         companies = []
         for group in groups:
             for call, company in zip(group, _companies(group, slots), strict=True):
-                if call.outcome in ANSWERED and company.total():
-                    sizes.append((1, call.characters))
+                if call.reply and company.total():
+                    calls.append(call)
                     companies.append(company)
-        if len(sizes) < 2:
+        if len(calls) < 2:
             raise InputError("a simulator needs at least two calls that were answered, and not by the cache")
         crowds = np.arange(1, max(map(max, companies)) + 1)
         seconds = np.array([[company[crowd] for crowd in crowds] for company in companies])
-        is_measured = bool(np.ptp(seconds @ crowds / seconds.sum(axis=1)) > 0.5)
+        tokens = np.array([(1, call.prompt, call.reply) for call in calls])
 
-        # Each slowdown says how long the calls would have taken alone. The best makes that follow their size.
-        fits = []
-        for slowdown in np.linspace(0, 1.2, 61).tolist() if is_measured else [USUAL_SLOWDOWN]:
-            alone = seconds @ (1 / stretch(crowds, slowdown))
-            costs, misfit = nnls(sizes, alone / alone.mean())
-            costs *= alone.mean()
-            fits.append((misfit, slowdown, costs, alone / (sizes @ costs)))
-        _, slowdown, costs, scatter = min(fits, key=lambda fit: fit[0])
-        call_seconds, character_seconds = costs.tolist()
+        def alone(slowdown: float) -> np.ndarray:
+            return seconds @ (1 / stretch(crowds, slowdown))
+
+        def misfit(slowdown: float) -> float:
+            """How far the times alone are from following what each call really read and wrote."""
+            return nnls(tokens / alone(slowdown)[:, None], np.ones(len(calls)))[1]
+
+        mean_crowds = seconds @ crowds / seconds.sum(axis=1)
+        is_measured = bool(np.ptp(mean_crowds) > 0.5)
+        slowdown = min(SLOWDOWNS, key=misfit) if is_measured else USUAL_SLOWDOWN
+        # Before a call is made, only the length of its chunk is known.
+        lengths = np.array([(1, call.characters) for call in calls])
+        call_seconds, character_seconds = nnls(lengths, alone(slowdown))[0].tolist()
+        scatter = alone(slowdown) / (lengths @ (call_seconds, character_seconds))
         return cls(call_seconds, character_seconds, slowdown, slots, scatter / scatter.mean(), is_measured)
 
     def predict(self, sources: Sources, *, slots: int | None = None, **settings: Any) -> Prediction:

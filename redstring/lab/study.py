@@ -19,9 +19,10 @@ from redstring import Graph, InputError
 from redstring.tools import to_csv, write_whole
 
 from . import analysis
-from .runs import AXES, CHARACTERS_A_TOKEN, Run
+from .runs import AXES, Run
 
 FORMAT = 2  # format 1 lacks only fields that have defaults, so it is read as it is
+CHARACTERS_A_TOKEN = 3.8
 OBJECTS = ("overrides", "limiter", "embedder", "cluster")  # a row only describes these
 
 
@@ -207,5 +208,5 @@ def _restored(run: Run) -> Run:
             tokens = call.expected_prompt - 144
             if row["carryover"] != "none" and call.chunk >= row["concurrency"]:
                 tokens -= 8 * row["carryover_size"]
-            call.characters = min(row["chunk_size"], round(tokens * CHARACTERS_A_TOKEN))
+            call.characters = min(row["chunk_size"], max(1, round(tokens * CHARACTERS_A_TOKEN)))
     return replace(run, row=row)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from redstring import Call, Graph, PlannedChunk, Settings
+from redstring.tools import estimate_tokens
 
 
 @dataclass
@@ -17,9 +18,9 @@ class Timing:
     end: float
     outcome: str = "ok"
     characters: int = 0  # of the chunk
-    # Estimated tokens, which earlier versions saved in place of `characters`.
-    prompt: int = 0
-    reply: int = 0
+    prompt: int = 0  # estimated tokens, of what was sent
+    reply: int = 0  # and of what came back
+    # Earlier versions saved these in place of `characters`.
     expected_prompt: int = 0
     expected_reply: int = 0
 
@@ -51,7 +52,8 @@ def timings(graph: Graph) -> list[Timing]:
         if not call.cached and call.chunk is not None and call.kind in ("extract", "glean"):
             served = call.start + server_wait(call)
             characters = len(chunks[call.document][call.chunk].text)
-            found.append(Timing(call.chunk, call.start, served, call.end, call.outcome, characters))
+            sizes = characters, estimate_tokens(call.system + call.prompt), estimate_tokens(call.reply)
+            found.append(Timing(call.chunk, call.start, served, call.end, call.outcome, *sizes))
     return found
 
 

@@ -70,6 +70,7 @@ def test_ten_calls_give_back_the_server_that_made_them(slots):
     server = rs.Simulator(2, 0.03, 0.4, slots)
     texts = [rs.Document("x" * (400 + 137 * n), str(n)) for n in range(10)]
     groups = [server.predict(texts[:2]).calls, server.predict(texts[2:], concurrency=slots).calls]
+    groups = [[replace(call, reply=call.characters) for call in group] for group in groups]
     fitted = rs.Simulator.from_calls(groups, slots)
     found = fitted.call_seconds, fitted.character_seconds, fitted.slowdown
     assert found == pytest.approx((2, 0.03, 0.4), rel=0.01)

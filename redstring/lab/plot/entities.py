@@ -32,7 +32,7 @@ def type_styles(types: Iterable[str]) -> dict[str, dict[str, Any]]:
 
 
 def best_connected(graph: Graph, limit: int, colour: str, level: int) -> nx.MultiDiGraph:
-    """The entities with the most facts. Each has a `group`, its type or community, and that group's `look`."""
+    """The entities with the most facts, each with its `group` (a type or community) and `look`."""
     require_count("limit", limit)
     whole = graph.to_networkx()
     ranked = sorted(whole, key=whole.degree, reverse=True)[:limit]

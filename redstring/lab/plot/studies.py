@@ -82,7 +82,7 @@ def _lines(ax: Axes, data: pd.DataFrame, x: str, y: str, dashes: str = "-") -> N
     place_of = dict(zip(ticks, places, strict=True))
     margins = data.get(f"{y}_margin", pd.Series(math.nan, data.index))
     # Series sit a little apart, so that their intervals show.
-    gap = 0.012 * (places.max() - places.min() or 1) if data["runs"].max() > 1 else 0
+    gap = 0.012 * (places.max() - places.min() or 1) if margins.any() else 0
     looks = styles(data["series"])
     for n, (series, look) in enumerate(looks.items()):
         line = data[data["series"] == series]
