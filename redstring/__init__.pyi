@@ -33,5 +33,5 @@ from .planning import Plan as Plan, PlannedChunk as PlannedChunk, plan as plan, 
 from .records import Document as Document, Triple as Triple
 from .settings import Settings as Settings
 from .store import GraphWriter as GraphWriter, open_store as open_store
-from .text.reading import read_documents as read_documents
 from .theory.strengths import argument_strengths as argument_strengths
+from .tools import read_documents as read_documents

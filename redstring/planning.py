@@ -139,7 +139,7 @@ def _estimate(
     # The first wave is the chunks that wait for none, in as many documents as are read at once.
     begun = parts[: settings.concurrency]
     first_wave = sum(not waits_for(chunk.index, settings) for part in begun for chunk in part.chunks)
-    limits = [settings.concurrency, server.slots, settings.limiter and settings.limiter.limit]
+    limits = [settings.concurrency, server.slots, settings.limiter.limit if settings.limiter else None]
     lengths = [len(chunk.text) for chunk in chunks]
     return Plan(
         server.name,

@@ -18,13 +18,28 @@ from .models.base import estimate_tokens
 from .models.cache import cache_home
 from .models.fingerprint import fingerprint
 from .progress import Listener, Tracker
-from .records import make_id, normalise
+from .records import Document, make_id, normalise
 from .settings import explains_settings
-from .text.reading import Sources
+from .text.reading import Sources, stream_documents
 from .text.tables import json_lines
 from .text.tidying import tidy
 
 __all__ = [
     "AnyModel", "Listener", "Sources", "Tracker", "cache_home", "estimate_tokens", "explains_settings",
-    "fingerprint", "json_lines", "make_id", "normalise", "require_count", "tidy", "to_csv", "write_whole",
+    "fingerprint", "json_lines", "make_id", "normalise", "read_documents", "require_count", "tidy", "to_csv",
+    "write_whole",
 ]  # fmt: skip
+
+
+def read_documents(sources: Sources) -> list[Document]:
+    """The documents that a build would read, so that you can look at them or choose among them.
+
+    Args:
+        sources: Files, folders, globs, DataFrames or `Document`s.
+
+    >>> import pathlib
+    >>> _ = pathlib.Path("note.txt").write_text("Ada Lovelace wrote to Charles Babbage.")
+    >>> [document.text for document in rs.read_documents("note.txt")]
+    ['Ada Lovelace wrote to Charles Babbage.']
+    """
+    return list(stream_documents(sources))

@@ -91,7 +91,8 @@ def _levels(axis: str, given: Any) -> list[tuple[str, Any]]:
     if isinstance(given, Mapping) and axis in ("carryover", *WRITTEN):
         levels = [(str(name), value) for name, value in given.items()]
     else:
-        for value in [None] if given is None else always_iterable(given):
+        values: Any = [None] if given is None else always_iterable(given)
+        for value in values:
             if callable(value):
                 levels.append((getattr(value, "__name__", "your own"), value))
             elif axis == "prompt" and value:

@@ -18,7 +18,7 @@ from .timelines import Timing, server_wait, timings
 AXES = ["chunk_size", "concurrency", "schedule", "carryover", "carryover_size", "gleaning", "replies"]
 WRITTEN = ["prompt", "chunker"]  # axes whose column has a name, and `other_settings` what it stands for
 CIRCUMSTANCES = ["other_settings", "documents", "version", "setup"]
-SETTING = CIRCUMSTANCES + AXES  # runs are repeats if they agree in all of these
+SETTING: list[str] = CIRCUMSTANCES + AXES  # runs are repeats if they agree in all of these
 
 
 @dataclass(frozen=True)

@@ -62,7 +62,7 @@ class Simulator:
             settings: Other keywords of `sweep`.
         """
         documents = await asyncio.to_thread(read_documents, sources)
-        passages = []
+        passages: list[Document] = []
         for size in (chunk_size, chunk_size // 2):
             chunks = plan_chunks(documents, Settings(chunk_size=size, overlap=0))
             for n in range(5):
@@ -108,7 +108,7 @@ class Simulator:
         if len(calls) < 2:
             raise InputError("a simulator needs at least two calls that were answered, and not by the cache")
         crowds = np.arange(1, max(map(max, companies)) + 1)
-        seconds = np.array([[company[crowd] for crowd in crowds] for company in companies])
+        seconds = np.array([[company[crowd] for crowd in crowds.tolist()] for company in companies])
         tokens = np.array([(1, call.prompt, call.reply) for call in calls])
 
         def alone(slowdown: float) -> np.ndarray:

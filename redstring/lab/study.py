@@ -202,7 +202,7 @@ def _restored(run: Run) -> Run:
     Earlier versions saved the expected tokens of the prompt instead: those of the chunk, 144 of
     instructions, and after the first batch 8 for each name that could be carried over.
     """
-    row = {name: math.nan if value is None else value for name, value in run.row.items()}
+    row: dict[str, Any] = {name: math.nan if value is None else value for name, value in run.row.items()}
     for call in run.calls:
         if not call.characters:
             tokens = call.expected_prompt - 144

@@ -187,7 +187,7 @@ async def _run(job: Job, documents: Sources, tell: Listener) -> Run:
     graph = await build_graph(
         documents,
         model=job.model,
-        repeat=about["repeat"],
+        repeat=job.about["repeat"],
         cache=None,
         allow_partial=True,
         progress=tell,

@@ -3,6 +3,7 @@
 from collections import deque
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from redstring import Call, Graph, PlannedChunk, Settings
 from redstring.tools import estimate_tokens
@@ -63,8 +64,8 @@ def server_wait(call: Call) -> float:
     return max(0, call.end - call.start - worked) if worked else 0
 
 
-def stretch(served: int, slowdown: float) -> float:
-    """How many times as long a call takes while so many are being served."""
+def stretch(served: Any, slowdown: float) -> Any:
+    """How many times as long a call takes while so many are being served. `served` may be an array."""
     return 1 + slowdown * (served - 1)
 
 
@@ -97,12 +98,10 @@ def simulate(
         served = list(in_flight)[:slots]
         step = min(left[chunk] for chunk in served)
         now += step * stretch(len(served), slowdown)
-        for chunk, call in list(in_flight.items()):
-            call.end = now
-            if chunk not in served:
-                call.served = now
-            elif left[chunk] > step:
-                left[chunk] -= step
-            else:
-                del in_flight[chunk]
+        for queued in list(in_flight.values())[len(served) :]:
+            queued.served = now
+        for chunk in served:
+            left[chunk] -= step
+            if left[chunk] <= 0:
+                in_flight.pop(chunk).end = now
     return calls

@@ -14,7 +14,7 @@ from redstring.tools import require_count
 
 from .style import BLUE, RED, axes, finish, plain
 
-STANCES = {"ATTACKS": {"color": RED, "ls": "--"}, "SUPPORTS": {"color": BLUE, "ls": "-"}}
+STANCES: dict[str, Any] = {"ATTACKS": {"color": RED, "ls": "--"}, "SUPPORTS": {"color": BLUE, "ls": "-"}}
 FILLS = {"hypothesis": "#FBEBC8", "evidence": "#EEEEEE"}
 LAST_COLUMN = 2
 LINE = 46  # characters in a line of a box

@@ -87,7 +87,9 @@ def graph(
     halo = [withStroke(linewidth=2.5, foreground="white")]
     unlisted = {group: fill(plain(group, 60), 24) for _, group in network.nodes(data="group")}
     for id, node in network.nodes.items():
-        ax.scatter(*at[id], s=160, label=unlisted.pop(node["group"], None), zorder=3, **node["look"])
+        ax.scatter(
+            at[id][0], at[id][1], 160, label=unlisted.pop(node["group"], None), zorder=3, **node["look"]
+        )
         name = fill(plain(node["name"], 45), 16, break_long_words=False)
         label = ax.annotate(name, at[id], (0, 10), textcoords="offset points", ha="center")
         label.set(size=9, weight="bold", path_effects=halo, zorder=4)

@@ -1,6 +1,7 @@
 """Plots that compare the settings of a study. Runs with failed chunks are left out, and the title says so."""
 
 import math
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -136,7 +137,7 @@ def drift(study: Study, x: str = "chunk_size", ax: Axes | None = None) -> Axes:
     """
     data = _drift_per_entity(study, x)
     ax = axes(ax, 8.5, 4.6)
-    dashes = dict(zip(DRIFT, ("-", ":", "--"), strict=True))
+    dashes: dict[str, Any] = dict(zip(DRIFT, ("-", ":", "--"), strict=True))
     for column in DRIFT:
         _lines(ax, data, x, column, dashes[column])
     for column, name in DRIFT.items():
@@ -215,7 +216,7 @@ def heatmap(
     grid = data.pivot(index=["series", y], columns=x, values=value)
     ax = axes(ax, 7, 4.2)
     if grid.size:
-        image = ax.imshow(grid, cmap="cividis", aspect="auto", origin="lower")
+        image: Any = ax.imshow(grid, cmap="cividis", aspect="auto", origin="lower")
         ax.figure.colorbar(image, ax=ax, label=_unit(value))
         for (row, column), cell in np.ndenumerate(grid):
             if not math.isnan(cell):
