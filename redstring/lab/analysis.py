@@ -22,7 +22,9 @@ COUNTS = ["entities_extracted", "entities", "facts", "coverage", "drift_extracte
 GRADES = ["entity_f1", "pair_f1", "extra_nodes", "wrong_merges"]
 TESTED = ["wall_seconds", "drift_extracted", "drift", "entities", "facts", "coverage"]
 LABELS = ["model", "slots", "source", *SETTING, *WRITTEN]
+# The columns that the tables here and the plots add, which no measure of the user's may be called.
 RESERVED = [*WRITTEN, *GRADES, "runs", "stability", "series", "names", "result", "setting", "level", "block"]
+RESERVED += ["content", "enough", "best"]
 POOL = ["setup", "documents", "replies"]  # settings that agree in these share one estimate of noise
 SIGNIFICANT = 0.05
 
