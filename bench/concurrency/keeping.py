@@ -9,7 +9,7 @@ import pandas as pd
 
 import redstring as rs
 from redstring.export import write_whole
-from redstring.lab.runs import Run
+from redstring.lab.runs import MeasuredRun
 
 from ..excerpts import without_excerpts
 
@@ -25,12 +25,12 @@ def exchange(study: rs.Study, folder: Path) -> None:
         study.add(*runs)
 
 
-def newer(study: rs.Study, other: rs.Study) -> list[Run]:
+def newer(study: rs.Study, other: rs.Study) -> list[MeasuredRun]:
     started = {run.key: run.row["started"] for run in other.records}
     return [run for run in study.records if run.row["started"] > started.get(run.key, "")]
 
 
-def keep(run: Run, folder: Path) -> None:
+def keep(run: MeasuredRun, folder: Path) -> None:
     """The row is written last, so that a run that the folder lists has its replies and names there."""
     if run.graph:
         write_whole(folder / "replies" / f"{run.key}.jsonl.gz", gzip.compress(replies(run.graph), mtime=0))

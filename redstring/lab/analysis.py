@@ -15,7 +15,7 @@ from scipy.special import fdtrc, stdtrit
 
 from redstring import InputError
 
-from .runs import AXES, SETTING, WRITTEN, Run
+from .runs import AXES, SETTING, WRITTEN, MeasuredRun
 
 TIMES = ["wall_seconds", "first_entity_seconds", "overlap", "queue_seconds"]
 COUNTS = ["entities_extracted", "entities", "facts", "coverage", "drift_extracted", "drift", "merges"]
@@ -29,11 +29,11 @@ POOL = ["setup", "documents", "replies"]  # settings that agree in these share o
 SIGNIFICANT = 0.05
 
 
-def own_measures(records: Sequence[Run]) -> list[str]:
+def own_measures(records: Sequence[MeasuredRun]) -> list[str]:
     return list(dict.fromkeys(name for run in records for name in run.measures))
 
 
-def whole_runs(records: Sequence[Run], measures: list[str]) -> pd.DataFrame:
+def whole_runs(records: Sequence[MeasuredRun], measures: list[str]) -> pd.DataFrame:
     """The labels and measures of each run. Its repeats have its `setting`, and equal graphs its `result`."""
     rows = []
     for run in records:
@@ -51,7 +51,7 @@ def _is_noisy(runs: pd.DataFrame, measure: str) -> pd.Series:
     return (repeats["result"].transform("nunique") > 1) | (repeats[measure].transform("nunique") > 1)
 
 
-def summary(records: Sequence[Run]) -> pd.DataFrame:
+def summary(records: Sequence[MeasuredRun]) -> pd.DataFrame:
     """Two or three repeats say little about noise, so the settings of a pool share one relative spread."""
     grades = [name for name in GRADES if any(name in run.row for run in records)]
     measures = TIMES + COUNTS + grades + own_measures(records)
@@ -80,7 +80,7 @@ def _stability(repeats: pd.Series) -> float:
     return len(anywhere.intersection(*repeats)) / len(anywhere)
 
 
-def effects(records: Sequence[Run]) -> pd.DataFrame:
+def effects(records: Sequence[MeasuredRun]) -> pd.DataFrame:
     """Each varied axis is tested on the runs that differ in it alone, against the scatter of repeats."""
     measures = TESTED + own_measures(records)
     rows = []

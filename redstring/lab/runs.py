@@ -22,7 +22,7 @@ SETTING: list[str] = CIRCUMSTANCES + AXES  # runs are repeats if they agree in a
 
 
 @dataclass(frozen=True)
-class Run:
+class MeasuredRun:
     """A `row` of a study, its calls, a hash of each name that it found, and its graph if that was kept.
 
     `measures` are the columns of the row that the user's own functions gave.
@@ -52,7 +52,7 @@ def documents_hash(documents: Sequence[Document]) -> str:
     return make_id(*(document.digest for document in documents))[:12]
 
 
-def measure(about: dict[str, Any], plan: Plan, graph: Graph, seconds: float) -> Run:
+def measure(about: dict[str, Any], plan: Plan, graph: Graph, seconds: float) -> MeasuredRun:
     """The run that built `graph` in `seconds`. `about` is its settings and provenance."""
     calls = graph.call_log
     before = [entity.name for entity in graph.extracted.joined_entities]
@@ -84,7 +84,7 @@ def measure(about: dict[str, Any], plan: Plan, graph: Graph, seconds: float) -> 
         "drift": ratio(pairs_after, len(after)),
         "merges": len(graph.heads),
     }
-    return Run(about | row, timings(graph), names, graph)
+    return MeasuredRun(about | row, timings(graph), names, graph)
 
 
 def _first_entity(graph: Graph) -> float:

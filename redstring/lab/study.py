@@ -19,7 +19,7 @@ from redstring import Graph, InputError
 from redstring.tools import to_csv, write_whole
 
 from . import analysis
-from .runs import AXES, Run
+from .runs import AXES, MeasuredRun
 
 FORMAT = 2  # format 1 lacks only fields that have defaults, so it is read as it is
 CHARACTERS_A_TOKEN = 3.8
@@ -52,7 +52,7 @@ class Study:
 
     def __init__(self, folder: str | os.PathLike[str] | None = None) -> None:
         self.folder = None if folder is None else Path(folder).expanduser()
-        self.records: list[Run] = _read(self.folder) if self.folder else []
+        self.records: list[MeasuredRun] = _read(self.folder) if self.folder else []
         # What the rows cannot hold, so that more runs can be made like them. Neither is ever saved.
         self.given: dict[str, dict[str, Any]] = {}  # for each `other_settings`, the settings themselves
         self.makers: dict[str, dict[str, Any]] = {}  # for each `origin`, the other keywords of its sweep
@@ -90,7 +90,7 @@ class Study:
         saved.add(*new)
         return Path(folder).expanduser()
 
-    def add(self, *runs: Run) -> None:
+    def add(self, *runs: MeasuredRun) -> None:
         """Keep these runs, and save them if the study has a folder.
 
         Args:
@@ -176,7 +176,7 @@ class Study:
         return f"<Study: {len(self.records)} runs>"
 
 
-def _read(folder: Path) -> list[Run]:
+def _read(folder: Path) -> list[MeasuredRun]:
     file = folder / "study.json"
     try:
         if not file.exists():
@@ -190,13 +190,13 @@ def _read(folder: Path) -> list[Run]:
             )
         runs = []
         for file in folder.glob("runs/[!.]*.json.gz"):
-            runs.append(_restored(msgspec.json.decode(gzip.decompress(file.read_bytes()), type=Run)))
+            runs.append(_restored(msgspec.json.decode(gzip.decompress(file.read_bytes()), type=MeasuredRun)))
         return sorted(runs, key=lambda run: run.row["started"])
     except (OSError, EOFError, KeyError, zlib.error, msgspec.DecodeError) as error:
         raise InputError(f"cannot read {file} ({error}): restore it, or delete it to run it again") from error
 
 
-def _restored(run: Run) -> Run:
+def _restored(run: MeasuredRun) -> MeasuredRun:
     """A saved run with its NaNs, which JSON lacks, and with the length of each call's chunk.
 
     Earlier versions saved the expected tokens of the prompt instead: those of the chunk, 144 of

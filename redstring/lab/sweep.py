@@ -28,7 +28,7 @@ from .analysis import RESERVED
 from .grading import grade
 from .grid import Job, jobs_for
 from .labels import Gold, labels_for
-from .runs import Run, measure, origin
+from .runs import MeasuredRun, measure, origin
 from .study import Study
 
 Measures = Mapping[str, Callable[[Graph], float]]
@@ -136,7 +136,7 @@ async def sweep(
             **job.named,
         }
 
-    async def score(runs: Iterable[Run]) -> None:
+    async def score(runs: Iterable[MeasuredRun]) -> None:
         if golds or measures:
             await asyncio.to_thread(lambda: kept.add(*(_scored(r, golds, measures) for r in runs)))
 
@@ -179,7 +179,7 @@ async def _until(seconds: float | None, task: asyncio.Task[None]) -> None:
         task.result()
 
 
-async def _run(job: Job, documents: Sources, tell: Listener) -> Run:
+async def _run(job: Job, documents: Sources, tell: Listener) -> MeasuredRun:
     is_cold = hasattr(job.model, "clear_prompt_cache") and await job.model.clear_prompt_cache()
     about = job.about | {"prompt_cache": "cold" if is_cold else "warm"}
     about["started"] = datetime.now(UTC).isoformat()
@@ -196,7 +196,7 @@ async def _run(job: Job, documents: Sources, tell: Listener) -> Run:
     return await asyncio.to_thread(measure, about, job.plan, graph, perf_counter() - began)
 
 
-def _scored(run: Run, golds: list[Gold], measures: Measures) -> Run:
+def _scored(run: MeasuredRun, golds: list[Gold], measures: Measures) -> MeasuredRun:
     """A run with its grades and the user's measures. They need only its graph, so they can come later."""
     if not run.graph:
         return run

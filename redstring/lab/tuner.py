@@ -19,7 +19,7 @@ from redstring.tools import AnyModel, Sources
 
 from .drift import list_variant_pairs
 from .plot import pages, timeline
-from .runs import SETTING, Run, documents_hash, origin
+from .runs import SETTING, MeasuredRun, documents_hash, origin
 from .simulator import Simulator
 from .study import Study
 from .sweep import sweep
@@ -59,7 +59,7 @@ class Tuner(widgets.VBox):
         self.model = model
         self.documents = read_documents(sources)
         self.job: Future[None] | None = None
-        self._nearest: Run | None = None
+        self._nearest: MeasuredRun | None = None
         self._simulator: Simulator | None = None
         self._ax = Figure(figsize=(8.6, 3)).add_axes((0.06, 0.15, 0.8, 0.69))
         # JupyterLab may deliver clicks on another thread than the one that runs cells.
@@ -170,14 +170,14 @@ class Tuner(widgets.VBox):
                 self._nearest = nearest
                 self._list_pairs(nearest)
 
-    def _distance(self, run: Run) -> float:
+    def _distance(self, run: MeasuredRun) -> float:
         """How far a run is from the sliders. Doubling the chunk size counts as much as a sixteenfold K."""
         size = abs(math.log2(run.row["chunk_size"] / self.chunk_size.value))
         concurrency = abs(math.log2(run.row["concurrency"] / self.concurrency.value))
         schedule = 0 if run.row["schedule"] == self.schedule.value else 1
         return size + concurrency / 4 + schedule / 10
 
-    def _list_pairs(self, run: Run) -> None:
+    def _list_pairs(self, run: MeasuredRun) -> None:
         parts = run.graph.parts if run.graph else []
         spelled = {entity.name.lower(): entity.name for part in parts for entity in part.entities}
         pairs = [(spelled[a], spelled[b]) for a, b in list_variant_pairs(spelled)]

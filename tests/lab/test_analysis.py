@@ -7,7 +7,7 @@ import pytest
 from scipy import stats
 
 import redstring as rs
-from redstring.lab.runs import Run
+from redstring.lab.runs import MeasuredRun
 
 ROW = {
     **{
@@ -33,7 +33,7 @@ ROW = {
 
 def study_of(*rows):
     study = rs.Study()
-    study.add(*(Run(ROW | row, names=row.get("names", [str(n)])) for n, row in enumerate(rows)))
+    study.add(*(MeasuredRun(ROW | row, names=row.get("names", [str(n)])) for n, row in enumerate(rows)))
     return study
 
 

@@ -9,18 +9,18 @@ from matplotlib.collections import PolyCollection
 
 from redstring import Graph, InputError
 
-from ..runs import Run
+from ..runs import MeasuredRun
 from ..timelines import Prediction, Timing, timings
 from .style import BLUE, ORANGE, SKY, axes, finish, plain
 
-Build = Graph | Run | Prediction
+Build = Graph | MeasuredRun | Prediction
 
 
 def _described(build: Build) -> tuple[Sequence[Timing], Mapping[str, Any], str]:
     """Its calls, its settings, and where its times come from."""
     if isinstance(build, Prediction):
         return build.calls, vars(build.settings), "simulated"
-    if isinstance(build, Run):
+    if isinstance(build, MeasuredRun):
         return build.calls, build.row, f"measured, {build.row['model']}"
     if not isinstance(build, Graph):
         raise InputError(f"a timeline shows a Graph, one of study.records or a Prediction, not {type(build)}")

@@ -85,7 +85,7 @@ def chunk(graph: Graph, index: int, document: str | None = None) -> Page:
             marked += _mark(text[mention.start : mention.end], colour, f"{entity.name} ({entity.type})")
             key[entity.type] = _mark(entity.type, colour)
             position = mention.end
-    marked = _section(f"Chunk {index}", marked + escape(text[position:end])) + " ".join(key.values())
+    marked = _section(f"Chunk {index}", marked + escape(text[position:end])) + " ".join(sorted(key.values()))
 
     calls = [call for call in graph.call_log if (call.document, call.chunk) == (part.document.source, index)]
     said = "This graph has no record of its calls."

@@ -33,7 +33,7 @@ def axes(ax: Axes | None, width: float, height: float) -> Axes:
 
 def finish(ax: Axes, title: str) -> Axes:
     """Give a plot its title, and a legend at its side of all that has a label."""
-    ax.set_title(title, loc="left", fontsize="medium")
+    ax.set_title(title, loc="left", fontsize="medium", y=1)  # a given y spares a slow search for one
     ax.spines[["top", "right"]].set_visible(False)
     if ax.get_legend_handles_labels()[0]:
         ax.legend(loc="upper left", bbox_to_anchor=(1, 1), frameon=False, fontsize="small", labelspacing=1)
