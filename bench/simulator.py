@@ -4,7 +4,7 @@ import argparse
 import asyncio
 from collections.abc import Iterator
 from statistics import median
-from time import perf_counter
+from time import process_time
 
 import numpy as np
 import pandas as pd
@@ -143,7 +143,7 @@ def published(article: rs.Document) -> dict:
 
 
 def redraw(study: rs.Study, article: rs.Document, options: argparse.Namespace) -> dict:
-    """From a slider's change to the finished picture, in Python. Each move is to a new setting."""
+    """Processor time from a slider's change to the finished picture. Each move is to a new setting."""
     book = rs.Document((options.data / "texts" / "darwin_origin_of_species.txt").read_text(encoding="utf-8"))
     tuners = {"redraw": rs.Tuner(study.select(slots=SLOTS), sources=article)}
     if not options.quick:
@@ -153,9 +153,9 @@ def redraw(study: rs.Study, article: rs.Document, options: argparse.Namespace) -
         times = []
         for n in range(1, 16):
             for slider, value in ((tuner.chunk_size, 500 + 350 * n), (tuner.concurrency, 1 + n * 7 % 16)):
-                began = perf_counter()
+                began = process_time()
                 slider.value = value
-                times.append(1000 * (perf_counter() - began))
+                times.append(1000 * (process_time() - began))
         figures |= {f"{name}_ms": median(times), f"{name}_worst_ms": max(times)}
     show("A slider's redraw", pd.DataFrame([figures]))
     return figures
