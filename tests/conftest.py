@@ -15,7 +15,7 @@ def isolated(monkeypatch, tmp_path):
     for name in ("REDSTRING_API_KEY", "OPENAI_API_KEY", "OPENAI_BASE_URL"):
         monkeypatch.delenv(name, raising=False)
     monkeypatch.setenv("REDSTRING_CACHE", str(tmp_path / "cache"))
-    monkeypatch.setattr(retry, "BACK_OFF", lambda state: 0.002)
+    monkeypatch.setattr(retry, "BACK_OFF", 0.002)
 
 
 @pytest.fixture

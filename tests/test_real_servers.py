@@ -16,7 +16,7 @@ import pytest
 import redstring as rs
 from redstring.extraction.prompt import REPLIES
 from redstring.models.base import CallFailed, Request
-from redstring.models.retry import retrying
+from redstring.models.retry import with_retries
 from redstring.models.weights import gguf_path
 from redstring.settings import Settings
 
@@ -94,7 +94,7 @@ def ollama(tmp_path_factory):
 
 async def complete(session, request):
     """With retries, since llama.cpp now and then closes an idle connection just as it is used again."""
-    return await retrying()(session.complete, request)
+    return await with_retries(lambda: session.complete(request))
 
 
 def answers(url):

@@ -10,7 +10,7 @@ import matplotlib.pyplot as plt
 import pytest
 
 import redstring as rs
-from redstring.models.cache import ReplyCache
+from redstring.models.cache import open_cache
 
 from .conftest import facts, same_graph
 from .released.make import TABLES
@@ -132,8 +132,8 @@ async def test_a_cache_of_format_1_gives_every_reply_and_spares_the_embedder(tmp
     (tmp_path / "replies-v1").mkdir()
     (tmp_path / "replies-v1" / "cache.db").write_bytes(gzip.decompress((RELEASED / "cache.gz").read_bytes()))
     replies = json.loads((RELEASED / "library.json").read_text("utf-8"))["replies"]
-    async with ReplyCache(tmp_path) as cache:
-        assert replies and await cache.get_many(replies) == replies
+    async with open_cache(tmp_path) as cache:
+        assert replies and {key: cache.get(key) for key in replies} == replies
     embedder = Vowels()
     note = DOCUMENTS[1]
     graph = await rs.build_graph(

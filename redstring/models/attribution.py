@@ -1,103 +1,69 @@
 """Whether the model that answered is the one that was asked for."""
 
-from __future__ import annotations
-
 import re
-from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import PureWindowsPath
-from typing import Any
 
 from ..errors import ModelError, log
 from .address import Address
+from .discovery import Listing, aliases
 
-# These serve a name with the model of that name, and know no deployments.
-SELF_HOSTED = ("llama.cpp", "vllm", "ollama")
-_ROUTER = re.compile(r"\bauto\b|router", re.IGNORECASE)
-_SNAPSHOT = re.compile(r"([-@_](\d{3,}|\d\d(?=-)|(?<=\d-)\d\d|(?<=\d-)v\d+|preview|latest))+")
-
-
-@dataclass(frozen=True)
-class Listing:
-    """A server's `entry` for the chosen model, and all the `entries` that it lists, by name."""
-
-    entry: Mapping[str, Any]
-    entries: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
-
-    @property
-    def name(self) -> str:
-        return str(self.entry["id"])
-
-    @property
-    def is_listed(self) -> bool:
-        return self.name in self.entries
-
-    @property
-    def choices(self) -> str:
-        names = [*self.entries]
-        return ", ".join(names if len(names) <= 8 else [*names[:8], "..."])
-
-
-def aliases(entry: Mapping[str, Any]) -> list[str]:
-    listed = entry.get("aliases")
-    return [str(alias) for alias in listed] if isinstance(listed, list) else []
+SELF_HOSTED = ("llama.cpp", "vllm", "ollama")  # these know no deployments or routers
+_AZURE = r"\.azure\.|/openai/deployments/"
+_SNAPSHOT = r"([-@_](\d{3,}|\d\d(?=-)|(?<=\d-)\d\d|(?<=\d-)v\d+|preview|latest))*"  # such as -2024-08-06
 
 
 def same_model(one: str, other: str) -> bool:
     """Whether two names differ only by an owner or folder, a snapshot's date, or a tag such as `:nitro`."""
-    shorter, longer = sorted(map(_bare, (one, other)), key=len)
-    if ":" in longer and ":" not in shorter:
-        return same_model(shorter, longer.partition(":")[0])
-    if ":" in shorter and ":" not in longer:
-        return same_model(shorter.partition(":")[0], longer)
-    rest = longer.removeprefix(shorter)
-    return longer.startswith(shorter) and (not rest or bool(_SNAPSHOT.fullmatch(rest)))
+    names = [_bare(one), _bare(other)]
+    if not all(":" in name for name in names):
+        names = [name.partition(":")[0] for name in names]
+    shorter, longer = sorted(names, key=len)
+    return bool(re.fullmatch(re.escape(shorter) + _SNAPSHOT, longer))
 
 
 def _bare(name: str) -> str:
-    name = PureWindowsPath(name).name.lower()
-    return re.sub(r"(\.gguf|[-:]latest)$", "", name).replace(".", "-")
+    return re.sub(r"(\.gguf|[-:]latest)$", "", PureWindowsPath(str(name)).name.lower()).replace(".", "-")
 
 
+@dataclass
 class Attribution:
     """Checks the model's name in each reply of one session."""
 
-    def __init__(self, address: Address, listing: Listing, kind: str = "other") -> None:
-        self._address = address
-        self._listing = listing
-        self._kind = kind
-        self._answered_as_itself = False
-        self._accepted: set[str] = set()
-        root = listing.entry.get("root")  # vLLM lists one model under each of its names
-        twins = [name for name, entry in listing.entries.items() if root and entry.get("root") == root]
-        self._names = [listing.name, *aliases(listing.entry), *twins]
+    address: Address
+    listing: Listing
+    kind: str = "other"
+    accepted: set[str] = field(default_factory=set)
 
     def check(self, answered: object) -> None:
         """Stop the build if `answered` is another model, and the name that was asked is no stand-in."""
-        name = self._listing.name
-        if not isinstance(answered, str) or not answered or answered in self._accepted:
+        if not isinstance(answered, str) or not answered or answered in self.accepted:
             return
-        shown = self._address.hide(answered)
-        if any(same_model(known, answered) for known in self._names):
-            self._answered_as_itself = True
-        elif _ROUTER.search(name) and self._kind not in SELF_HOSTED:
-            pass
-        elif self._answered_as_itself or not self._may_stand_for(answered):
-            raise ModelError(
-                f"{self._address} was asked for {name!r}, but {shown!r} answered; "
-                "name that model, or set check_model=False if the server may choose"
-            )
-        elif not self._address.is_azure:
-            log.warning(f"{self._address} answers for {name!r} with {shown!r}")
-        self._accepted.add(answered)
+        name = self.listing.name
+        is_router = self.kind not in SELF_HOSTED and re.search(r"(?i)\bauto\b|router", name)
+        if not is_router and not self._is_itself(answered):
+            said = f"{self.address} was asked for {name!r}, but {self.address.hide(answered)!r} answered"
+            has_azures_sign = "api-key" in self.address.headers or re.search(_AZURE, str(self.address))
+            is_azure = has_azures_sign and self.kind not in SELF_HOSTED
+            if any(map(self._is_itself, self.accepted)) or not (is_azure or self._may_stand_for(answered)):
+                raise ModelError(
+                    f"{said}; name that model, or set check_model=False if the server may choose"
+                )
+            if not is_azure:  # where every name is a deployment's
+                log.warning(said)
+        self.accepted.add(answered)
+
+    def _is_itself(self, answered: str) -> bool:
+        listing = self.listing
+        root = listing.entry.get("root")  # vLLM lists one model under each of its names
+        twins = [name for name, entry in listing.entries.items() if root and entry.get("root") == root]
+        return any(same_model(name, answered) for name in [listing.name, *aliases(listing.entry), *twins])
 
     def _may_stand_for(self, answered: str) -> bool:
         """Whether the name may be a deployment, or a gateway's alias for a model that it does not list."""
-        listing = self._listing
-        if self._kind in SELF_HOSTED:
+        listing = self.listing
+        if self.kind in SELF_HOSTED:
             return False
-        if not listing.is_listed or self._kind == "openai" or self._address.is_azure:
-            return True
-        if listing.name.endswith("-latest"):
+        if not listing.entry or self.kind == "openai" or listing.name.endswith("-latest"):
             return True
         return len(listing.entries) > 1 and not any(same_model(name, answered) for name in listing.entries)

@@ -1,7 +1,5 @@
 """The seam between the library and a model: one request in, one reply out."""
 
-from __future__ import annotations
-
 import json
 import re
 from abc import ABC, abstractmethod
@@ -32,7 +30,8 @@ class Transient(ModelError):
 
     def __init__(self, message: str, wait: float = 0.0, passing: bool = False) -> None:
         super().__init__(message)
-        self.wait, self.passing = wait, passing
+        self.wait = wait
+        self.passing = passing
 
 
 class Busy(Transient, Overloaded):
@@ -109,8 +108,10 @@ def without_thinking(text: str) -> str:
 def estimate_tokens(text: str) -> int:
     """A little over the count for English. A digit may be a token, as may two bytes of other scripts."""
     plain = text.encode("ascii", "ignore")
-    words = len(plain.translate(None, b"0123456789"))
-    return round(words / 3.8 + (len(plain) - words) + (len(text.encode()) - len(plain)) / 2)
+    letters = len(plain.translate(None, b"0123456789"))
+    digits = len(plain) - letters
+    other_bytes = len(text.encode()) - len(plain)
+    return round(letters / 3.8 + digits + other_bytes / 2)
 
 
 @dataclass(frozen=True)

@@ -1,10 +1,8 @@
 """The one way that a build calls a model: cached, limited, retried and recorded."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Awaitable, Callable
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass, field, replace
 from time import perf_counter
 from typing import TypeVar
 
@@ -14,7 +12,7 @@ from ..limiter import CallLimiter
 from ..records import make_id
 from .base import Reply, Request, Session
 from .cache import ReplyCache
-from .retry import retrying
+from .retry import with_retries
 
 T = TypeVar("T")
 
@@ -46,18 +44,13 @@ class Caller:
                 try:
                     return await job(call)
                 except ModelError as error:
-                    call.outcome, call.error = "failed", str(error)
+                    call.outcome = "failed"
+                    call.error = str(error)
                     raise
                 finally:
                     call.end = self.now()
 
-        return await retrying()(once)
-
-    def replay(self, about: Call) -> Call:
-        """Record a call that the cache answered."""
-        now = self.now()
-        self.log.append(call := replace(about, queued=now, start=now, end=now, cached=True, outcome="ok"))
-        return call
+        return await with_retries(once)
 
     async def ask(
         self, session: Session, request: Request, about: Call, read: Callable[[Reply, Call], T]
@@ -65,31 +58,36 @@ class Caller:
         """What `read` makes of the reply. A reply that it refuses with an error is not cached."""
         about = replace(about, system=request.system, prompt=request.prompt)
         cache = self.cache if session.server.identity else None
-        key = _key(session, request) if cache else ""
+        key = _key(session, request)
 
         def record(reply: Reply, call: Call) -> T:
-            call.reply, call.outcome = reply.text, reply.outcome
-            call.prompt_tokens, call.reply_tokens = reply.prompt_tokens, reply.reply_tokens
-            call.timings = {} if call.cached else reply.timings
+            call.reply = reply.text
+            call.outcome = reply.outcome
+            call.prompt_tokens = reply.prompt_tokens
+            call.reply_tokens = reply.reply_tokens
             return read(reply, call)
 
         async def send(call: Call) -> T:
             reply = await session.complete(request)
+            call.timings = reply.timings
             result = record(reply, call)
             if cache:
-                await cache.set_many({key: json.dumps(asdict(reply))})
+                cache.set(key, json.dumps(vars(reply)))
             return result
 
-        if cache and (saved := await cache.get_many([key])):
-            return record(Reply(**json.loads(saved[key])), self.replay(about))
+        if cache and (saved := cache.get(key)):
+            about.queued = about.start = about.end = self.now()
+            about.cached = True
+            self.log.append(about)
+            return record(Reply(**json.loads(saved)), about)
         return await self.attempt(about, send)
 
     async def forget(self, session: Session, request: Request) -> None:
         """Take back a cached reply that led nowhere, so that the next build asks again."""
         if self.cache:
-            await self.cache.delete(_key(session, request))
+            self.cache.delete(_key(session, request))
 
 
 def _key(session: Session, request: Request) -> str:
-    shape = json.dumps(request.schema), request.grammar, request.max_tokens, *request.example
+    shape = (json.dumps(request.schema), request.grammar, request.max_tokens, *request.example)
     return make_id(session.server.identity, request.system, request.prompt, *shape, request.repeat)

@@ -2,15 +2,15 @@
 
 from typing import Any
 
+from .attribution import SELF_HOSTED
 from .base import Request, Server
 
-EFFORTS = ("none", "minimal", "low", "medium", "high", "xhigh")
 THREE_LEVELS = {"minimal": "low", "xhigh": "high"}  # open models know only low, medium and high
 
 
 def thinking_fields(server: Server, effort: str | None) -> dict[str, Any]:
     """With no `effort`, thinking is turned off on a self-hosted server and left alone on a hosted one."""
-    if server.kind not in ("llama.cpp", "vllm", "ollama"):
+    if server.kind not in SELF_HOSTED:
         return {"reasoning_effort": effort} if effort else {}
     level = THREE_LEVELS.get(effort or "", effort or "none")
     if server.kind == "ollama":

@@ -1,114 +1,111 @@
 """Asking a server what it is, which models it has, and what its limits are."""
 
 from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import PureWindowsPath
 from typing import Any
 
 from ..errors import ModelError
-from .attribution import Listing, aliases
-from .base import Busy, Server, Transient, Unreachable
-from .http import Connections, KeyRefused, Refused
-from .retry import retrying
+from .base import Server, Transient, Unreachable
+from .http import Client, KeyRefused, Refused, pick
+from .retry import with_retries
 
-KINDS = {"llamacpp": "llama.cpp", "vllm": "vllm"}
 TIMEOUT = 10
 
 
-async def _get(
-    connections: Connections, route: str, timeout: float | None = TIMEOUT, **query: str
-) -> dict[str, Any]:
-    """The answer from a route, or nothing from a server that lacks it."""
+@dataclass
+class Listing:
+    """The name of the chosen model, and the `entries` that the server lists, by name."""
 
-    async def attempt() -> Any:
-        try:
-            return await connections.json(route, None, timeout, **query)
-        except Busy as error:
-            raise (error if error.passing else Unreachable(f"{error}; check the address")) from None
+    name: str
+    entries: dict[str, Any]
 
-    try:
-        return await retrying(connecting=True)(attempt)
-    except Refused:
-        return {}
+    @property
+    def entry(self) -> dict[str, Any]:
+        """Empty if the chosen model is not listed."""
+        return self.entries.get(self.name, {})
 
-
-async def _optional(connections: Connections, route: str) -> dict[str, Any]:
-    """The answer from a route that only some servers have, and that a gateway may refuse in any way."""
-    with suppress(ModelError):
-        return await connections.json(route, timeout=TIMEOUT)
-    return {}
-
-
-def _objects(value: object) -> list[dict[str, Any]]:
-    return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
+    @property
+    def advice(self) -> str:
+        """What to tell a user whose name for the model is missing or refused."""
+        if self.entry or not self.entries:
+            return "check the address and the model's name"
+        names = list(self.entries)
+        if len(names) > 8:
+            names[8:] = ["..."]
+        problem = f"no model {self.name!r}" if self.name else "several models"
+        return f"it has {problem}; name one of: {', '.join(names)}"
 
 
-def _limit(value: object) -> int | None:
-    return value if isinstance(value, int) and value > 0 else None
+async def _get(client: Client, route: str, timeout: float = TIMEOUT, **query: str) -> Any:
+    """The answer from a route, or None from a server that lacks it."""
+    with suppress(Refused):
+        return await with_retries(lambda: client.send(route, None, None, timeout, **query), connecting=True)
 
 
-async def choose_model(connections: Connections, name: str | None) -> Listing:
+async def choose_model(client: Client, name: str | None) -> Listing:
     """The model of this name, or the server's only one. A name that is not listed is still tried."""
     try:
-        listed = (await _get(connections, "models")).get("data")
+        listed = pick(await _get(client, "models"), list, "data") or []
+    except Unreachable:
+        raise
     except (KeyRefused, Transient) as error:
-        if isinstance(error, Unreachable):
-            raise
         if not name:
             raise ModelError(f"{error}; if it only cannot list its models, name the model") from error
         listed = []
-    entries = {str(entry["id"]): entry for entry in _objects(listed) if entry.get("id") is not None}
-    if name:
-        for id, entry in sorted(entries.items(), key=lambda item: item[0] != name):
-            if name in (id, id.removesuffix(":latest"), PureWindowsPath(id).name, *aliases(entry)):
-                return Listing(entry, entries)
-        return Listing({"id": name}, entries)
-    if not entries:
-        raise ModelError(f"{connections.address} lists no models; check the address, or name the model")
-    listing = Listing(next(iter(entries.values())), entries)
-    if len(entries) > 1:
-        raise ModelError(f"{connections.address} has several models; name one of: {listing.choices}")
+    entries = {str(entry["id"]): entry for entry in listed if pick(entry, str | int, "id")}
+    listing = Listing(name or "", entries)
+    if not name and len(entries) != 1:
+        raise ModelError(f"{client.address} does not list exactly one model: {listing.advice}")
+    for listed_name, entry in entries.items():
+        short_names = [listed_name.removesuffix(":latest"), PureWindowsPath(listed_name).name]
+        if not listing.entry and (not name or name in short_names + aliases(entry)):
+            listing.name = listed_name
     return listing
 
 
-def missing_model(error: Refused, listing: Listing) -> ModelError:
-    """The error for a server that refuses the model's name, or the route."""
-    if listing.entries and not listing.is_listed:
-        return ModelError(f"{error}; it has no model {listing.name!r}; name one of: {listing.choices}")
-    return ModelError(f"{error}; check the address and the model's name")
+def aliases(entry: object) -> list[str]:
+    return pick(entry, list, "aliases") or []
 
 
-async def describe(connections: Connections, listing: Listing) -> Server:
+async def describe(client: Client, listing: Listing) -> Server:
     """The kind and limits of the server that holds this model."""
-    entry = listing.entry if listing.is_listed else next(iter(listing.entries.values()), {})
-    kind = KINDS.get(str(entry.get("owned_by")), "other")
-    if kind == "llama.cpp":
-        return await _describe_llama_cpp(connections, listing.name)
-    if connections.address.url.host == "api.openai.com":
-        return Server(listing.name, "openai")
-    if kind == "other" and "models" in await _optional(connections, "/api/ps"):
-        return await _describe_ollama(connections, listing)
-    return Server(listing.name, kind, None, _limit(listing.entry.get("max_model_len")))
+    name = listing.name
+    owner = pick(listing.entry or next(iter(listing.entries.values()), None), str, "owned_by")
+    if owner == "llamacpp":
+        props = None
+        with suppress(KeyRefused):
+            # In router mode it must be told which model, and may take a call's time to load it.
+            props = await _get(client, "/props", client.timeout, model=name)
+        shown = PureWindowsPath(name).stem if name.endswith(".gguf") else name
+        context = _limit(props, "default_generation_settings", "n_ctx")
+        return Server(shown, "llama.cpp", _limit(props, "total_slots"), context)
+    if client.address.url.host == "api.openai.com":
+        return Server(name, "openai")
+    if owner != "vllm" and await _is_ollama(client):
+        return Server(name, "ollama", context=await _ollama_context(client, listing))
+    return Server(
+        name, "vllm" if owner == "vllm" else "other", context=_limit(listing.entry, "max_model_len")
+    )
 
 
-async def _describe_llama_cpp(connections: Connections, name: str) -> Server:
-    props: dict[str, Any] = {}
-    with suppress(KeyRefused):
-        # In router mode it must be told which model, and may take a call's time to load it.
-        props = await _get(connections, "/props", timeout=None, model=name)
-    settings = props.get("default_generation_settings")
-    context = settings.get("n_ctx") if isinstance(settings, dict) else None
-    shown = PureWindowsPath(name).stem if name.endswith(".gguf") else name
-    return Server(shown, "llama.cpp", _limit(props.get("total_slots")), _limit(context))
+def _limit(found: object, *path: str) -> int | None:
+    return max(0, pick(found, int, *path) or 0) or None
 
 
-async def _describe_ollama(connections: Connections, listing: Listing) -> Server:
+async def _is_ollama(client: Client) -> bool:
+    with suppress(ModelError):  # a gateway may refuse this route in any way
+        return "models" in await client.send("/api/ps", timeout=TIMEOUT)
+    return False
+
+
+async def _ollama_context(client: Client, listing: Listing) -> int | None:
     try:
-        await connections.json(
-            "/api/generate", {"model": listing.name}
-        )  # only a loaded model tells its context
+        await client.send("/api/generate", {"model": listing.name})  # only a loaded model tells its context
     except Refused as error:
-        raise missing_model(error, listing) from error
-    names = (listing.name.lower(), f"{listing.name.lower()}:latest")
-    loaded = _objects((await _get(connections, "/api/ps")).get("models"))
-    contexts = (model.get("context_length") for model in loaded if str(model.get("name")).lower() in names)
-    return Server(listing.name, "ollama", None, _limit(next(contexts, None)))
+        raise ModelError(f"{error}; {listing.advice}") from error
+    name = listing.name.lower()
+    for model in pick(await _get(client, "/api/ps"), list, "models") or []:
+        if str(pick(model, str, "name")).lower() in (name, f"{name}:latest"):
+            return _limit(model, "context_length")
+    return None

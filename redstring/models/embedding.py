@@ -1,13 +1,10 @@
 """Vectors for chunks, entities and queries."""
 
-from __future__ import annotations
-
 import asyncio
-import base64
-from collections.abc import Awaitable, Callable, Mapping, Sequence
-from contextlib import AsyncExitStack
-from dataclasses import replace
-from functools import partial
+from base64 import b64decode, b64encode
+from collections.abc import Mapping, Sequence
+from contextlib import nullcontext, suppress
+from dataclasses import KW_ONLY, InitVar, dataclass
 
 import numpy as np
 from more_itertools import chunked
@@ -19,16 +16,16 @@ from ..records import make_id
 from ..tasks import together
 from ..text.chunking import cut
 from .address import Address
-from .attribution import Attribution, Listing
+from .attribution import Attribution
 from .caller import Caller
-from .discovery import choose_model
-from .http import Connections, Refused
+from .discovery import Listing, choose_model
+from .http import Client, Refused
 from .onnx import DEFAULT_ENCODER, Encoder
 
-Send = Callable[[Sequence[str]], Awaitable[np.ndarray]]
-TOO_LARGE = (400, 413, 422, 500)
+TOO_LARGE = (400, 413, 422, 429, 500)
 
 
+@dataclass(eq=False)
 class EmbeddingModel:
     """A server's `/v1/embeddings`, or with no `url` an ONNX model on this machine (MiniLM by default).
 
@@ -44,106 +41,111 @@ class EmbeddingModel:
         limiter: Bounds calls made outside a build; inside one, the build's limiter does.
         timeout: Seconds without progress before a call is tried again.
 
-    >>> await EmbeddingModel().aget_text_embedding_batch(["a cat", "a kitten"])
+    >>> rs.EmbeddingModel("http://localhost:11434/v1", "nomic-embed-text")
+    EmbeddingModel('http://localhost:11434/v1', 'nomic-embed-text')
     """
 
-    def __init__(
-        self,
-        url: str | None = None,
-        name: str | None = None,
-        *,
-        api_key: str | None = None,
-        headers: Mapping[str, str] | None = None,
-        batch_size: int = 32,
-        max_characters: int = 1000,
-        limiter: CallLimiter | None = None,
-        timeout: float = 300.0,
-    ) -> None:
-        require_count("batch_size", batch_size)
-        require_count("max_characters", max_characters, 20)
+    url: InitVar[str | None] = None
+    name: str = ""
+    _: KW_ONLY
+    api_key: InitVar[str | None] = None
+    headers: InitVar[Mapping[str, str] | None] = None
+    batch_size: int = 32
+    max_characters: int = 1000
+    limiter: CallLimiter | None = None
+    timeout: float = 300.0
+
+    def __post_init__(self, url: str | None, api_key: str | None, headers: Mapping[str, str] | None) -> None:
+        require_count("batch_size", self.batch_size)
+        require_count("max_characters", self.max_characters, 20)
         self.address = None if url is None else Address(url, api_key, headers)
-        self.name = name or ("" if self.address else DEFAULT_ENCODER)  # a server's only model, once asked
-        self.batch_size, self.max_characters, self.timeout = batch_size, max_characters, timeout
-        self.limiter = limiter or CallLimiter(4 if self.address else 1)
+        self.name = self.name or ("" if url else DEFAULT_ENCODER)  # a server's only model, once asked
+        self._limiter = self.limiter or CallLimiter(4 if url else 1)
         self._encoder = Encoder(self.name)
-        self._attribution = self.address and Attribution(self.address, Listing({"id": self.name}))
+        self._attribution = self.address and Attribution(self.address, Listing(self.name, {}))
 
     async def connect(self) -> None:
         """Load the local model, or learn the name of a server's only one."""
-        if not self.address:
-            return await asyncio.to_thread(self._encoder.load)
-        if not self.name:
-            async with Connections(self.address, self.timeout) as connections:
-                listing = await choose_model(connections, None)
-            self.name = listing.name
-            self._attribution = Attribution(self.address, listing)
+        if not self._attribution:
+            await asyncio.to_thread(self._encoder.load)
+        elif not self.name:
+            async with Client(self._attribution.address, self.timeout) as client:
+                self._attribution.listing = await choose_model(client, None)
+            self.name = self._attribution.listing.name
 
     async def aget_text_embedding(self, text: str) -> list[float]:
+        """A unit vector for one text.
+
+        Args:
+            text: What to embed. It must not be empty.
+        """
         return (await self.aget_text_embedding_batch([text]))[0]
 
     async def aget_text_embedding_batch(
         self, texts: Sequence[str], *, caller: Caller | None = None, document: str = ""
     ) -> list[list[float]]:
-        """A unit vector for each text, in order. A build passes its `caller`, to be recorded and cached."""
+        """A unit vector for each text, in order.
+
+        Args:
+            texts: What to embed. None of them may be empty.
+            caller: A build passes its own, so that the calls are limited, cached and recorded with it.
+            document: The source that those records name.
+        """
         if isinstance(texts, str) or not all(isinstance(text, str) and text.strip() for text in texts):
             raise InputError("the texts to embed must be a list of strings, none of them empty")
         await self.connect()
-        caller, about = caller or Caller(self.limiter), Call(document, None, "embed")
-        pieces = [[text[a:b] for a, b in cut(text, self.max_characters, 0)] for text in texts]
-        vectors = await self._embed({piece for group in pieces for piece in group}, caller, about)
-        sums = (sum(len(piece) * vectors[piece] for piece in group) for group in pieces)
-        return [(total / (np.linalg.norm(total) or 1)).tolist() for total in map(np.asarray, sums)]
+        groups = [[text[start:end] for start, end in cut(text, self.max_characters, 0)] for text in texts]
+        vectors = await self._embed(set().union(*groups), caller or Caller(self._limiter), document)
+        sums = (np.sum([len(piece) * vectors[piece] for piece in group], axis=0) for group in groups)
+        return [(total / (np.linalg.norm(total) or 1)).tolist() for total in sums]
 
-    async def _embed(self, texts: set[str], caller: Caller, about: Call) -> dict[str, np.ndarray]:
+    async def _embed(self, texts: set[str], caller: Caller, document: str) -> dict[str, np.ndarray]:
+        """Each text's vector, from the cache or else from the model."""
         routing = self.address.routing if self.address else []
         keys = {text: make_id("embedding", self.address, self.name, text, *routing) for text in texts}
-        saved = await caller.cache.get_many(keys.values()) if caller.cache else {}
-        vectors = {t: np.frombuffer(base64.b64decode(saved[k]), "<f4") for t, k in keys.items() if k in saved}
+        vectors = {}
+        for text, key in keys.items():
+            if caller.cache and (saved := caller.cache.get(key)):
+                vectors[text] = np.frombuffer(b64decode(saved), "<f4")
 
-        async def embed(send: Send, batch: list[str]) -> None:
+        async def embed(batch: list[str]) -> None:
             async def attempt(call: Call) -> None:
-                found = dict(zip(batch, (await send(batch)).astype("<f4"), strict=True))
-                vectors.update(found)
-                if caller.cache:
-                    packed = {keys[t]: base64.b64encode(v.tobytes()).decode() for t, v in found.items()}
-                    await caller.cache.set_many(packed)
+                found = await (self._post(client, batch) if client else self._encode(batch))
+                for text, vector in zip(batch, found.astype("<f4"), strict=True):
+                    vectors[text] = vector
+                    if caller.cache:
+                        caller.cache.set(keys[text], b64encode(vector.tobytes()).decode())
                 call.outcome = "ok"
 
             try:
-                await caller.attempt(replace(about, prompt=f"{len(batch)} texts"), attempt)
+                await caller.attempt(Call(document, None, "embed", prompt=f"{len(batch)} texts"), attempt)
             except Refused as error:
                 if len(batch) == 1 or error.status not in TOO_LARGE:
                     advice = "check that it serves this embedding model, or lower max_characters"
                     raise ModelError(f"{error}; {advice}") from error
                 self.batch_size = min(self.batch_size, (len(batch) + 1) // 2)
                 for smaller in chunked(batch, self.batch_size):
-                    await embed(send, smaller)
+                    await embed(smaller)
 
-        async with AsyncExitStack() as stack:
-            send: Send = self._encode
-            if self.address:
-                connections = await stack.enter_async_context(Connections(self.address, self.timeout))
-                send = partial(self._post, connections)
-            # Texts of like length go together, which spares padding.
-            missing = sorted(texts - vectors.keys(), key=lambda text: (len(text), text))
-            await together(embed(send, batch) for batch in chunked(missing, self.batch_size))
+        # Texts of like length go together, which spares padding.
+        missing = sorted(texts - vectors.keys(), key=lambda text: (len(text), text))
+        async with Client(self.address, self.timeout) if self.address else nullcontext() as client:
+            await together(map(embed, chunked(missing, self.batch_size)))
         return vectors
 
-    async def _encode(self, texts: Sequence[str]) -> np.ndarray:
+    async def _encode(self, texts: list[str]) -> np.ndarray:
         return await asyncio.to_thread(self._encoder.encode, texts)
 
-    async def _post(self, connections: Connections, texts: Sequence[str]) -> np.ndarray:
-        answer = await connections.json("embeddings", {"model": self.name, "input": texts})
+    async def _post(self, client: Client, texts: list[str]) -> np.ndarray:
+        answer = await client.send("embeddings", {"model": self.name, "input": texts})
         if self._attribution:
             self._attribution.check(answer.get("model"))
-        try:
+        with suppress(KeyError, TypeError, ValueError, AttributeError, OverflowError):
             by_index = {row.get("index", at): row["embedding"] for at, row in enumerate(answer["data"])}
-            vectors = np.array([by_index[at] for at in range(len(texts))], dtype="<f4")
-        except (KeyError, TypeError, ValueError, AttributeError, OverflowError):
-            vectors = np.empty(0)
-        if vectors.ndim != 2 or not vectors.size or not np.isfinite(vectors).all():
-            raise Refused(f"{self.address} did not give one vector for each text", 400)
-        return vectors
+            vectors = np.array([by_index[at] for at in range(len(texts))], "<f4")
+            if vectors.ndim == 2 and vectors.size and np.isfinite(vectors).all():
+                return vectors
+        raise Refused(f"{self.address} did not give one vector for each text", 400)
 
     def __repr__(self) -> str:
         return f"EmbeddingModel({self.address and str(self.address)!r}, {self.name!r})"

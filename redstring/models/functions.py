@@ -1,9 +1,8 @@
 """A user's own function as a model: calling it, and telling whether it has changed."""
 
-from __future__ import annotations
-
 import contextvars
 import inspect
+import re
 from collections.abc import Callable
 from typing import Any
 
@@ -12,11 +11,11 @@ from ..records import make_id
 from ..tasks import abandonable
 from .base import BadReply, Busy, Server, Transient
 from .fingerprint import fingerprint
-from .retry import advised_wait, is_out_of_quota
+from .retry import fault_of_status
 
 # Each vendor has classes of its own for these, and they have only their names in common.
-TIMEOUTS = ("Timeout", "DeadlineExceeded")
-LOST_CONNECTIONS = ("Connect", "NetworkError", "RemoteProtocolError")
+TIMEOUTS = re.compile("Timeout|DeadlineExceeded")
+LOST_CONNECTIONS = re.compile("Connect|NetworkError|RemoteProtocolError")
 
 
 def check_function(function: object, name: object, arguments: str) -> None:
@@ -41,18 +40,13 @@ async def call(function: Callable[..., Any], *arguments: Any) -> Any:
 
     def begin() -> Any:
         try:
-            return function(*arguments)
-        except ModelError:
-            raise
-        except (Exception, SystemExit) as error:
+            return context.run(function, *arguments)
+        except (StopIteration, SystemExit) as error:  # which a future cannot carry
             raise _fault(error) from error
 
-    if inspect.iscoroutinefunction(function):
-        result = begin()
-    else:
-        context = contextvars.copy_context()
-        result = await abandonable(lambda: context.run(begin))
+    context = contextvars.copy_context()
     try:
+        result = begin() if inspect.iscoroutinefunction(function) else await abandonable(begin)
         return await result if inspect.isawaitable(result) else result
     except ModelError:
         raise
@@ -65,22 +59,12 @@ def _fault(error: BaseException) -> ModelError:
     said = f"the model's function raised {type(error).__name__}: {message}".removesuffix(": ")
     response = getattr(error, "response", None)
     status = getattr(error, "status_code", None) or getattr(response, "status_code", None)
-    if not isinstance(status, int):
-        status = 0
-    wait = advised_wait(getattr(response, "headers", None) or getattr(error, "headers", None))
-    if status and is_out_of_quota(status, str(error), wait):
-        return ModelError(f"{said}; the account is out of quota")
-    if status == 401:
-        return ModelError(f"{said}; check its key")
-    if status == 404:
-        return ModelError(f"{said}; check its address and the model's name")
-    if status in (408, 429):
-        return Busy(said, wait, passing=True)
-    if status == 409 or status >= 500:
-        return Transient(said, wait, passing=status in (503, 529))
+    headers = getattr(response, "headers", None) or getattr(error, "headers", None)
+    if status in (401, 404):
+        return ModelError(f"{said}; check its key, its address and the model's name")
+    if isinstance(status, int) and (fault := fault_of_status(said, status, str(error), headers)):
+        return fault
     classes = " ".join(kind.__name__ for kind in type(error).__mro__)
-    if any(word in classes for word in TIMEOUTS):
+    if TIMEOUTS.search(classes):
         return Busy(said)
-    if any(word in classes for word in LOST_CONNECTIONS):
-        return Transient(said)
-    return BadReply(said)
+    return Transient(said) if LOST_CONNECTIONS.search(classes) else BadReply(said)

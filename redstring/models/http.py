@@ -1,45 +1,189 @@
 """HTTP to an OpenAI-compatible server. Its faults become our errors here, with no secret in them."""
 
-from __future__ import annotations
-
+import asyncio
 import json
 import os
 import re
 import ssl
-from collections.abc import AsyncGenerator, AsyncIterator
-from contextlib import aclosing, asynccontextmanager, suppress
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
 from functools import cache
-from time import monotonic
-from typing import Any
+from typing import Any, Self
+from urllib.request import getproxies, proxy_bypass
 
+import aiohttp
 import certifi
-import httpx
-import jiter
 import truststore
 
 from ..errors import InputError, ModelError
-from .address import Address, in_use
+from .address import Address
 from .base import Busy, CallFailed, Transient, Unreachable
-from .retry import advised_wait, is_out_of_quota
+from .retry import fault_of_status
 
 LARGEST_BODY = 64 * 2**20  # bytes; a streamed token takes about 300
-_EVENT = re.compile(rb"^data: *(\{.*)", re.MULTILINE)
-_ABOUT_ACCESS = re.compile(r"key\b|\btoken\b|auth|credential|permission|access", re.IGNORECASE)
-_ABOUT_THE_REQUEST = re.compile(r"moderat|flagged|content.?(filter|policy)|guardrail|\bstream", re.IGNORECASE)
+READ_EVERY = 0.2  # seconds; the end of a response is read at once
+_EVENT = re.compile(rb"\ndata: *(\{.*)")
+_ABOUT_ACCESS = re.compile(r"(?i)key\b|\btoken\b|auth|credential|permission|access")
+_ABOUT_THE_REQUEST = re.compile(r"(?i)moderat|flagged|content.?(filter|policy)|guardrail|\bstream")
 
 
 class Refused(CallFailed):
     """The server refused this request as it stands. `reason` is its own message."""
 
-    def __init__(self, message: str, status: int, parameter: str = "", reason: str = "") -> None:
+    def __init__(self, message: str, status: int, reason: str = "", parameter: str | None = None) -> None:
         super().__init__(message)
         self.status = status
-        self.parameter = parameter
         self.reason = reason
+        self.parameter = parameter
 
 
 class KeyRefused(ModelError):
     """The key is wrong, or does not allow this."""
+
+
+def pick(found: object, kind: Any, *path: str) -> Any:
+    """The value at this path in a server's JSON, or None unless it is there and of this kind."""
+    for name in path:
+        found = found.get(name) if isinstance(found, dict) else None
+    return found if isinstance(found, kind) else None
+
+
+@dataclass
+class Client:
+    """Keep-alive connections to one server, for use as an async context manager."""
+
+    address: Address
+    timeout: float
+
+    async def __aenter__(self) -> Self:
+        is_secure = self.address.url.scheme == "https"
+        trust = _tls(os.getenv("SSL_CERT_FILE"), os.getenv("SSL_CERT_DIR")) if is_secure else True
+        self._session = aiohttp.ClientSession(
+            connector=aiohttp.TCPConnector(limit=0, ssl=trust),
+            timeout=aiohttp.ClientTimeout(sock_connect=5),
+            proxy=_proxy(self.address),
+            read_bufsize=LARGEST_BODY // 8,  # so that a large response need not wait for the next read
+        )
+        return self
+
+    async def __aexit__(self, *exception: object) -> None:
+        await self._session.close()
+
+    async def send(
+        self,
+        route: str,
+        body: object = None,
+        on_events: Callable[[list[bytes]], bool] | None = None,
+        timeout: float | None = None,
+        **query: str,
+    ) -> Any:
+        """POST `body`, or GET without one, and give the JSON object that comes back.
+
+        With `on_events`, that gets the server-sent events as they come, and says whether they were progress.
+        The timeout counts time without progress, so padding that keeps a connection alive does not reset it.
+        """
+        address = self.address
+        timeout = timeout or self.timeout
+        # Given to the session instead, the headers would also be shown to a proxy.
+        request = self._session.request(
+            "GET" if body is None else "POST",
+            address.join(route),
+            params=query,
+            json=body,
+            headers=address.headers,
+            allow_redirects=False,
+        )
+        try:
+            async with asyncio.timeout(timeout) as deadline, request as response:
+                succeeded = response.status < 300
+                is_stream = succeeded and response.content_type == "text/event-stream"
+                unread = b""
+                while not response.content.at_eof():
+                    data = await self._read(response.content)
+                    unread += data
+                    if on_events and is_stream:
+                        lines, _, unread = unread.rpartition(b"\n")
+                        progressed = on_events(_EVENT.findall(b"\n" + lines))
+                    else:
+                        progressed = data.lstrip()[:1] not in (b"", b":")
+                    if progressed:
+                        deadline.reschedule(asyncio.get_running_loop().time() + timeout)
+        # aiohttp's errors quote the whole address, so none is kept as a cause.
+        except (aiohttp.ClientConnectorError, aiohttp.ConnectionTimeoutError) as error:
+            cause = address.hide(str(error.__cause__)) or "timed out"
+            advice = "check the address and that the server is running"
+            if "certificate" in cause:
+                advice = "add its authority to the system's trust store, or name it in SSL_CERT_FILE"
+            raise Unreachable(f"cannot reach {address} ({cause}); {advice}") from None
+        except (aiohttp.ClientHttpProxyError, aiohttp.InvalidURL):
+            raise Unreachable(
+                f"cannot reach {address}; check the address, and the proxy's settings"
+            ) from None
+        except TimeoutError:
+            silence = f"{address} sent nothing of use for {timeout:g} s"
+            raise (Unreachable(f"{silence}; check the address") if body is None else Busy(silence)) from None
+        except (aiohttp.ClientError, aiohttp.http.HttpProcessingError) as error:
+            raise Transient(f"{address} dropped the connection ({type(error).__name__})") from None
+        if not succeeded:
+            raise self._error(response.status, unread, response.headers)
+        if not on_events:
+            return self.decode(unread)
+        return is_stream or on_events([unread])  # a server that does not stream sends one event
+
+    async def _read(self, content: aiohttp.StreamReader) -> bytes:
+        """What has come by the next tick, or by the end. Waking for each token would cost far more."""
+        with suppress(TimeoutError):
+            async with asyncio.timeout(min(READ_EVERY, self.timeout / 4)):
+                await content.wait_eof()
+        if content.total_bytes > LARGEST_BODY:
+            raise Refused(f"{self.address} sent a reply of over 64 MB", 413)
+        return content.read_nowait()
+
+    def decode(self, data: bytes) -> dict[str, Any]:
+        """The JSON object in a successful response, which may yet report an error."""
+        found = _parsed(data)
+        if not isinstance(found, dict):
+            raise Refused(f"{self.address} did not answer in JSON; check the address", 200)
+        if error := found.pop("error", None):
+            raise self._error(pick(error, int, "code") or 500, data)
+        return found
+
+    def _error(self, status: int, data: bytes, headers: object = None) -> ModelError:
+        """What a server's refusal means: stop the build, try again, or give up this one request."""
+        body = data.decode(errors="replace")
+        found = _parsed(data)
+        detail = pick(found, dict | str, "error") or found
+        reason = self.address.hide(pick(detail, str) or pick(detail, str, "message") or body)
+        said = f"{self.address} answered {status}: {reason}"
+        advice = "set api_key or REDSTRING_API_KEY"
+        if status == 401:  # its message is left out, since some servers quote part of the key
+            return KeyRefused(f"{self.address} refused the key (401); {advice}")
+        if status == 403 and _ABOUT_ACCESS.search(reason) and not _ABOUT_THE_REQUEST.search(body):
+            return KeyRefused(f"{self.address} refused the key (403: {reason}); {advice}")
+        if re.search("exceed_context_size|context length", body):
+            return Refused(f"{said}; lower chunk_size", status, reason)
+        refusal = Refused(said, status, reason, pick(detail, str, "param"))
+        # Vendors count a request's cap against the credit or the tokens a minute, so a lower cap may pass.
+        is_too_large = re.search("(?i)request too large|too large to process", reason)
+        if status == 501 or is_too_large or (status == 402 and "max_tokens" in reason):
+            return refusal
+        return fault_of_status(said, status, body, headers) or refusal
+
+
+def _parsed(data: bytes) -> Any:
+    with suppress(ValueError, RecursionError):
+        return json.loads(data)
+
+
+def _proxy(address: Address) -> str | None:
+    """The proxy that the environment names. aiohttp's own `trust_env` would also send `.netrc` passwords."""
+    host = address.url.host
+    proxies = getproxies()
+    proxy = proxies.get(address.url.scheme) or proxies.get("all")
+    if not proxy or host in ("localhost", "127.0.0.1", "::1") or proxy_bypass(f"{host}:{address.url.port}"):
+        return None
+    return proxy if "://" in proxy else f"http://{proxy}"
 
 
 @cache
@@ -53,165 +197,3 @@ def _tls(file: str | None, folder: str | None) -> ssl.SSLContext:
     context = truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
     context.load_verify_locations(certifi.where())
     return context
-
-
-class Connections:
-    """Keep-alive connections to one server, for use as an async context manager."""
-
-    def __init__(self, address: Address, timeout: float) -> None:
-        self.address = address
-        self._timeout = timeout
-        in_use.add(address)
-        # A client for each call in flight: one pool rescans all its connections at every event.
-        self._idle: list[httpx.AsyncClient] = []
-
-    async def __aenter__(self) -> Connections:
-        return self
-
-    async def __aexit__(self, *exception: object) -> None:
-        while self._idle:
-            await self._idle.pop().aclose()
-
-    def _new_client(self) -> httpx.AsyncClient:
-        verify = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)  # plain HTTP needs no certificates loaded
-        if self.address.url.scheme == "https":
-            verify = _tls(os.environ.get("SSL_CERT_FILE"), os.environ.get("SSL_CERT_DIR"))
-        return httpx.AsyncClient(
-            headers=self.address.headers,
-            verify=verify,
-            trust_env=self.address.url.host not in ("localhost", "127.0.0.1", "::1"),  # no proxy for these
-        )
-
-    @asynccontextmanager
-    async def stream(
-        self, route: str, body: object = None, timeout: float | None = None, **query: str
-    ) -> AsyncIterator[Body]:
-        """POST `body`, or GET without one, and give the successful response unread."""
-        client = self._idle.pop() if self._idle else self._new_client()
-        url = self.address.join(route)
-        timeout = timeout or self._timeout
-        try:
-            async with client.stream(
-                "GET" if body is None else "POST",
-                url.copy_merge_params(query) if query else url,
-                json=body,
-                timeout=httpx.Timeout(timeout, connect=5),
-            ) as response:
-                incoming = Body(response, self.address, timeout)
-                if not response.is_success:
-                    text = (await incoming.whole()).decode(errors="replace")
-                    raise _error(self.address, response.status_code, text, advised_wait(response.headers))
-                yield incoming
-        except (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError) as error:
-            cause = self.address.hide(str(error)) or "timed out"
-            advice = "check the address and that the server is running"
-            if "certificate" in cause.lower():
-                advice = "add its authority to the system's trust store, or name it in SSL_CERT_FILE"
-            raise Unreachable(f"cannot reach {self.address} ({cause}); {advice}") from error
-        except httpx.TimeoutException as error:
-            raise Busy(f"{self.address} sent nothing for {timeout:g} s") from error
-        except httpx.RequestError as error:
-            raise Transient(f"{self.address} dropped the connection ({type(error).__name__})") from error
-        finally:
-            self._idle.append(client)
-
-    async def json(self, route: str, body: object = None, timeout: float | None = None, **query: str) -> Any:
-        async with self.stream(route, body, timeout, **query) as incoming:
-            return _decode(self.address, await incoming.whole())
-
-
-class Body:
-    """A response as it arrives, given up if it grows too large or stops making progress."""
-
-    def __init__(self, response: httpx.Response, address: Address, timeout: float) -> None:
-        self._response = response
-        self._address = address
-        self._timeout = timeout
-        self._last_progress = monotonic()
-
-    def progressed(self) -> None:
-        """Start the timeout again. Bytes that only keep the connection alive do not."""
-        self._last_progress = monotonic()
-
-    async def _reads(self) -> AsyncGenerator[bytes, None]:
-        size = 0
-        async for data in self._response.aiter_bytes():
-            size += len(data)
-            if size > LARGEST_BODY:
-                raise Refused(f"{self._address} sent a reply of over {LARGEST_BODY // 2**20} MB", 413)
-            yield data
-            if monotonic() - self._last_progress > self._timeout:
-                raise Busy(f"{self._address} sent nothing but padding for {self._timeout:g} s")
-
-    async def whole(self) -> bytes:
-        parts = []
-        async with aclosing(self._reads()) as reads:
-            async for data in reads:
-                parts.append(data)
-                if data.lstrip()[:1] not in (b"", b":"):
-                    self.progressed()
-        return b"".join(parts)
-
-    async def events(self) -> AsyncGenerator[dict[str, Any], None]:
-        """The server-sent events. A server that does not stream sends one."""
-        if "text/event-stream" not in self._response.headers.get("content-type", ""):
-            yield _decode(self._address, await self.whole())
-            return
-        pending = bytearray()
-        async with aclosing(self._reads()) as reads:
-            async for data in reads:  # aiter_lines would also split at U+2028 in a name
-                pending += data
-                if b"\n" in data:
-                    lines, _, pending = pending.rpartition(b"\n")
-                    for event in _EVENT.findall(bytes(lines)):
-                        yield _decode(self._address, event)
-
-
-def _decode(address: Address, data: bytes) -> dict[str, Any]:
-    """A JSON object from a successful response, which may yet report an error."""
-    try:
-        found = _parse(data)
-    except (ValueError, RecursionError):
-        found = None
-    if not isinstance(found, dict):
-        raise Refused(f"{address} did not answer in JSON; check the address", 200)
-    if error := found.get("error"):
-        code = error.get("code") if isinstance(error, dict) else None
-        raise _error(address, code if isinstance(code, int) else 500, json.dumps(found))
-    return found
-
-
-def _parse(data: bytes) -> Any:
-    try:
-        return jiter.from_json(data)  # there is an event for each token, and this is several times as fast
-    except ValueError:
-        return json.loads(data)  # which also takes an emoji's surrogates when they come in two events
-
-
-def _error(address: Address, status: int, body: str, wait: float = 0.0) -> ModelError:
-    """What a server's refusal means: stop the build, try again, or give up this one request."""
-    detail: dict[str, Any] = {"message": body}
-    with suppress(ValueError, AttributeError, RecursionError):
-        found = json.loads(body)
-        inner = found.get("error", found)
-        detail |= inner if isinstance(inner, dict) else {"message": inner}
-    reason = address.hide(str(detail["message"]))
-    said = f"{address} answered {status}: {reason}"
-    if status == 401:  # its message is left out, since some servers quote part of the key
-        return KeyRefused(f"{address} refused the key (401); set api_key or REDSTRING_API_KEY")
-    if status == 403 and _ABOUT_ACCESS.search(reason) and not _ABOUT_THE_REQUEST.search(body):
-        return KeyRefused(f"{address} refused the key (403: {reason}); set api_key or REDSTRING_API_KEY")
-    # Vendors count a request's cap against the credit or the tokens a minute, so a lower cap may pass.
-    if status == 402 and "max_tokens" in reason:
-        return Refused(said, 402, reason=reason)
-    if status == 429 and "request too large" in reason.lower():
-        return Refused(said, 413, reason=reason)
-    if is_out_of_quota(status, body, wait):
-        return ModelError(f"{said}; the account is out of quota")
-    if "exceed_context_size" in body or "context length" in body:
-        return Refused(f"{said}; lower chunk_size", status, reason=reason)
-    if status in (408, 429):
-        return Busy(said, wait, passing=True)
-    if (status == 409 or status >= 500) and status != 501 and "too large to process" not in body:
-        return Transient(said, wait, passing=status == 503)
-    return Refused(said, status, str(detail.get("param") or ""), reason)

@@ -1,7 +1,5 @@
 """A model that runs on this machine, with nothing to set up."""
 
-from __future__ import annotations
-
 import json
 import os
 import secrets
@@ -12,23 +10,26 @@ import threading
 import weakref
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from dataclasses import replace
+from dataclasses import KW_ONLY, dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Self
 
 from ..errors import ModelError, require_count
 from ..records import make_id
 from ..tasks import abandonable
 from .address import Address
-from .base import Model, Server, Session
-from .endpoint import Endpoint
-from .http import Connections
+from .base import Server, Session
+from .completions import Completions
+from .discovery import choose_model, describe
+from .http import Client
+from .sampling import ServedModel
 from .weights import check_name, gguf_path
 
 DEFAULT_MODEL = "HuggingFaceTB/SmolLM3-3B"
 
 
-class LocalModel(Model):
+@dataclass(eq=False)
+class LocalModel(ServedModel):
     """llama.cpp's server on loopback, fetched and started on first use and stopped with Python or `close()`.
 
     Args:
@@ -37,83 +38,94 @@ class LocalModel(Model):
         slots: How many calls it runs at once.
         context: The tokens that each slot holds.
         threads: The processor threads that it uses. By default llama.cpp chooses.
-        **sampling: `Endpoint`'s options, such as `temperature` and `effort`.
+        temperature: How freely the model samples.
+        seed: The seed for its sampling.
+        effort: How hard a reasoning model thinks, as for `Endpoint`. By default it does not.
+        max_tokens: The cap on a reply, thinking included. By default it suits the chunk.
+        timeout: Seconds without progress before a call is tried again. Calls beyond the slots
+            queue inside the server in silence, so the default is a day.
+        check_model: Whether to stop when a reply says that another model wrote it.
+        options: Further fields for every request, such as `{"top_p": 0.9}`.
 
-    >>> with LocalModel("HuggingFaceTB/SmolLM2-360M-Instruct", slots=8) as model:
-    ...     graph = await build_graph("paper.txt", model=model, concurrency=8)
+    >>> with rs.LocalModel("HuggingFaceTB/SmolLM2-360M-Instruct", slots=8) as model:
+    ...     server = await model.describe()  # nothing is fetched until a build needs it
+    >>> server.name, server.slots
+    ('SmolLM2-360M-Instruct', 8)
     """
 
-    def __init__(
-        self,
-        name: str | os.PathLike[str] | None = None,
-        *,
-        slots: int = 4,
-        context: int = 8192,
-        threads: int | None = None,
-        **sampling: Any,
-    ) -> None:
-        require_count("slots", slots)
-        require_count("context", context, 512)
-        name = os.path.expanduser(name or DEFAULT_MODEL)
-        self.name, self.slots, self.context, self.threads = name, slots, context, threads
+    name: str = DEFAULT_MODEL
+    _: KW_ONLY
+    slots: int = 4
+    context: int = 8192
+    threads: int | None = None
+    timeout: float = 86400
+
+    def __post_init__(self) -> None:
+        self._check_options()
+        require_count("slots", self.slots)
+        require_count("context", self.context, 512)
+        self.name = os.path.expanduser(self.name or DEFAULT_MODEL)
         check_name(self.name)
-        # Calls beyond the slots queue inside the server, in silence, for as long as it takes.
-        sampling.setdefault("timeout", 86400)
-        self._endpoint = Endpoint("http://127.0.0.1", api_key="", **sampling)
         self._process: subprocess.Popen[str] | None = None
         self._starting = threading.Lock()
 
-    async def start(self) -> Endpoint:
-        """Start the server unless it is running, and give the `Endpoint` that reaches it."""
+    async def start(self) -> Self:
+        """Start the server unless it is running. `address` then says where it is."""
         await abandonable(self._start)
-        return self._endpoint
+        return self
 
     def _start(self) -> None:
         with self._starting, tempfile.TemporaryFile("w+", errors="replace") as log:
             if self._process and self._process.poll() is None:
                 return
-            self._weights, key = gguf_path(self.name), secrets.token_urlsafe()
-            # A session of its own, so that interrupting a cell does not stop the server.
+            self._weights = gguf_path(self.name)
+            key = secrets.token_urlsafe()
             self._process = process = subprocess.Popen(
                 [sys.executable, "-P", Path(__file__).with_name("server.py")],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=log,
                 text=True,
-                start_new_session=True,
+                start_new_session=True,  # so that interrupting a cell does not stop the server
                 # Its threads would spin for long while they wait, which beside busy programs starves them.
                 env={"OMP_WAIT_POLICY": "PASSIVE", "GOMP_SPINCOUNT": "3000", **os.environ},
             )
             self._stop = weakref.finalize(self, _stop, process)
-            assert process.stdin and process.stdout
-            limits = {"slots": self.slots, "context": self.context, "threads": self.threads or _cores()}
-            settings = {"path": str(self._weights), "key": key, "scratch": f"{self._weights}{os.sep}"}
-            print(json.dumps(settings | limits), file=process.stdin, flush=True)
-            if not (url := process.stdout.readline().strip()):
+            assert process.stdout
+            settings = [str(self._weights), key, self.slots, self.context, self.threads]
+            print(json.dumps(settings), file=process.stdin, flush=True)
+            url = process.stdout.readline().strip()
+            if not url:
                 self.close()
                 log.seek(0)
                 cause = " ".join(log.read().split())[-300:] or "it was killed; try fewer slots"
                 raise ModelError(f"the server for {self.name} did not start: {cause}")
-            self._endpoint.address = Address(url, key)
+            self.address = Address(url, key)
 
     async def describe(self) -> Server:
         return Server(Path(self.name).name.removesuffix(".gguf"), "llama.cpp", self.slots, self.context)
 
     @asynccontextmanager
     async def session(self) -> AsyncIterator[Session]:
-        async with (await self.start()).session() as session:
-            file, context = self._weights.stat(), session.server.context
-            identity = make_id(self._weights, file.st_size, file.st_mtime, context, self._endpoint.sampling)
-            server = replace(await self.describe(), context=context, identity=identity)
-            yield Session(
-                replace(server, temperature=session.server.temperature, threads=self.threads),
-                session.complete,
+        await self.start()
+        async with Client(self.address, self.timeout) as client:
+            listing = await choose_model(client, None)
+            context = (await describe(client, listing)).context  # the weights may allow less than was asked
+            file = self._weights.stat()
+            server = replace(
+                await self.describe(),
+                context=context,
+                identity=make_id(self._weights, file.st_size, file.st_mtime, context, self.sampling),
+                temperature=self.temperature,
+                threads=self.threads,
             )
+            yield Session(server, Completions(self, client, server, listing).complete)
 
     async def clear_prompt_cache(self) -> bool:
-        async with Connections((await self.start()).address, 600) as connections:
+        await self.start()
+        async with Client(self.address, 600) as client:
             for slot in range(self.slots):
-                await connections.json(f"/slots/{slot}", {}, action="erase")
+                await client.send(f"/slots/{slot}", {}, action="erase")
         return True
 
     def close(self) -> None:
@@ -121,7 +133,7 @@ class LocalModel(Model):
         if self._process:
             self._stop()
 
-    def __enter__(self) -> LocalModel:
+    def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *exception: object) -> None:
@@ -134,9 +146,3 @@ class LocalModel(Model):
 def _stop(process: subprocess.Popen[str]) -> None:
     with process:
         process.kill()
-
-
-def _cores() -> int | None:
-    """Every core of a small machine. llama.cpp itself leaves out hyper-threads, which suits larger ones."""
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    return cores if cores <= 2 else None

@@ -1,58 +1,65 @@
-"""When a failed attempt is made again."""
+"""Which faults may pass, and when a failed attempt is made again."""
 
+import asyncio
+import random
 import time
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from email.utils import parsedate_to_datetime
-from typing import Any
+from typing import Any, TypeVar
 
-from tenacity import AsyncRetrying, RetryCallState, wait_random_exponential
+from ..errors import ModelError
+from .base import BadReply, Busy, Transient, Unreachable
 
-from .base import BadReply, Transient, Unreachable
-
-PATIENCE = 120.0  # seconds of waiting for a server that is busy or loading
-LONGEST_WAIT = 600  # seconds; a server that asks for more has run out of quota
+T = TypeVar("T")
 ATTEMPTS = 10
-BACK_OFF = wait_random_exponential(multiplier=0.1, min=0.02, max=10)
+BACK_OFF = 10.0  # seconds; the longest pause between two attempts, unless the server asks for more
+PATIENCE = 120  # seconds of waiting for a server that is busy or loading
+LONGEST_WAIT = 600  # seconds; a server that asks for more has run out of quota
 
 
-def _fault(state: RetryCallState) -> BaseException | None:
-    return state.outcome.exception() if state.outcome else None
+async def with_retries(attempt: Callable[[], Awaitable[T]], connecting: bool = False) -> T:
+    """The first result that `attempt` gives. While `connecting`, a server that is not there fails at once."""
+    attempts = 0
+    waited = 0.0
+    had_bad_reply = False
+    while True:
+        attempts += 1
+        try:
+            return await attempt()
+        except BadReply:
+            if had_bad_reply:
+                raise
+            had_bad_reply = True
+        except Transient as fault:
+            worth_it = attempts < ATTEMPTS or (fault.passing and waited < PATIENCE)
+            if not worth_it or (connecting and isinstance(fault, Unreachable)):
+                raise
+            back_off = min(BACK_OFF, 0.05 * 2**attempts) * random.uniform(0.1, 1)
+            wait = max(fault.wait, back_off)
+            waited += wait
+            await asyncio.sleep(wait)
 
 
-def retrying(connecting: bool = False) -> AsyncRetrying:
-    """The retry policy for one call. While `connecting`, an address that is not there fails at once."""
-    bad_replies = 0
-
-    def worth_it(state: RetryCallState) -> bool:
-        nonlocal bad_replies
-        fault = _fault(state)
-        if isinstance(fault, BadReply):
-            bad_replies += 1
-            return bad_replies < 2
-        if not isinstance(fault, Transient) or (connecting and isinstance(fault, Unreachable)):
-            return False
-        return state.attempt_number < ATTEMPTS or (fault.passing and state.idle_for < PATIENCE)
-
-    def wait(state: RetryCallState) -> float:
-        return max(getattr(_fault(state), "wait", 0.0), BACK_OFF(state))
-
-    return AsyncRetrying(retry=worth_it, wait=wait, reraise=True)
+def fault_of_status(said: str, status: int, details: str, headers: Any) -> ModelError | None:
+    """The error for a status that is about the server or the account, and not about one request."""
+    wait = _advised_wait(headers) if hasattr(headers, "items") else 0
+    if status == 402 or "insufficient_quota" in details or wait > LONGEST_WAIT:
+        return ModelError(f"{said}; the account is out of quota")
+    if status in (408, 429):
+        return Busy(said, wait, passing=True)
+    if status == 409 or status >= 500:
+        return Transient(said, wait, passing=status in (503, 529))
+    return None
 
 
-def advised_wait(headers: Any) -> float:
+def _advised_wait(headers: Any) -> float:
     """The seconds that a response's headers, from any HTTP library, ask a client to wait."""
-    if not hasattr(headers, "items"):
-        return 0.0
     advice = {str(name).lower(): str(value) for name, value in headers.items()}
     with suppress(KeyError, ValueError):
-        return max(0.0, float(advice["retry-after-ms"]) / 1000)
+        return max(0, float(advice["retry-after-ms"]) / 1000)
     with suppress(KeyError, ValueError):
-        return max(0.0, float(advice["retry-after"]))
+        return max(0, float(advice["retry-after"]))
     with suppress(KeyError, ValueError):
-        return max(0.0, parsedate_to_datetime(advice["retry-after"]).timestamp() - time.time())
-    return 0.0
-
-
-def is_out_of_quota(status: int, message: str, wait: float) -> bool:
-    """Whether a refusal is one that waiting will not end."""
-    return status == 402 or "insufficient_quota" in message or wait > LONGEST_WAIT
+        return parsedate_to_datetime(advice["retry-after"]).timestamp() - time.time()
+    return 0

@@ -1,124 +1,151 @@
 """Putting a reply together from a server's events, and stopping one that runs away."""
 
-from __future__ import annotations
-
-from contextlib import aclosing
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
 from typing import Any
 
-from .address import Address
-from .attribution import Attribution
-from .base import BadReply, CallFailed, Reply, Request, Transient, without_thinking
-from .http import Body
+import msgspec
 
-LOOP_CHECK = 240  # characters between two looks at a growing reply, or a quarter of it if that is more
-LONGEST_TOKEN = 16  # characters, on average over a reply; more means that the server ignores its cap
+from .base import BadReply, CallFailed, Reply, Request, Transient, without_thinking
+from .http import Client, pick
+
+LOOK_EVERY = 240  # characters between two looks at a growing reply, or a quarter of it if that is more
 OUTCOMES = {"length": "cut off", "looped": "looped"}
 
 
+class ContentPart(msgspec.Struct):
+    type: str = "text"
+    text: str = ""
+    thinking: Any = None
+
+
+class Delta(msgspec.Struct):
+    content: str | list[ContentPart] | None = None
+    refusal: str | None = None
+    reasoning: Any = None
+    reasoning_content: Any = None
+
+
+class Choice(msgspec.Struct):
+    delta: Delta | None = None
+    message: Delta | None = None
+    finish_reason: str | None = None
+
+
+class Event(msgspec.Struct):
+    choices: list[Choice] | None = None
+    model: Any = None
+    usage: Any = None
+    timings: Any = None
+    error: None = None  # so that an error is not decoded as an event
+
+
+_decode_event = msgspec.json.Decoder(Event).decode
+
+
+class Runaway(Exception):
+    """Ends the reading of a reply, with its `finish_reason` and how many of its characters to keep."""
+
+
+@dataclass
 class Assembly:
-    """One reply. `cap` is the tokens that the server was allowed, and `longest` the answer's characters."""
+    """One reply. The answer may take `longest_answer` characters, and `longest_reply` with its thinking."""
 
-    def __init__(self, address: Address, request: Request, cap: int, longest: int | None) -> None:
-        self._address = address
-        self._request = request
-        self._most = cap * LONGEST_TOKEN
-        self._longest = longest or self._most
-        self._text = ""
-        self._thinking = 0  # characters that came apart from the text
-        self._next_look = LOOP_CHECK
-        self._finish = ""
-        self._usage: dict[str, Any] = {}
-        self._timings: dict[str, Any] = {}
+    client: Client
+    request: Request
+    check_model: Callable[[object], None]
+    longest_answer: int
+    longest_reply: int
+    text: str = ""
+    thinking: int = 0  # characters that came apart from the text
+    finish: str | None = None
+    model: object = None
+    usage: object = None
+    timings: object = None
+    next_look: int = LOOK_EVERY
 
-    async def read(self, body: Body, attribution: Attribution | None) -> Reply:
-        async with aclosing(body.events()) as events:
-            async for event in events:
-                if attribution:
-                    attribution.check(event.get("model"))
-                if self._add(event):
-                    body.progressed()
-                if self._finish != "stop" and (runaway := self._runaway()):
-                    self._finish = runaway
-                    break
-        return self._reply()
-
-    def _add(self, event: dict[str, Any]) -> bool:
-        """Take in an event, and say whether it brought anything but blanks."""
-        self._usage = _object(event.get("usage")) or self._usage
-        self._timings = _object(event.get("timings")) or self._timings
-        choices = self._expect(event.get("choices") or [], list, "choices")
-        if not choices:
-            return False
-        choice = self._expect(choices[0], dict, "a choice")
-        piece = self._expect(choice.get("delta") or choice.get("message") or {}, dict, "a message")
-        text, thinking = self._content(piece.get("content") or piece.get("refusal") or "")
-        thinking += str(piece.get("reasoning_content") or piece.get("reasoning") or "")
-        self._text += text
-        self._thinking += len(thinking)
-        finish = choice.get("finish_reason") or ("stop" if choice.get("message") else "")
-        ends = bool(finish) and not self._finish
-        self._finish = self._expect(finish, str, "finish_reason") or self._finish
-        return ends or bool((text + thinking).strip())
-
-    def _content(self, content: object) -> tuple[str, str]:
-        """The text and the thinking in a message's content, which is a string or a list of parts."""
-        if isinstance(content, str):
-            return content, ""
-        text = ""
-        thinking = ""
-        for part in self._expect(content, list, "content"):
-            if self._expect(part, dict, "a part of the content").get("type") in ("thinking", "reasoning"):
-                thinking += str(part.get("thinking") or part.get("text") or "")
-            else:
-                text += self._expect(part.get("text"), str, "a part's text")
-        return text, thinking
-
-    def _expect(self, value: object, kind: type, what: str) -> Any:
-        if not isinstance(value, kind):
-            found = type(value).__name__
-            raise BadReply(f"{self._address} sent {found} as {what}, which is not a chat completion")
-        return value
-
-    def _runaway(self) -> str | None:
-        """Why the reply should be stopped here, if it should."""
-        if len(self._text) >= self._next_look:
-            answer = without_thinking(self._text)
-            self._next_look = len(self._text) + max(LOOP_CHECK, len(answer) // 4)
-            if self._request.looping and self._request.looping(answer):
-                return "looped"
-            if len(answer) > self._longest:
-                return "length"
-        return "length" if len(self._text) + self._thinking > self._most else None
-
-    def _reply(self) -> Reply:
-        if self._finish in ("", "error"):
-            raise Transient(f"{self._address} ended the reply before it was finished")
-        if self._finish == "content_filter":
+    async def receive(self, body: dict[str, Any]) -> Reply:
+        """Send the request's body, and give the reply."""
+        end = None
+        try:
+            await self.client.send("chat/completions", body, self._add)
+        except Runaway as runaway:
+            self.finish, end = runaway.args
+        if not self.finish or self.finish == "error":
+            raise Transient(f"{self.client.address} ended the reply before it was finished")
+        if self.finish == "content_filter":
             raise CallFailed("the server's content filter stopped the reply")
-        text = self._text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
-        timings = {name: value for name, value in self._timings.items() if isinstance(value, int | float)}
+        # The two halves of an emoji may have come in two events.
+        text = self.text[:end].encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+        timings = pick(self.timings, dict) or {}
         return Reply(
             text,
-            OUTCOMES.get(self._finish, "ok"),
-            _count(self._usage.get("prompt_tokens")),
-            _count(self._usage.get("completion_tokens")),
-            timings,
-            thought=bool(self._thinking) or self._thought_unseen(text),
+            OUTCOMES.get(self.finish, "ok"),
+            pick(self.usage, int, "prompt_tokens"),
+            pick(self.usage, int, "completion_tokens"),
+            {name: value for name, value in timings.items() if isinstance(value, int | float)},
+            thought=self._thought(),
         )
 
-    def _thought_unseen(self, text: str) -> bool:
-        """Whether the server says that it kept thinking back, or spent far more tokens than the text has."""
-        if _object(self._usage.get("completion_tokens_details")).get("reasoning_tokens"):
+    def _add(self, events: list[bytes]) -> bool:
+        """Take in events, and say whether they brought anything but blanks."""
+        before = (self.thinking, self.finish)
+        pieces = []
+        for event in self._decoded(events):
+            if event.model != self.model:
+                self.model = event.model
+                self.check_model(event.model)
+            self.usage = event.usage or self.usage
+            self.timings = event.timings or self.timings
+            if event.choices:
+                pieces.append(self._text_of(event.choices[0]))
+        text = "".join(pieces)
+        self.text += text
+        if self.finish != "stop":  # a reply that has ended by itself has not run away
+            self._look()
+        return bool(text.strip()) or before != (self.thinking, self.finish)
+
+    def _decoded(self, events: list[bytes]) -> list[Event]:
+        with suppress(msgspec.DecodeError, ValueError, RecursionError):
+            return list(map(_decode_event, events))
+        try:  # the slow way reports a server's error, and takes half an emoji
+            return msgspec.convert(list(map(self.client.decode, events)), list[Event])
+        except (msgspec.ValidationError, UnicodeError) as error:
+            raise BadReply(f"{self.client.address} sent what is not a chat completion: {error}") from None
+
+    def _text_of(self, choice: Choice) -> str:
+        """The text in a choice. Its thinking is counted, and its end is noted."""
+        if choice.finish_reason or (choice.message and not choice.delta):
+            self.finish = choice.finish_reason or "stop"
+        delta = choice.delta or choice.message or Delta()
+        if reasoning := delta.reasoning_content or delta.reasoning:
+            self.thinking += len(str(reasoning).strip())
+        content = delta.content or delta.refusal or ""
+        if isinstance(content, str):
+            return content
+        self.thinking += sum(len(str(part.thinking or part.text)) for part in content if part.type != "text")
+        return "".join(part.text for part in content if part.type == "text")
+
+    def _look(self) -> None:
+        """Look at the reply at fixed lengths, so that where it is cut does not depend on how it arrived."""
+        while self.next_look <= min(len(self.text), self.longest_reply):
+            answer = without_thinking(self.text[: self.next_look])
+            if self.request.looping and self.request.looping(answer):
+                raise Runaway("looped", self.next_look)
+            if len(answer) > self.longest_answer:
+                raise Runaway("length", self.next_look)
+            self.next_look += max(LOOK_EVERY, len(answer) // 4)
+        if len(self.text) + self.thinking > self.longest_reply:
+            raise Runaway("length", self.longest_reply)
+
+    def _thought(self) -> bool:
+        """Whether the server sent thinking, says that it kept some back, or spent more than the text needs."""
+        if self.thinking or pick(self.usage, int, "completion_tokens_details", "reasoning_tokens"):
             return True
-        prompt = _count(self._usage.get("prompt_tokens")) or 0
-        total = _count(self._usage.get("total_tokens")) or 0
-        spent = max(_count(self._usage.get("completion_tokens")) or 0, total - prompt)
-        return spent > len(text.encode()) + 100 or (self._finish == "length" and not text)
-
-
-def _object(value: object) -> dict[str, Any]:
-    return value if isinstance(value, dict) else {}
-
-
-def _count(value: object) -> int | None:
-    return value if isinstance(value, int) else None
+        prompt, written, total = (
+            pick(self.usage, int, name) or 0
+            for name in ("prompt_tokens", "completion_tokens", "total_tokens")
+        )
+        most_tokens = len(self.text.encode(errors="replace")) + 100
+        return max(written, total - prompt) > most_tokens or (self.finish == "length" and not self.text)
