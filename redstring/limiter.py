@@ -17,34 +17,52 @@ class CallLimiter:
 
     An overloaded server halves `allowed`, and successes raise it back to `limit` one step at a time.
 
-    >>> limiter = CallLimiter(8)
-    >>> await asyncio.gather(*(build_graph(p, model=model, concurrency=8, limiter=limiter) for p in paths))
+    Args:
+        limit: The most calls that may be in flight at once.
+
+    >>> limiter = rs.CallLimiter(2)
+    >>> document = rs.sample.document(2000)
+    >>> graph = await rs.build_graph(document, model=rs.RuleModel(), limiter=limiter, progress=False)
+    >>> limiter
+    <CallLimiter: 0 of 2 slots in use>
     """
 
     def __init__(self, limit: int) -> None:
         require_count("a CallLimiter's limit", limit)
-        self.limit = self.allowed = limit
-        self.in_flight = self.peak = 0
+        self.limit = limit
+        self.allowed = limit
+        self.in_flight = 0
+        self.peak = 0
         self._waiting: deque[tuple[asyncio.Future[None], int]] = deque()
-        self._cuts = self._successes = 0
+        self._cuts = 0
+        self._successes = 0
 
     @asynccontextmanager
     async def slot(self, count: int = 1) -> AsyncIterator[None]:
-        """Hold a slot for one attempt, or several for a worker that makes that many calls at once."""
+        """Hold a slot for one attempt, or several for a worker that makes that many calls at once.
+
+        Args:
+            count: How many slots to hold.
+        """
         await self._acquire(count)
         cuts = self._cuts
         try:
             yield
         except Overloaded:
             if cuts == self._cuts:  # calls that were in flight together count as one refusal
-                self.allowed, self._cuts, self._successes = max(1, self.allowed // 2), cuts + 1, 0
+                self._cuts += 1
+                self._allow(max(1, self.allowed // 2))
             raise
         else:
             self._successes += 1
             if self._successes >= self.allowed:
-                self.allowed, self._successes = min(self.limit, self.allowed + 1), 0
+                self._allow(min(self.limit, self.allowed + 1))
         finally:
             self._release(count)
+
+    def _allow(self, calls: int) -> None:
+        self.allowed = calls
+        self._successes = 0
 
     async def _acquire(self, count: int) -> None:
         turn = asyncio.get_running_loop().create_future()

@@ -114,6 +114,18 @@ async def test_fresh_vectors_replace_those_of_older_weights(server, build):
     assert list(graph.parts[0].chunks[0].embedding) == [0, 1] and "embed" not in set(graph.calls["kind"])
 
 
+@pytest.mark.parametrize(
+    ("url", "known_as"),
+    [
+        ("HTTPS://Example.org:443/v1/chat/completions/", "https://example.org/v1"),
+        ("http://me:password@[::1]:8080?key=secret", "http://[::1]:8080/v1"),
+        ("http://bücher.example/my%20api/", "http://xn--bcher-kva.example/my api"),
+    ],
+)
+def test_an_address_keeps_the_form_that_its_replies_were_cached_under(url, known_as):
+    assert repr(rs.Endpoint(url)) == f"Endpoint({known_as!r}, None)"
+
+
 async def test_neither_a_new_key_nor_an_unused_option_changes_a_models_identity(server):
     sampling = "[0.0, 0, null, {}]"
     model = rs.Endpoint(server.url, api_key="new", headers={"api-key": "newer"})

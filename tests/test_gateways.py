@@ -1,5 +1,7 @@
 """Hosted APIs and gateways: their names, keys, certificates and odd replies."""
 
+import asyncio
+import base64
 import logging
 import ssl
 import subprocess
@@ -12,7 +14,7 @@ from aiohttp import web
 import redstring as rs
 from redstring.models import http, retry
 
-from .scripted import honest, refusal
+from .scripted import Scripted, honest, refusal
 from .stand_ins import REQUEST, ask, event, sent, whole
 
 SECRET = "very-secret-value"
@@ -100,6 +102,47 @@ def test_a_header_that_cannot_be_sent_is_refused_unshown(headers):
     with pytest.raises(rs.InputError, match="header") as failure:
         rs.Endpoint("http://127.0.0.1", headers=headers)
     assert SECRET not in str(failure.value)
+
+
+async def test_a_password_and_a_query_in_the_address_are_sent_and_never_shown(server, caplog):
+    caplog.set_level(logging.DEBUG)
+    caplog.set_level(logging.WARNING, "aiohttp.access")  # the stand-in's own log
+    login = base64.b64encode(f"me:{SECRET}/1".encode()).decode()
+    queries = []
+    server.routes["/v1/models"] = lambda request: queries.append(dict(request.query)) or listing("a")
+    server.answer = lambda call: refusal(400, f"Bad: {SECRET}/1 {SECRET}+2 {login}")
+    url = server.url.replace("//", f"//me:{SECRET}%2F1@") + f"?key={SECRET}%2B2"
+    with pytest.raises(rs.ModelError, match="Bad") as failure:
+        await ask(rs.Endpoint(url))
+    assert queries == [{"key": f"{SECRET}+2"}]
+    assert server.calls[0].headers["Authorization"] == f"Basic {login}"
+    shown = "".join(traceback.format_exception(failure.value)) + caplog.text
+    assert SECRET not in shown and login not in shown
+
+
+async def test_a_redirect_is_not_followed_with_the_key(server):
+    with Scripted() as other:
+        server.answer = lambda call: web.Response(status=307, headers={"Location": f"{other.url}/embeddings"})
+        with pytest.raises(rs.ModelError, match="answered 307"):
+            await ask(rs.Endpoint(server.url, api_key=SECRET))
+        assert not other.calls
+
+
+async def test_a_proxy_is_used_and_never_sees_the_key(monkeypatch):
+    received = []
+
+    async def refuse(reader, writer):
+        received.append((await reader.readuntil(b"\r\n\r\n")).decode())
+        writer.write(b"HTTP/1.1 407 Who are you\r\nContent-Length: 0\r\n\r\n")
+        writer.close()
+
+    async with await asyncio.start_server(refuse, "127.0.0.1", 0) as proxy:
+        monkeypatch.setenv("https_proxy", f"me:{SECRET}@127.0.0.1:{proxy.sockets[0].getsockname()[1]}")
+        monkeypatch.setenv("no_proxy", "")
+        with pytest.raises(rs.ModelError, match="proxy's settings") as failure:
+            await rs.Endpoint(f"https://models.invalid/v1?key={SECRET}", api_key=SECRET).describe()
+    assert len(received) == 1 and received[0].startswith("CONNECT models.invalid:443")
+    assert SECRET not in received[0] + "".join(traceback.format_exception(failure.value))
 
 
 @pytest.fixture
@@ -211,6 +254,16 @@ async def test_a_body_has_a_size_cap(server, content_type):
 async def test_a_reply_of_an_odd_shape_is_a_model_error(server, choices):
     server.answer = lambda call: web.json_response({"choices": choices})
     with pytest.raises(rs.ModelError, match=r"not a chat completion|before it was finished"):
+        await ask(rs.Endpoint(server.url))
+
+
+async def test_an_emoji_in_two_events_is_whole_and_an_error_in_a_stream_is_reported(server):
+    server.answer = lambda call: sent([event(content="\ud83d"), event("stop", content="\ude00\u2028")])
+    assert (await ask(rs.Endpoint(server.url)))[0].text == "\U0001f600\u2028"
+    server.answer = lambda call: sent(
+        [event(content="a"), b'data: {"error": {"code": 400, "message": "No"}}\n\n']
+    )
+    with pytest.raises(rs.ModelError, match="answered 400: No"):
         await ask(rs.Endpoint(server.url))
 
 

@@ -45,6 +45,15 @@ async def test_an_endless_answer_is_cut_near_its_own_cap(server, settings, words
     assert reply.outcome == "cut off" and 8000 <= len(reply.text) < 11000
 
 
+@pytest.mark.parametrize("size", [7, 500, 6000])
+async def test_a_loop_is_cut_at_one_place_however_the_reply_arrives(server, size):
+    text = "and so on " * 600
+    pieces = [event(content=text[start : start + size]) for start in range(0, len(text), size)]
+    server.answer = lambda call: sent([*pieces, event("length")])
+    (reply,) = await ask(rs.Endpoint(server.url), replace(REQUEST, looping=lambda text: len(text) > 900))
+    assert (reply.outcome, reply.text, reply.thought) == ("looped", text[:960], False)
+
+
 async def test_endless_thinking_is_cut_too(server, build):
     server.answer = lambda call: sent(repeat(event(reasoning="hmm " * 500)))
     with pytest.raises(rs.BuildError, match="whole reply on thinking"):

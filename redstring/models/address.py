@@ -26,6 +26,7 @@ class Address:
         self.headers = _checked(headers or {})
         # Headers that are not credentials may choose which model a gateway asks.
         self.routing = sorted(header for header in self.headers.items() if not CREDENTIAL.search(header[0]))
+        self.is_azure = "api-key" in self.headers or re.search(r"\.azure\.|/openai/deployments/", str(self))
         if self.url.user or self.url.password:
             login = f"{self.url.user or ''}:{self.url.password or ''}"
             self.headers["authorization"] = f"Basic {b64encode(login.encode()).decode()}"
@@ -46,6 +47,7 @@ class Address:
     def hide(self, text: str) -> str:
         """A server's words as one short line, without any secret that it echoed."""
         secrets = [self.key, self.url.password or "", *self.url.query.values()]
+        secrets += self.url.raw_query_string.split("&")
         for value in self.headers.values():
             secrets += [value, value.rpartition(" ")[2]]  # also the token without its scheme
         for secret in sorted(secrets, key=len, reverse=True):

@@ -13,6 +13,8 @@ import jiter
 from ..errors import ModelError
 from ..limiter import Overloaded
 
+SELF_HOSTED = ("llama.cpp", "vllm", "ollama")  # kinds of server
+
 
 class CallFailed(ModelError):
     """This call has no usable reply, though others may have."""

@@ -6,11 +6,10 @@ from itertools import cycle
 from typing import Any
 
 from ..errors import ModelError, log
-from .attribution import Attribution
 from .base import CallFailed, Reply, Request, Server, Transient, estimate_tokens, without_thinking
 from .dialects import shape_fields, thinking_fields
-from .discovery import Listing
 from .http import Client, Refused, pick
+from .listing import Listing
 from .sampling import ServedModel
 from .streaming import Assembly
 
@@ -47,7 +46,6 @@ class Completions:
 
     def __post_init__(self) -> None:
         options = self.model.options
-        self._attribution = Attribution(self.client.address, self.listing, self.server.kind)
         self._refused = {"max_tokens"} if self.server.kind == "openai" else set()
         self._ceiling: int | None = None  # the highest cap that the server takes
         self._effort = self.model.effort
@@ -90,7 +88,7 @@ class Completions:
 
     def _check_model(self, answered: object) -> None:
         if self.model.check_model and "models" not in self.model.options:  # which are models to fall back on
-            self._attribution.check(answered)
+            self.listing.check(answered, self.server.kind)
 
     def _caps(self, request: Request, may_think: bool) -> tuple[int, int]:
         """The tokens for the answer alone, and for the answer with any thinking."""

@@ -3,7 +3,6 @@
 import json
 import re
 from collections.abc import Iterator
-from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +13,8 @@ from safetensors import safe_open
 
 from ..progress import bar
 
-Q4, Q8 = gguf.GGMLQuantizationType.Q4_0, gguf.GGMLQuantizationType.Q8_0
+Q4 = gguf.GGMLQuantizationType.Q4_0
+Q8 = gguf.GGMLQuantizationType.Q8_0
 # For each `model_type` of config.json, llama.cpp's names for its architecture and its pre-tokenizer.
 FAMILIES = {"llama": (gguf.MODEL_ARCH.LLAMA, "smollm"), "smollm3": (gguf.MODEL_ARCH.SMOLLM3, "smaug-bpe")}
 FIXED_DATE = '"01 July 2025"'
@@ -47,11 +47,10 @@ def convert(folder: Path, target: Path) -> None:
 
 
 def _tensors(folder: Path) -> Iterator[tuple[str, np.ndarray]]:
-    with ExitStack() as stack:
-        shards = [stack.enter_context(safe_open(f, "numpy")) for f in sorted(folder.glob("*.safetensors"))]
-        homes = {key: shard for shard in shards for key in shard.keys()}  # noqa: SIM118  (not a dict)
-        for key, shard in bar(homes.items(), desc="Converting", unit="tensor"):
-            yield key, shard.get_tensor(key).astype(np.float32)
+    for file in sorted(folder.glob("*.safetensors")):
+        with safe_open(file, "numpy") as shard:
+            for key in bar(shard.keys(), desc=f"Converting {file.name}", unit="tensor"):
+                yield key, shard.get_tensor(key).astype(np.float32)
 
 
 def _chat_template(folder: Path) -> str:

@@ -2,8 +2,7 @@
 
 from typing import Any
 
-from .attribution import SELF_HOSTED
-from .base import Request, Server
+from .base import SELF_HOSTED, Request, Server
 
 THREE_LEVELS = {"minimal": "low", "xhigh": "high"}  # open models know only low, medium and high
 

@@ -1,40 +1,16 @@
 """Asking a server what it is, which models it has, and what its limits are."""
 
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import PureWindowsPath
 from typing import Any
 
 from ..errors import ModelError
 from .base import Server, Transient, Unreachable
 from .http import Client, KeyRefused, Refused, pick
+from .listing import Listing, aliases
 from .retry import with_retries
 
 TIMEOUT = 10
-
-
-@dataclass
-class Listing:
-    """The name of the chosen model, and the `entries` that the server lists, by name."""
-
-    name: str
-    entries: dict[str, Any]
-
-    @property
-    def entry(self) -> dict[str, Any]:
-        """Empty if the chosen model is not listed."""
-        return self.entries.get(self.name, {})
-
-    @property
-    def advice(self) -> str:
-        """What to tell a user whose name for the model is missing or refused."""
-        if self.entry or not self.entries:
-            return "check the address and the model's name"
-        names = list(self.entries)
-        if len(names) > 8:
-            names[8:] = ["..."]
-        problem = f"no model {self.name!r}" if self.name else "several models"
-        return f"it has {problem}; name one of: {', '.join(names)}"
 
 
 async def _get(client: Client, route: str, timeout: float = TIMEOUT, **query: str) -> Any:
@@ -54,24 +30,22 @@ async def choose_model(client: Client, name: str | None) -> Listing:
             raise ModelError(f"{error}; if it only cannot list its models, name the model") from error
         listed = []
     entries = {str(entry["id"]): entry for entry in listed if pick(entry, str | int, "id")}
-    listing = Listing(name or "", entries)
-    if not name and len(entries) != 1:
-        raise ModelError(f"{client.address} does not list exactly one model: {listing.advice}")
+    if not name and len(entries) == 1:
+        name = next(iter(entries))
+    listing = Listing(client.address, name or "", entries)
+    if not name:
+        raise ModelError(f"{client.address} does not say which model to use: {listing.advice}")
     for listed_name, entry in entries.items():
         short_names = [listed_name.removesuffix(":latest"), PureWindowsPath(listed_name).name]
-        if not listing.entry and (not name or name in short_names + aliases(entry)):
+        if not listing.entry and name in short_names + aliases(entry):
             listing.name = listed_name
     return listing
-
-
-def aliases(entry: object) -> list[str]:
-    return pick(entry, list, "aliases") or []
 
 
 async def describe(client: Client, listing: Listing) -> Server:
     """The kind and limits of the server that holds this model."""
     name = listing.name
-    owner = pick(listing.entry or next(iter(listing.entries.values()), None), str, "owned_by")
+    owner = pick(listing.entry or next(iter(listing.entries.values()), {}), str, "owned_by")
     if owner == "llamacpp":
         props = None
         with suppress(KeyRefused):

@@ -16,11 +16,11 @@ from ..records import make_id
 from ..tasks import together
 from ..text.chunking import cut
 from .address import Address
-from .attribution import Attribution
 from .caller import Caller
-from .discovery import Listing, choose_model
+from .discovery import choose_model
 from .http import Client, Refused
-from .onnx import DEFAULT_ENCODER, Encoder
+from .listing import Listing
+from .onnx import DEFAULT_ENCODER, encode
 
 TOO_LARGE = (400, 413, 422, 429, 500)
 
@@ -61,17 +61,16 @@ class EmbeddingModel:
         self.address = None if url is None else Address(url, api_key, headers)
         self.name = self.name or ("" if url else DEFAULT_ENCODER)  # a server's only model, once asked
         self._limiter = self.limiter or CallLimiter(4 if url else 1)
-        self._encoder = Encoder(self.name)
-        self._attribution = self.address and Attribution(self.address, Listing(self.name, {}))
+        self._listing = self.address and Listing(self.address, self.name, {})
 
     async def connect(self) -> None:
         """Load the local model, or learn the name of a server's only one."""
-        if not self._attribution:
-            await asyncio.to_thread(self._encoder.load)
+        if not self.address:
+            await self._encode([])
         elif not self.name:
-            async with Client(self._attribution.address, self.timeout) as client:
-                self._attribution.listing = await choose_model(client, None)
-            self.name = self._attribution.listing.name
+            async with Client(self.address, self.timeout) as client:
+                self._listing = await choose_model(client, None)
+            self.name = self._listing.name
 
     async def aget_text_embedding(self, text: str) -> list[float]:
         """A unit vector for one text.
@@ -134,12 +133,12 @@ class EmbeddingModel:
         return vectors
 
     async def _encode(self, texts: list[str]) -> np.ndarray:
-        return await asyncio.to_thread(self._encoder.encode, texts)
+        return await asyncio.to_thread(encode, self.name, texts)
 
     async def _post(self, client: Client, texts: list[str]) -> np.ndarray:
         answer = await client.send("embeddings", {"model": self.name, "input": texts})
-        if self._attribution:
-            self._attribution.check(answer.get("model"))
+        if self._listing:
+            self._listing.check(answer.get("model"))
         with suppress(KeyError, TypeError, ValueError, AttributeError, OverflowError):
             by_index = {row.get("index", at): row["embedding"] for at, row in enumerate(answer["data"])}
             vectors = np.array([by_index[at] for at in range(len(texts))], "<f4")

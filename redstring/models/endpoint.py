@@ -1,7 +1,7 @@
 """A model behind any OpenAI-compatible server."""
 
 from collections.abc import AsyncIterator, Mapping
-from contextlib import asynccontextmanager
+from contextlib import AbstractAsyncContextManager, asynccontextmanager
 from dataclasses import KW_ONLY, InitVar, dataclass, replace
 
 from ..records import make_id
@@ -46,19 +46,24 @@ class Endpoint(ServedModel):
         self._check_options()
         self.address = Address(url, api_key, headers)
 
-    @asynccontextmanager
-    async def session(self) -> AsyncIterator[Session]:
-        async with Client(self.address, self.timeout) as client:
-            listing = await choose_model(client, self.name)
-            server = await describe(client, listing)
-            if server.kind == "llama.cpp" and "status" in listing.entry:
-                listing = await choose_model(client, listing.name)  # its router has now loaded the model
-            # Ollama keeps a name when its weights change, but dates them; llama.cpp describes them.
-            entry = listing.entry
-            weights = (entry.get("created" if server.kind == "ollama" else "meta"), entry.get("root"))
-            identity = make_id(self.address, listing.name, weights, server.context, self.sampling)
-            server = replace(server, identity=identity, temperature=self.temperature)
-            yield Session(server, Completions(self, client, server, listing).complete)
+    def session(self) -> AbstractAsyncContextManager[Session]:
+        return open_session(self, self.name)
 
     def __repr__(self) -> str:
         return f"Endpoint({str(self.address)!r}, {self.name!r})"
+
+
+@asynccontextmanager
+async def open_session(model: ServedModel, name: str | None) -> AsyncIterator[Session]:
+    """Connect to the model's server, and find out what it is."""
+    async with Client(model.address, model.timeout) as client:
+        listing = await choose_model(client, name)
+        server = await describe(client, listing)
+        if server.kind == "llama.cpp" and "status" in listing.entry:
+            listing = await choose_model(client, listing.name)  # its router has now loaded the model
+        # Ollama keeps a name when its weights change, but dates them; llama.cpp describes them.
+        entry = listing.entry
+        weights = (entry.get("created" if server.kind == "ollama" else "meta"), entry.get("root"))
+        identity = make_id(model.address, listing.name, weights, server.context, model.sampling)
+        server = replace(server, identity=identity, temperature=model.temperature)
+        yield Session(server, Completions(model, client, server, listing).complete)

@@ -12,7 +12,6 @@ from functools import cache
 from typing import Any, Self
 from urllib.request import getproxies, proxy_bypass
 
-import aiohttp
 import certifi
 import truststore
 
@@ -57,6 +56,8 @@ class Client:
     timeout: float
 
     async def __aenter__(self) -> Self:
+        import aiohttp  # which is slow to load, and a build with no server does without
+
         is_secure = self.address.url.scheme == "https"
         trust = _tls(os.getenv("SSL_CERT_FILE"), os.getenv("SSL_CERT_DIR")) if is_secure else True
         self._session = aiohttp.ClientSession(
@@ -83,6 +84,8 @@ class Client:
         With `on_events`, that gets the server-sent events as they come, and says whether they were progress.
         The timeout counts time without progress, so padding that keeps a connection alive does not reset it.
         """
+        import aiohttp
+
         address = self.address
         timeout = timeout or self.timeout
         # Given to the session instead, the headers would also be shown to a proxy.
@@ -131,7 +134,7 @@ class Client:
             return self.decode(unread)
         return is_stream or on_events([unread])  # a server that does not stream sends one event
 
-    async def _read(self, content: aiohttp.StreamReader) -> bytes:
+    async def _read(self, content: Any) -> bytes:
         """What has come by the next tick, or by the end. Waking for each token would cost far more."""
         with suppress(TimeoutError):
             async with asyncio.timeout(min(READ_EVERY, self.timeout / 4)):

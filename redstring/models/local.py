@@ -19,8 +19,7 @@ from ..records import make_id
 from ..tasks import abandonable
 from .address import Address
 from .base import Server, Session
-from .completions import Completions
-from .discovery import choose_model, describe
+from .endpoint import open_session
 from .http import Client
 from .sampling import ServedModel
 from .weights import check_name, gguf_path
@@ -53,7 +52,7 @@ class LocalModel(ServedModel):
     ('SmolLM2-360M-Instruct', 8)
     """
 
-    name: str = DEFAULT_MODEL
+    name: str | os.PathLike[str] = DEFAULT_MODEL
     _: KW_ONLY
     slots: int = 4
     context: int = 8192
@@ -78,7 +77,7 @@ class LocalModel(ServedModel):
         with self._starting, tempfile.TemporaryFile("w+", errors="replace") as log:
             if self._process and self._process.poll() is None:
                 return
-            self._weights = gguf_path(self.name)
+            self._weights = gguf_path(str(self.name))
             key = secrets.token_urlsafe()
             self._process = process = subprocess.Popen(
                 [sys.executable, "-P", Path(__file__).with_name("server.py")],
@@ -107,19 +106,13 @@ class LocalModel(ServedModel):
 
     @asynccontextmanager
     async def session(self) -> AsyncIterator[Session]:
-        await self.start()
-        async with Client(self.address, self.timeout) as client:
-            listing = await choose_model(client, None)
-            context = (await describe(client, listing)).context  # the weights may allow less than was asked
+        async with open_session(await self.start(), None) as session:
             file = self._weights.stat()
-            server = replace(
-                await self.describe(),
-                context=context,
-                identity=make_id(self._weights, file.st_size, file.st_mtime, context, self.sampling),
-                temperature=self.temperature,
-                threads=self.threads,
-            )
-            yield Session(server, Completions(self, client, server, listing).complete)
+            context = session.server.context  # the weights may allow less than was asked for
+            identity = make_id(self._weights, file.st_size, file.st_mtime, context, self.sampling)
+            name = (await self.describe()).name
+            server = replace(session.server, name=name, identity=identity, threads=self.threads)
+            yield Session(server, session.complete)
 
     async def clear_prompt_cache(self) -> bool:
         await self.start()

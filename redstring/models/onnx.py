@@ -1,9 +1,7 @@
 """A sentence encoder run with ONNX Runtime."""
 
-from __future__ import annotations
-
 import threading
-from collections.abc import Sequence
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -14,44 +12,33 @@ from .weights import hub_file
 DEFAULT_ENCODER = "Xenova/all-MiniLM-L6-v2"
 MAX_TOKENS = 512
 AT_ONCE = 1500  # characters; on a CPU, more is slower and takes twice the memory
+_busy = threading.Lock()  # one batch runs at a time, since it takes every core
 
 
-class Encoder:
-    """A hub repository with `onnx/model.onnx` and `tokenizer.json`, whose token vectors are averaged."""
+@cache
+def load(repository: str) -> tuple[Any, Any]:
+    """The tokenizer and the model of a hub repository with `tokenizer.json` and `onnx/model.onnx`."""
+    import onnxruntime
+    from tokenizers import Padding, Tokenizer, Truncation
 
-    def __init__(self, repository: str) -> None:
-        self._repository, self._busy = repository, threading.Lock()
-        self._model: Any = None
+    tokenizer = Tokenizer.from_file(hub_file(repository, "tokenizer.json"))
+    tokenizer.padding = Padding()
+    tokenizer.truncation = Truncation(MAX_TOKENS)
+    onnxruntime.disable_telemetry_events()
+    return tokenizer.compile(), onnxruntime.InferenceSession(hub_file(repository, "onnx/model.onnx"))
 
-    def __reduce__(self) -> tuple[type[Encoder], tuple[str]]:
-        return Encoder, (self._repository,)  # another process loads its own
 
-    def load(self) -> None:
-        import onnxruntime
-        from tokenizers import Padding, Tokenizer, Truncation
-
-        with self._busy:
-            if self._model is None:
-                tokenizer = Tokenizer.from_file(str(hub_file(self._repository, "tokenizer.json")))
-                tokenizer.padding, tokenizer.truncation = Padding(), Truncation(MAX_TOKENS)
-                self._tokenizer = tokenizer.compile()
-                onnxruntime.disable_telemetry_events()
-                self._model = onnxruntime.InferenceSession(hub_file(self._repository, "onnx/model.onnx"))
-
-    def encode(self, texts: Sequence[str]) -> np.ndarray:
-        """A unit vector for each text. One batch runs at a time, since it takes every core."""
-        groups = constrained_batches(texts, AT_ONCE, strict=False)
-        return np.concatenate([self._encode(group) for group in groups])
-
-    def _encode(self, texts: Sequence[str]) -> np.ndarray:
-        encodings = self._tokenizer.encode_batch(list(texts))
-        ids, mask = (
-            np.array([getattr(e, part) for e in encodings], np.int64) for part in ("ids", "attention_mask")
-        )
-        inputs = {"input_ids": ids, "attention_mask": mask, "token_type_ids": np.zeros_like(ids)}
-        with self._busy:
-            states = self._model.run(
-                None, {wanted.name: inputs[wanted.name] for wanted in self._model.get_inputs()}
-            )
-        sums = np.einsum("btd,bt->bd", states[0], mask.astype(np.float32))
-        return sums / np.linalg.norm(sums, axis=1, keepdims=True)
+def encode(repository: str, texts: list[str]) -> np.ndarray:
+    """A unit vector for each text: the mean of its tokens' vectors."""
+    vectors = []
+    with _busy:
+        tokenizer, model = load(repository)
+        for group in constrained_batches(texts, AT_ONCE, strict=False):
+            encodings = tokenizer.encode_batch(list(group))
+            ids = np.array([encoding.ids for encoding in encodings], np.int64)
+            mask = np.array([encoding.attention_mask for encoding in encodings], np.int64)
+            inputs = {"input_ids": ids, "attention_mask": mask, "token_type_ids": np.zeros_like(ids)}
+            states = model.run(None, {wanted.name: inputs[wanted.name] for wanted in model.get_inputs()})[0]
+            sums = np.einsum("btd,bt->bd", states, mask.astype(np.float32))
+            vectors += list(sums / np.linalg.norm(sums, axis=1, keepdims=True))
+    return np.array(vectors)

@@ -1,7 +1,5 @@
 """Several short questions in one call, each answered by its number."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -49,28 +47,29 @@ async def ask_numbered(
 ) -> list[str]:
     """The answers, in order. A reply that lacks one, or gives one that is no choice, is a bad reply."""
     numbered = {str(number): question for number, question in enumerate(questions, 1)}
-    kinds = {
-        n: {"type": "string"} | ({"enum": [*q.choices]} if q.choices else {}) for n, q in numbered.items()
-    }
-    members = (
-        rf'"\"{n}\":\"" "" ({" | ".join(map(literal, q.choices)) or q.pattern}) "\""'
-        for n, q in numbered.items()
-    )
+    schemas: dict[str, Any] = {}
+    members = []
+    for number, question in numbered.items():
+        schemas[number] = {"type": "string"}
+        if question.choices:
+            schemas[number]["enum"] = list(question.choices)
+        allowed = " | ".join(map(literal, question.choices)) or question.pattern
+        members.append(rf'"\"{number}\":\"" "" ({allowed}) "\""')
 
     def read(reply: Reply, call: Call) -> list[str]:
-        found, answers = reply.json(), []
+        found = reply.json()
+        answers = []
         for number, question in numbered.items():
             answer = found.get(number)
-            answer = answer.strip() if isinstance(answer, str) else None
-            if answer is None or (question.choices and answer not in question.choices):
+            if not isinstance(answer, str) or (question.choices and answer.strip() not in question.choices):
                 raise BadReply(f"the reply has no usable answer to item {number}")
-            answers.append(answer.encode(errors="replace").decode())
+            answers.append(answer.strip().encode(errors="replace").decode())
         return answers
 
     request = Request(
         f"{instructions} Reply with a JSON object that maps each item's number to its answer.",
         "\n\n".join(f"{number}.\n{question.text}" for number, question in numbered.items()),
-        object_schema(kinds),
+        object_schema(schemas),
         max_tokens=max(2000, 40 * len(questions)),
         grammar='root ::= "{" ' + ' "," '.join(members) + ' "}"',
         repeat=repeat,

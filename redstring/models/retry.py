@@ -21,6 +21,7 @@ LONGEST_WAIT = 600  # seconds; a server that asks for more has run out of quota
 async def with_retries(attempt: Callable[[], Awaitable[T]], connecting: bool = False) -> T:
     """The first result that `attempt` gives. While `connecting`, a server that is not there fails at once."""
     attempts = 0
+    back_off = 0.05
     waited = 0.0
     had_bad_reply = False
     while True:
@@ -35,8 +36,8 @@ async def with_retries(attempt: Callable[[], Awaitable[T]], connecting: bool = F
             worth_it = attempts < ATTEMPTS or (fault.passing and waited < PATIENCE)
             if not worth_it or (connecting and isinstance(fault, Unreachable)):
                 raise
-            back_off = min(BACK_OFF, 0.05 * 2**attempts) * random.uniform(0.1, 1)
-            wait = max(fault.wait, back_off)
+            back_off = min(BACK_OFF, 2 * back_off)
+            wait = max(fault.wait, back_off * random.uniform(0.1, 1))
             waited += wait
             await asyncio.sleep(wait)
 

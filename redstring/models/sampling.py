@@ -38,7 +38,7 @@ class ServedModel(Model):
     @property
     def sampling(self) -> str:
         """The settings that shape a reply, for the cache's key. Those not set add nothing to it."""
-        settings = [self.temperature, self.seed, self.max_tokens, self.options]
+        settings: list[Any] = [self.temperature, self.seed, self.max_tokens, self.options]
         if self.effort:
             settings.append(self.effort)
         if self.address.routing:

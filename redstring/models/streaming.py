@@ -11,6 +11,7 @@ from .base import BadReply, CallFailed, Reply, Request, Transient, without_think
 from .http import Client, pick
 
 LOOK_EVERY = 240  # characters between two looks at a growing reply, or a quarter of it if that is more
+THOUGHT = ("thinking", "reasoning")  # types of a part of the content
 OUTCOMES = {"length": "cut off", "looped": "looped"}
 
 
@@ -124,8 +125,8 @@ class Assembly:
         content = delta.content or delta.refusal or ""
         if isinstance(content, str):
             return content
-        self.thinking += sum(len(str(part.thinking or part.text)) for part in content if part.type != "text")
-        return "".join(part.text for part in content if part.type == "text")
+        self.thinking += sum(len(str(part.thinking or part.text)) for part in content if part.type in THOUGHT)
+        return "".join(part.text for part in content if part.type not in THOUGHT)
 
     def _look(self) -> None:
         """Look at the reply at fixed lengths, so that where it is cut does not depend on how it arrived."""
@@ -140,7 +141,7 @@ class Assembly:
             raise Runaway("length", self.longest_reply)
 
     def _thought(self) -> bool:
-        """Whether the server sent thinking, says that it kept some back, or spent more than the text needs."""
+        """Whether the server sent thinking, says that it kept some back, or spent too many tokens."""
         if self.thinking or pick(self.usage, int, "completion_tokens_details", "reasoning_tokens"):
             return True
         prompt, written, total = (

@@ -4,9 +4,9 @@ import os
 import re
 import shutil
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 from platformdirs import user_cache_path
 
@@ -29,22 +29,19 @@ def check_name(name: str) -> None:
         )
 
 
-def hub_file(repository: str, file: str) -> Path:
-    """A file from the hub, which is not contacted if the file is already here."""
+def hub_file(repository: str, file: str) -> str:
+    """The path of a file from the hub, which is not contacted if the file is already here."""
     from huggingface_hub import hf_hub_download, try_to_load_from_cache
 
-    if isinstance(cached := try_to_load_from_cache(repository, file), str):
-        return Path(cached)
-    with _downloading(repository):
-        return Path(str(hf_hub_download(repository, file)))
+    cached = try_to_load_from_cache(repository, file)
+    return cached if isinstance(cached, str) else _download(hf_hub_download, repository, filename=file)
 
 
-@contextmanager
-def _downloading(repository: str) -> Iterator[None]:
+def _download(fetch: Callable[..., Any], repository: str, **options: object) -> str:
     try:
-        yield
+        return fetch(repository, **options)
     except Exception as error:  # the hub's client raises its own errors, its HTTP library's and the OS's
-        cause = next(iter(str(error).splitlines()), type(error).__name__)
+        cause = str(error).partition("\n")[0] or type(error).__name__
         raise ModelError(f"cannot download {repository} ({cause}); check its name and the network") from error
 
 
@@ -53,7 +50,7 @@ def gguf_path(name: str) -> Path:
     if os.path.isfile(name):
         return Path(name).resolve()
     if found := HUB_FILE.fullmatch(name):
-        return hub_file(found[1], found[2])
+        return Path(hub_file(*found.groups()))
     target = user_cache_path("redstring") / "models" / f"{name.replace('/', '--')}.q4_0.gguf"
     if not target.exists():
         _fetch_and_convert(name, target)
@@ -73,8 +70,7 @@ def _fetch_and_convert(name: str, target: Path) -> None:
             return
         print(f"Fetching {name}. This happens once.", file=sys.stderr)
         download = target.with_suffix(".download")
-        with _downloading(name):
-            snapshot_download(name, allow_patterns=FILES, local_dir=download)
+        _download(snapshot_download, name, allow_patterns=FILES, local_dir=download)
         unfinished = download / target.name
         convert(download, unfinished)
         unfinished.replace(target)
