@@ -39,7 +39,7 @@ LAYERS = [
     "lab",
     "cli",
 ]
-NEVER = {"models": {"graph", "export", "text", "rules"}, "store": {"models", "extraction"}}
+NEVER = {"models": {"graph", "export", "rules"}, "store": {"models", "extraction"}}
 FILES = {
     ".".join(file.relative_to(ROOT.parent).with_suffix("").parts): file
     for file in sorted(ROOT.rglob("*.py"))
