@@ -17,6 +17,7 @@ from redstring.tools import fingerprint, make_id
 from .runs import AXES, WRITTEN, documents_hash, run_key
 
 DEFAULTS = Settings()
+NOT_SETTINGS = ("embedder", "tenant", "cluster")  # keywords of a build that `Settings` does not hold
 
 
 @dataclass(frozen=True)
@@ -77,7 +78,7 @@ def _combinations(arguments: dict[str, Any]) -> Iterator[tuple[dict[str, str], d
         if chosen["schedule"] != "rolling" and ("", "rolling") in axes["schedule"]:
             chosen["lag"] = None  # it is meant for the rolling runs
         checked = Settings.from_arguments(chosen)
-        settings = {name: chosen[name] for name in ("embedder", "tenant", "cluster") if chosen[name]}
+        settings = {name: chosen[name] for name in NOT_SETTINGS if chosen[name]}
         for name in Settings.__dataclass_fields__:
             value = getattr(checked, name)
             if name in names.keys() & AXES or value not in (None, getattr(DEFAULTS, name)):

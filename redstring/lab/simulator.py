@@ -16,6 +16,7 @@ from scipy.optimize import nnls
 from redstring import Document, Graph, InputError, Settings, plan_chunks, read_documents
 from redstring.tools import AnyModel, Sources, require_count
 
+from .grid import NOT_SETTINGS
 from .study import Study
 from .sweep import sweep
 from .timelines import Prediction, Timing, simulate, stretch, timings
@@ -138,6 +139,7 @@ class Simulator:
         if slots is not None:
             require_count("slots", slots)
         slots = slots or self.slots
+        settings = {name: value for name, value in settings.items() if name not in NOT_SETTINGS}
         chosen = Settings(**settings).resolved(slots or 8)
         # In order of what they wait for, so that several documents fill each other's idle slots.
         chunks = sorted(plan_chunks(read_documents(sources), chosen))

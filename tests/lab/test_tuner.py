@@ -41,7 +41,7 @@ async def finished(tuner):
 
 
 async def test_each_click_adds_a_repeat_with_the_studys_other_settings(server, sweep):
-    study = await sweep(chunk_size=60, instructions="Be brief.")
+    study = await sweep(chunk_size=60, instructions="Be brief.", tenant="mine")
     tuner = rs.Tuner(study)
     assert "added to the study" in await finished(tuner)
     tuner.concurrency.value = 2
