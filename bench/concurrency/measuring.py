@@ -1,4 +1,4 @@
-"""The runs of the reproduction."""
+"""The reproduction's drift study: whole runs on the article, whose times do not count."""
 
 import argparse
 from collections.abc import AsyncIterator
@@ -79,23 +79,20 @@ def opening_of(article: rs.Document) -> rs.Document:
     return rs.Document(article.text[: article.text.rfind("\n", 0, 5000)], source="opening")
 
 
-def record(options: argparse.Namespace, study: rs.Study) -> None:
+def record(study: rs.Study, folder: Path | None, **marks: bool) -> None:
     """Mark the runs that have just ended, and keep them. `prompt_id` shows any change of prompt."""
     prompt_id = make_id(system_prompt(rs.Settings()))[:8]
     for run in [run for run in study.records if "prompt_id" not in run.row]:
-        run = replace(run, row=run.row | {"disturbed": options.disturbed, "prompt_id": prompt_id})
+        run = replace(run, row=run.row | marks | {"prompt_id": prompt_id})
         study.add(run)
-        if options.keep:
-            keeping.keep(run, options.keep)
+        if folder:
+            keeping.keep(run, folder)
 
 
-def models(options: argparse.Namespace) -> tuple:
-    """The model on eight slots, and on one if there is such a server."""
-    if options.model == "local":
-        local = partial(PortableModel, options.model_name, temperature=TEMPERATURE)
-        return local(slots=SLOTS), local(slots=1)
-    endpoint = partial(rs.Endpoint, name=options.model_name, temperature=TEMPERATURE, timeout=86400)
-    return endpoint(options.model), options.one_slot and endpoint(options.one_slot)
+def model_at(address: str, name: str | None, temperature: float, slots: int = SLOTS, local=PortableModel):
+    if address == "local":
+        return local(name, temperature=temperature, slots=slots)
+    return rs.Endpoint(address, name, temperature=temperature, timeout=86400)
 
 
 async def measure(options: argparse.Namespace) -> rs.Study:
@@ -106,8 +103,9 @@ async def measure(options: argparse.Namespace) -> rs.Study:
             raise rs.InputError("--out gets the article's text, so it must lie outside --keep")
         keeping.exchange(study, options.keep)
     article = read_article(options.article, options.data, options.out / "article.txt")
-    model, one_slot = models(options)
-    sweep = partial(rs.sweep, study=study, on_run=partial(record, options))
+    model = model_at(options.model, options.model_name, TEMPERATURE)
+    on_run = partial(record, folder=options.keep, disturbed=options.disturbed)
+    sweep = partial(rs.sweep, study=study, on_run=on_run)
     grid = {"chunk_size": SIZES, "concurrency": [1, SLOTS]}
 
     await sweep(article, model=rs.RuleModel(), **grid)
@@ -126,8 +124,4 @@ async def measure(options: argparse.Namespace) -> rs.Study:
     await sweep(article, model=model, chunk_size=size, concurrency=max(SLOTS, chunks + 1))
     if isinstance(model, rs.LocalModel):
         model.close()
-    if one_slot:
-        # Without carryover, both runs send the same prompts and differ in K alone.
-        opening = opening_of(article)
-        await sweep(opening, model=one_slot, chunk_size=SIZES[0], concurrency=[1, 4], carryover="none")
     return study

@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import fdtrc, stdtrit
+from scipy.special import fdtrc, fdtri, stdtrit
 
 from redstring import InputError
 
@@ -34,12 +34,18 @@ def own_measures(records: Sequence[MeasuredRun]) -> list[str]:
 
 
 def whole_runs(records: Sequence[MeasuredRun], measures: list[str]) -> pd.DataFrame:
-    """The labels and measures of each run. Its repeats have its `setting`, and equal graphs its `result`."""
+    """The labels and measures of each run. Its repeats have its `setting`, and equal graphs its `result`.
+
+    A run that is marked `disturbed` keeps its counts and loses its times.
+    """
     rows = []
     for run in records:
         if not run.row["failed_chunks"]:
             result = hash((*run.names, run.row["facts"], run.row["entities"]))
-            rows.append(dict.fromkeys(WRITTEN, "built in") | run.row | {"names": run.names, "result": result})
+            row = dict.fromkeys(WRITTEN, "built in") | run.row | {"names": run.names, "result": result}
+            if row.get("disturbed") is True:
+                row |= dict.fromkeys(TIMES, math.nan)
+            rows.append(row)
     runs = pd.DataFrame(rows, columns=[*LABELS, *measures, "names", "result"])
     runs[measures] = runs[measures].astype(float)
     return runs.assign(setting=runs.groupby(list(dict.fromkeys(POOL + SETTING))).ngroup())
@@ -80,9 +86,9 @@ def _stability(repeats: pd.Series) -> float:
     return len(anywhere.intersection(*repeats)) / len(anywhere)
 
 
-def effects(records: Sequence[MeasuredRun]) -> pd.DataFrame:
+def effects(records: Sequence[MeasuredRun], measures: list[str] | None = None) -> pd.DataFrame:
     """Each varied axis is tested on the runs that differ in it alone, against the scatter of repeats."""
-    measures = TESTED + own_measures(records)
+    measures = measures or TESTED + own_measures(records)
     rows = []
     for about, runs in whole_runs(records, measures).groupby(["model", "setup", "documents"]):
         varied = [axis for axis in AXES + WRITTEN if runs[axis].nunique() > 1]
@@ -90,7 +96,7 @@ def effects(records: Sequence[MeasuredRun]) -> pd.DataFrame:
             compared = _in_blocks(runs.dropna(subset=measure), axis)
             if not compared.empty:
                 rows.append([*about, axis, measure, *_effect(compared, axis, measure)])
-    columns = "model setup documents setting measure lowest_at highest_at difference p verdict"
+    columns = "model setup documents setting measure lowest_at highest_at difference low high p verdict"
     return pd.DataFrame(rows, columns=columns.split())
 
 
@@ -107,33 +113,47 @@ def _in_blocks(runs: pd.DataFrame, axis: str) -> pd.DataFrame:
     return runs[runs.groupby("block")["level"].transform("nunique") > 1]
 
 
-def _effect(runs: pd.DataFrame, axis: str, measure: str) -> tuple[Any, Any, float, float, str]:
-    """The lowest and the highest level, their difference, p and a verdict.
+def _effect(runs: pd.DataFrame, axis: str, measure: str) -> tuple[Any, ...]:
+    """The lowest and the highest level, their difference with its interval, p and a verdict.
 
-    It is an F test of the level in a model of block plus level. Times are compared as ratios.
+    The model is block plus level, and p is from the level's F test. Times are compared as ratios.
     """
+    is_time = measure in TIMES and runs[measure].min() > 0
+    values = np.log(runs[measure]) if is_time else runs[measure]
     blocks = pd.get_dummies(runs["block"], dtype=float)
-    levels = pd.get_dummies(runs["level"], dtype=float)
-    both = np.hstack([blocks, levels])
-    shifts = np.linalg.lstsq(both, runs[measure])[0][blocks.shape[1] :].round(10)  # equal levels tie
-    names = runs.groupby("level")[axis].first().tolist()
-    difference = np.ptp(shifts)
-    found = names[shifts.argmin()], names[shifts.argmax()], difference
-    if runs["setting"].is_unique:
-        return *found, math.nan, "needs repeats"
-
-    values = np.log(runs[measure]) if measure in TIMES else runs[measure]
+    both = np.hstack([blocks, pd.get_dummies(runs["level"], dtype=float)])
+    solver = np.linalg.pinv(both, 1e-10)
+    level_weights = solver[blocks.shape[1] :]  # each level's shift is a weighted sum of the runs
+    shifts = (level_weights @ values).round(10)  # equal levels tie
+    order = shifts.argsort(kind="stable")
+    lowest = order[0]
+    highest = order[-1]
     noisy = values[_is_noisy(runs, measure)].groupby(runs["setting"])
-    freedom = noisy.count() - 1
-    noise = (freedom * noisy.var()).sum()
-    if not noise:
-        return *found, math.nan, "same in every repeat" if difference > 1e-9 else "no effect"
-    with_levels = both @ np.linalg.lstsq(both, values)[0]
-    without_levels = values.groupby(runs["block"]).transform("mean")
-    added = np.linalg.matrix_rank(both) - blocks.shape[1]
-    explained = ((with_levels - without_levels) ** 2).sum() / added
-    p = fdtrc(added, freedom.sum(), explained / (noise / freedom.sum()))
-    return *found, p, "stands out" if p < SIGNIFICANT else "within noise"
+    freedom = (noisy.count() - 1).sum()
+    noise = ((noisy.count() - 1) * noisy.var()).sum()
+
+    gap = np.ptp(shifts)
+    margin = p = math.nan
+    if runs["setting"].is_unique:
+        verdict = "needs repeats"
+    elif not noise:
+        # Repeats with different graphs may agree by chance, which does not show that there is no effect.
+        verdict = "same in every repeat" if gap > 1e-9 or freedom else "no effect"
+    else:
+        variance = noise / freedom
+        added = np.linalg.matrix_rank(both) - blocks.shape[1]
+        explained = both @ solver @ values - values.groupby(runs["block"]).transform("mean")
+        p = fdtrc(added, freedom, (explained**2).sum() / added / variance)
+        # Scheffé's interval, which allows for having picked the two levels that lie furthest apart.
+        error = math.sqrt(variance) * np.linalg.norm(level_weights[highest] - level_weights[lowest])
+        margin = error * math.sqrt(added * fdtri(added, freedom, 1 - SIGNIFICANT))
+        verdict = "stands out" if gap > margin else "within noise"
+    interval = np.array([gap, gap - margin, gap + margin])
+    levels = runs.groupby("level")
+    if is_time:
+        interval = levels[measure].mean().iloc[lowest] * np.expm1(interval)
+    names = levels[axis].first().tolist()
+    return names[lowest], names[highest], *interval, p, verdict
 
 
 def finds_enough(summary: pd.DataFrame, floor: float) -> pd.Series:
@@ -149,8 +169,11 @@ def best_setting(
     budgets = {"drift_extracted": max_drift, "wall_seconds": max_seconds}
     if not (isinstance(floor, int | float) and 0 <= floor <= 1):
         raise InputError(f"floor must be a number from 0 to 1, not {floor!r}")
+    summary = summary.dropna(subset="wall_seconds")
     if summary["documents"].nunique() != 1:
-        raise InputError("a recommendation needs whole runs, all on the same documents: see study.select")
+        raise InputError(
+            "a recommendation needs whole, undisturbed runs, all on the same documents: see study.select"
+        )
     eligible = summary[finds_enough(summary, floor)]
     if eligible.empty:
         raise InputError(

@@ -12,12 +12,15 @@ from .lessons import lessons_folder
 
 matplotlib.use("agg")  # only the command line comes here, and its pictures go to files
 
+SIZES = [1500, 2000, 3000]
 OPENING = 1400  # characters; the default model on two cores reads about 25 a second
 
 
 async def demo(model: AnyModel, folder: Path, say: Callable[[str], None]) -> None:
     recorded = rs.Study.load(lessons_folder() / "runs" / "reproduction")
-    recorded = recorded.select(replies="open", slots=8, chunk_size=[1500, 2000, 3000], carryover="recent")
+    # The grid of the published claims, without the controls.
+    servers = set(recorded.runs["server"]) - {"rules"}
+    recorded = recorded.select(server=servers, replies="open", chunk_size=SIZES, carryover="recent")
     for row in recorded.rows:
         row["source"] = "recorded, not run on this machine"
     draw_drift(recorded, folder)

@@ -6,13 +6,24 @@ Each matplotlib plot takes and returns an `ax`, and leaves the global style alon
 
 from .argument_map import arguments, arguments_data
 from .calls import timeline, timeline_data
-from .entities import graph, spellings, spellings_data
+from .entities import graph
 from .pages import chunk, explore, passages
-from .studies import coverage, drift, drift_data, facts, heatmap, measure, tradeoff, tradeoff_data
+from .studies import (
+    consolidation,
+    coverage,
+    drift,
+    drift_data,
+    facts,
+    heatmap,
+    measure,
+    tradeoff,
+    tradeoff_data,
+)
 from .style import save
+from .variants import births, births_data, spellings, spellings_data
 
 __all__ = [
-    "arguments", "arguments_data", "chunk", "coverage", "drift", "drift_data", "explore", "facts", "graph",
-    "heatmap", "measure", "passages", "save", "spellings", "spellings_data", "timeline", "timeline_data",
-    "tradeoff", "tradeoff_data",
+    "arguments", "arguments_data", "births", "births_data", "chunk", "consolidation", "coverage", "drift",
+    "drift_data", "explore", "facts", "graph", "heatmap", "measure", "passages", "save", "spellings",
+    "spellings_data", "timeline", "timeline_data", "tradeoff", "tradeoff_data",
 ]  # fmt: skip

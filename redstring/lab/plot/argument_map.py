@@ -1,7 +1,6 @@
 """The argument map: hypotheses, and what supports and attacks them."""
 
 from collections import defaultdict
-from textwrap import fill
 from typing import Any
 
 import numpy as np
@@ -12,16 +11,26 @@ from matplotlib.text import Text
 from redstring import Graph
 from redstring.tools import require_count
 
+from .lettering import wrapped
 from .style import BLUE, RED, axes, finish, plain
 
 STANCES: dict[str, Any] = {"ATTACKS": {"color": RED, "ls": "--"}, "SUPPORTS": {"color": BLUE, "ls": "-"}}
 FILLS = {"hypothesis": "#FBEBC8", "evidence": "#EEEEEE"}
 LAST_COLUMN = 2
-LINE = 46  # characters in a line of a box
+GAP = 1.8  # lines between one box's text and the next's
+LINE = 60  # characters in a line of a box
+
+
+def _box_text(text: str, strength: float | None) -> str:
+    """The whole sentence, short of a runaway one."""
+    opening = f"[{strength:.2f}] " if pd.notna(strength) else ""
+    return wrapped(opening + plain(text, 1000), LINE)
 
 
 def arguments_data(graph: Graph, limit: int = 14) -> pd.DataFrame:
     """A row for each atom that is drawn: the most argued-over hypotheses, then what bears on them.
+
+    `column` and `row` are the middle of its box. Rows count lines of text.
 
     Args:
         graph: A graph that has been through argument mining.
@@ -40,25 +49,27 @@ def arguments_data(graph: Graph, limit: int = 14) -> pd.DataFrame:
     columns: dict[str, int] = {}
     rows: dict[str, float] = {}
 
-    def place(id: str) -> None:
-        """Take in what bears on an atom before what bears on those, and put the atom midway beside them."""
+    def place(id: str, top: float) -> float:
+        """Put an atom midway beside what bears on it, from `top` down. Gives the bottom of them all."""
         children = []
         if columns[id] < LAST_COLUMN:
             children = [source for source in dict.fromkeys(sources[id]) if source not in columns]
             children = children[: limit - len(columns)]
         columns.update(dict.fromkeys(children, columns[id] + 1))
+        bottom = top
         for child in children:
-            place(child)
-        if children:
-            rows[id] = (rows[children[0]] + rows[children[-1]]) / 2
-        else:
-            rows[id] = max(rows.values(), default=-1) + 1
+            bottom = place(child, bottom)
+        lines = _box_text(atoms[id].text, atoms[id].strength).count("\n") + 1
+        bottom = max(bottom, top + lines + GAP)
+        rows[id] = (top + bottom) / 2
+        return bottom
 
+    used = 0.0
     for claim in sorted(claims, key=lambda id: -len(sources[id])):
         needed = 2 if sources[claim] else 1  # alone, a claim would look unargued
         if claim not in columns and len(columns) + needed <= limit:
             columns[claim] = 0
-            place(claim)
+            used = place(claim, used)
     table = [
         (id, atoms[id].role, atoms[id].text, atoms[id].strength, columns[id], rows[id]) for id in columns
     ]
@@ -78,17 +89,15 @@ def arguments(graph: Graph, limit: int = 14, ax: Axes | None = None) -> Axes:
     """
     data = arguments_data(graph, limit)
     across = 1 + max(data.column, default=0)
-    down = 1 + max(data.row, default=0)
-    ax = axes(ax, max(6, 4 * across) + 1.3, 1 + 0.72 * down)
+    texts = list(map(_box_text, data.text, data.strength))
+    bottoms = [row + text.count("\n") / 2 + GAP for row, text in zip(data.row, texts, strict=True)]
+    down = max(bottoms, default=6)
+    ax = axes(ax, max(6, 4.6 * across) + 1.3, 0.7 + 0.14 * down)
     boxes = {}
-    for atom in data.itertuples():
-        text = plain(atom.text, 3 * LINE - 20)
-        if pd.notna(atom.strength):
-            text = f"[{atom.strength:.2f}] {text}"
+    for atom, text in zip(data.itertuples(), texts, strict=True):
         box = {"boxstyle": "round,pad=0.4", "fc": FILLS.get(atom.role, "white"), "ec": "#999999"}
-        boxes[atom.id] = ax.text(
-            atom.column, atom.row, fill(text, LINE), ha="center", va="center", size=8, bbox=box
-        )
+        boxes[atom.id] = ax.text(atom.column, atom.row, text, size=8, color="black", bbox=box)
+        boxes[atom.id].set(ha="center", va="center", ma="left")
     links = {pair for stance in STANCES for pair in graph.theory.pairs(stance)}
     for stance, look in STANCES.items():
         ax.plot([], [], label=stance.lower(), **look)
@@ -97,7 +106,7 @@ def arguments(graph: Graph, limit: int = 14, ax: Axes | None = None) -> Axes:
                 _arrow(ax, boxes[source], boxes[target], look, is_answered=(target, source) in links)
     for role, colour in FILLS.items():
         ax.fill([], [], fc=colour, ec="#999999", label=role)
-    ax.set(xlim=(-0.5, across - 0.5), ylim=(down - 0.5, -0.5))
+    ax.set(xlim=(-0.5, across - 0.5), ylim=(down, 0))
     ax.set_axis_off()
     title = f"{len(data)} of {len(graph.theory.atoms)} atoms, read by {plain(graph.read_by)}"
     if data.strength.count():

@@ -2,15 +2,20 @@
 
 import json
 import os
+from base64 import b64encode
 from dataclasses import dataclass
 from html import escape
 from importlib.resources import files
+from io import BytesIO
 from pathlib import Path
+
+from matplotlib.colors import to_hex, to_rgb
+from matplotlib.figure import Figure
 
 from redstring import Graph, InputError
 from redstring.tools import normalise, require_count, write_whole
 
-from .entities import best_connected, part_of, type_styles
+from .entities import best_connected, graph as draw_graph, part_of, type_styles
 from .style import ORANGE
 
 BOX = "white-space:pre-wrap;overflow-wrap:anywhere;max-height:26em;overflow:auto;line-height:1.5"
@@ -37,7 +42,9 @@ class Page:
 
 
 def _mark(text: str, colour: str, tooltip: str = "") -> str:
-    look = f"background:{colour}33;border-bottom:2px solid {colour};color:inherit"
+    # Both colours are fixed, so that it reads in any theme, whichever styles a notebook lets through.
+    tint = to_hex([0.75 + 0.25 * part for part in to_rgb(colour)])
+    look = f"background-color:{tint};color:#000000;border-bottom:2px solid {colour}"
     return f'<mark style="{look}" title="{escape(tooltip)}">{escape(text)}</mark>'
 
 
@@ -137,11 +144,11 @@ def passages(graph: Graph, *names: str, limit: int = 3) -> Page:
 
 
 def explore(graph: Graph, limit: int = 80, *, colour: str = "type", level: int = 0) -> Page:
-    """The best-connected entities, to drag, zoom, search, and click for their facts.
+    """The best-connected entities, to drag and zoom. A search or a click reaches every entity and fact.
 
     Args:
         graph: A build's graph.
-        limit: How many entities to show.
+        limit: How many entities to draw.
         colour: "type", or "community" for a graph that has communities.
         level: Which communities: 0 is the coarsest.
 
@@ -149,17 +156,27 @@ def explore(graph: Graph, limit: int = 80, *, colour: str = "type", level: int =
     >>> rs.plot.explore(graph).save("graph.html")
     """
     network = best_connected(graph, limit, colour, level)
-    numbers = {id: number for number, id in enumerate(network)}
-    nodes = list(network.nodes.values())
-    facts = network.edges(data=True)
+    nodes = dict(network.nodes.items())  # those that are drawn come first, and have a `look`
+    whole = graph.to_networkx()
+    for id, node in whole.nodes.items():
+        nodes.setdefault(id, node)
+    numbers = {id: number for number, id in enumerate(nodes)}
+    facts = whole.edges(data=True)
     data = {
         "title": f"{network.graph['title']}, read by {graph.read_by}",
-        "nodes": nodes,
-        "colours": {node["group"]: node["look"]["color"] for node in nodes},
+        "nodes": list(nodes.values()),
         "edges": [[numbers[a], numbers[b], fact["predicate"], fact["sentence"]] for a, b, fact in facts],
     }
     template = files(__package__).joinpath("explore.html").read_text(encoding="utf-8")
     page = escape(template.replace("DATA", json.dumps(data).replace("<", r"\u003c")))
-    look = "width:100%;height:560px;border:1px solid #ccc"
-    frame = f'<div><iframe sandbox="allow-scripts" style="{look}" srcdoc="{page}"></iframe></div>'
-    return Page(network.graph["title"], frame)
+    cover = "position:absolute;inset:0;width:100%;height:100%;border:1px solid #ccc;box-sizing:border-box"
+    frame = f'<iframe sandbox="allow-scripts" style="{cover}" srcdoc="{page}"></iframe>'
+
+    # A notebook that was saved and is not yet trusted loses the frame, which uncovers this picture.
+    figure = Figure((10, 6), layout="constrained")
+    draw_graph(graph, min(limit, 20), figure.subplots(), colour=colour, level=level)
+    png = BytesIO()
+    figure.savefig(png, dpi=90)
+    picture = f'<img alt="The graph" src="data:image/png;base64,{b64encode(png.getvalue()).decode()}">'
+    look = "position:relative;height:560px;overflow:hidden"
+    return Page(network.graph["title"], f'<div style="{look}">{picture}{frame}</div>')

@@ -9,10 +9,11 @@ from matplotlib.axes import Axes
 
 from redstring import InputError, Study
 
-from ..analysis import finds_enough
+from ..analysis import effects, finds_enough
 from ..runs import AXES, CIRCUMSTANCES, WRITTEN
 from ..timelines import rounded
-from .style import BLUE, GREY, RED, axes, finish, plain, styles
+from .lettering import add_labels, wrapped
+from .style import BLUE, GREY, RED, SKY, axes, finish, plain, styles
 
 UNITS = {
     "chunk_size": "chunk size (characters)",
@@ -62,8 +63,8 @@ def _labelled(study: Study, *shown: str, y: str = "drift") -> pd.DataFrame:
 def _title(what: str, study: Study, data: pd.DataFrame, has_intervals: bool = False) -> str:
     """What is shown, and where the data comes from."""
     if data.empty:
-        return f"{what}: no runs"
-    notes = [" and ".join(data["source"].unique())]
+        return f"{what}: no runs" + (" that are whole and undisturbed" if study.records else "")
+    notes = [*data["model"].unique(), " and ".join(data["source"].unique())]
     kinds = data["replies"][data["model"] != "rules (no model)"].unique()
     if len(kinds) == 1:
         notes.append(f"{kinds[0]} replies")
@@ -73,41 +74,11 @@ def _title(what: str, study: Study, data: pd.DataFrame, has_intervals: bool = Fa
         notes[-1] += " with 95% intervals"
     if failed := np.count_nonzero(study.runs["failed_chunks"]):
         notes.append(f"{failed} with failed chunks left out")
-    return f"{what}: {plain(' and '.join(data['model'].unique()), 60)}\n{', '.join(notes)}"
-
-
-def _lines(ax: Axes, data: pd.DataFrame, x: str, y: str, dashes: str = "-") -> None:
-    """One measure against one setting, with a line for each series. Solid ones get intervals and labels."""
-    ticks = data[x].drop_duplicates().sort_values()
-    places = ticks if pd.api.types.is_numeric_dtype(ticks) else pd.Series(range(len(ticks)))
-    place_of = dict(zip(ticks, places, strict=True))
-    margins = data.get(f"{y}_margin", pd.Series(math.nan, data.index))
-    # Series sit a little apart, so that their intervals show.
-    gap = 0.012 * (places.max() - places.min() or 1) if margins.any() else 0
-    looks = styles(data["series"])
-    for n, (series, look) in enumerate(looks.items()):
-        line = data[data["series"] == series]
-        xs = line[x].map(place_of) + gap * (n - (len(looks) - 1) / 2)
-        if dashes == "-":
-            ax.plot(xs, line[y], label=plain(series, 60), **look)
-            ax.errorbar(xs, line[y], margins[line.index], fmt="none", color=look["color"])
-        else:
-            ax.plot(xs, line[y], ls=dashes, mfc="none", alpha=0.75, **look)
-    ax.set_xticks(places, map(plain, ticks))
-    ax.update_datalim([(0, 0)], updatex=False)
-    ax.autoscale_view()
-    ax.set(xlabel=_unit(x), ylabel=_unit(y))
-
-
-def _drift_per_entity(study: Study, x: str) -> pd.DataFrame:
-    data = _labelled(study, x)
-    for column in ("merges", "merges_margin"):
-        data[column] /= data["entities_extracted"]
-    return data
+    return f"{what}\n{wrapped(plain(', '.join(notes)), 85)}"
 
 
 def drift_data(study: Study, x: str = "chunk_size") -> pd.DataFrame:
-    """What `drift` draws: the `mean` of each `measure` per entity, with its 95% `margin`.
+    """What `drift` and `consolidation` draw: the `mean` of each `measure` per entity, with its 95% `margin`.
 
     Args:
         study: The runs.
@@ -116,7 +87,9 @@ def drift_data(study: Study, x: str = "chunk_size") -> pd.DataFrame:
     >>> study = await rs.sweep(rs.sample.document(2000), model=rs.RuleModel(), chunk_size=[500, 1000])
     >>> rs.plot.drift_data(study)
     """
-    data = _drift_per_entity(study, x)
+    data = _labelled(study, x)
+    for column in ("merges", "merges_margin"):
+        data[column] /= data["entities_extracted"]
     tables = [
         data[["series", x]].assign(measure=name, mean=data[column], margin=data[f"{column}_margin"])
         for column, name in DRIFT.items()
@@ -125,7 +98,7 @@ def drift_data(study: Study, x: str = "chunk_size") -> pd.DataFrame:
 
 
 def drift(study: Study, x: str = "chunk_size", ax: Axes | None = None) -> Axes:
-    """Naming drift against one setting, with a colour for each combination of the others.
+    """Naming drift as extracted against one setting, with a line for each combination of the others.
 
     Args:
         study: The runs.
@@ -135,19 +108,34 @@ def drift(study: Study, x: str = "chunk_size", ax: Axes | None = None) -> Axes:
     >>> study = await rs.sweep(rs.sample.document(2000), model=rs.RuleModel(), chunk_size=[500, 1000])
     >>> ax = rs.plot.drift(study)
     """
-    data = _drift_per_entity(study, x)
-    ax = axes(ax, 8.5, 4.6)
-    dashes: dict[str, Any] = dict(zip(DRIFT, ("-", ":", "--"), strict=True))
-    for column in DRIFT:
-        _lines(ax, data, x, column, dashes[column])
-    for column, name in DRIFT.items():
-        ax.vlines([], 0, 0, "black", dashes[column], label=name)  # for the legend
-    ax.set_ylabel("count per entity")
-    return finish(ax, _title("Naming drift", study, data, data["drift_extracted_margin"].any()))
+    return measure(study, "drift_extracted", x, ax)
+
+
+def consolidation(study: Study, ax: Axes | None = None) -> Axes:
+    """How much drift consolidation leaves: for each setting, a bar as extracted and within it one after.
+
+    Args:
+        study: The runs.
+        ax: Where to draw, if not in a new figure.
+
+    >>> study = await rs.sweep(rs.sample.document(2000), model=rs.RuleModel(), chunk_size=[500, 1000])
+    >>> ax = rs.plot.consolidation(study)
+    """
+    data = _labelled(study)
+    ax = axes(ax, 8.5, 1.6 + 0.35 * len(data))
+    rows = range(len(data))
+    ax.barh(rows, data["drift_extracted"], color=SKY, label="as extracted")
+    ax.barh(rows, data["drift"], 0.45, color=BLUE, label="after consolidation")
+    ax.set_yticks(rows, map(plain, data["series"]))
+    ax.set(xlabel="variant pairs per entity", ylim=(len(data), -1))
+    point = "Consolidation"
+    if before := data["drift_extracted"].sum():
+        point += f" leaves {data['drift'].sum() / before:.0%} of the drift"
+    return finish(ax, _title(point, study, data))
 
 
 def measure(study: Study, y: str, x: str = "chunk_size", ax: Axes | None = None) -> Axes:
-    """Any measure against one setting, with a colour for each combination of the others.
+    """Any measure against one setting, with a line for each combination of the others.
 
     Args:
         study: The runs.
@@ -159,10 +147,40 @@ def measure(study: Study, y: str, x: str = "chunk_size", ax: Axes | None = None)
     >>> ax = rs.plot.measure(study, "entities")
     """
     data = _labelled(study, x, y=y)
-    ax = axes(ax, 7, 4.2)
-    _lines(ax, data, x, y)
-    what = _unit(y).split(" (")[0].capitalize()
-    return finish(ax, _title(what, study, data, y != "stability" and data[f"{y}_margin"].any()))
+    ax = axes(ax, 8, 4.4)
+    ticks = data[x].drop_duplicates().sort_values()
+    places = ticks if pd.api.types.is_numeric_dtype(ticks) else pd.Series(range(len(ticks)))
+    place_of = dict(zip(ticks, places, strict=True))
+    margins = data.get(f"{y}_margin", pd.Series(math.nan, data.index))
+    # Series sit a little apart, so that their intervals show.
+    gap = 0.012 * (places.max() - places.min() or 1) if margins.any() else 0
+    looks = styles(data["series"])
+    for n, (series, look) in enumerate(looks.items()):
+        line = data[data["series"] == series]
+        xs = line[x].map(place_of) + gap * (n - (len(looks) - 1) / 2)
+        ax.plot(xs, line[y], label=wrapped(plain(series), 36), **look)
+        ax.errorbar(xs, line[y], margins[line.index], fmt="none", color=look["color"], alpha=0.5)
+    ax.set_xticks(places, map(plain, ticks))
+    ax.update_datalim([(0, 0)], updatex=False)
+    ax.autoscale_view()
+    ax.set(xlabel=_unit(x), ylabel=_unit(y))
+    return finish(ax, _title(_finding(study, x, y), study, data, margins.any()))
+
+
+def _finding(study: Study, x: str, y: str) -> str:
+    """What the runs say about this setting and measure, or just the measure's name if they cannot say."""
+    what = "Naming drift" if y == "drift_extracted" else _unit(y).split(" (")[0].capitalize()
+    found = effects(study.records, [y])
+    found = found[found["setting"] == x]
+    if len(found) != 1 or found["low"].isna().any():  # each set-up has an effect of its own
+        return what
+    effect = found.iloc[0]
+    sizes = effect[["difference", "low", "high"]]
+    gap, low, high = (np.format_float_positional(size, 2, fractional=False, trim="-") for size in sizes)
+    level = NAMES.get(x, "{}").format
+    point = plain(f"{what} is {gap} higher at {level(effect.highest_at)} than at {level(effect.lowest_at)}")
+    doubt = "stands out" if effect.low > 0 else "may be noise"
+    return f"{point}\nThat {doubt}: the 95% interval is {low} to {high}"
 
 
 def facts(study: Study, x: str = "chunk_size", ax: Axes | None = None) -> Axes:
@@ -239,7 +257,8 @@ def tradeoff_data(study: Study, floor: float = 0.8) -> pd.DataFrame:
     >>> study = await rs.sweep(rs.sample.document(2000), model=rs.RuleModel(), chunk_size=[500, 1000])
     >>> rs.plot.tradeoff_data(study)[["chunk_size", "enough", "best"]]
     """
-    data = _labelled(study).sort_values(["wall_seconds", "drift_extracted"])
+    compared = ["wall_seconds", "drift_extracted"]
+    data = _labelled(study).dropna(subset=compared).sort_values(compared)
     data["enough"] = finds_enough(data, floor)
     least_so_far = data["drift_extracted"].where(data["enough"], math.inf).cummin()
     return data.assign(best=least_so_far < least_so_far.shift(fill_value=math.inf))
@@ -257,7 +276,7 @@ def tradeoff(study: Study, floor: float = 0.8, ax: Axes | None = None) -> Axes:
     >>> ax = rs.plot.tradeoff(study)
     """
     data = tradeoff_data(study, floor)
-    ax = axes(ax, 8.5, 4.6)
+    ax = axes(ax, 10, 5.5)
     for query, label, marker, size, colour in (
         ("best", "best: none is faster\nwith less drift", "*", 220, RED),
         ("enough and not best", "beaten", "o", 45, BLUE),
@@ -266,10 +285,10 @@ def tradeoff(study: Study, floor: float = 0.8, ax: Axes | None = None) -> Axes:
         points = data.query(query)
         if len(points):
             ax.scatter(points.wall_seconds, points.drift_extracted, size, colour, marker=marker, label=label)
-    for n, row in enumerate(data.sort_values("drift_extracted").itertuples()):
-        point = row.wall_seconds, row.drift_extracted
-        offset = 0, 9 if n % 2 else -15  # above and below in turn, so that neighbours stay legible
-        ax.annotate(plain(row.series, 50), point, offset, textcoords="offset points", ha="center", size=7.5)
-    ax.margins(0.18)
+    ax.margins(0.2)
     ax.set(xlabel=_unit("wall_seconds"), ylabel=_unit("drift_extracted"))
-    return finish(ax, _title("Speed against drift", study, data))
+    finish(ax, _title("Speed against drift", study, data))
+    ranked = data.sort_values(["best", "enough"], ascending=False).itertuples()
+    return add_labels(
+        ax, [(wrapped(plain(r.series), 28), (r.wall_seconds, r.drift_extracted)) for r in ranked]
+    )

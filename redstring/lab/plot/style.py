@@ -8,6 +8,8 @@ from typing import Any
 import matplotlib.pyplot as plt
 from matplotlib.axes import Axes
 
+from .lettering import find_fonts
+
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#777777")  # Okabe and Ito's
 BLUE, RED, _, _, ORANGE, SKY, GREY = COLOURS
 MARKERS = "os^DvPX<>"
@@ -31,12 +33,20 @@ def axes(ax: Axes | None, width: float, height: float) -> Axes:
     return ax or plt.subplots(figsize=(width, height), layout="constrained")[1]
 
 
-def finish(ax: Axes, title: str) -> Axes:
-    """Give a plot its title, and a legend at its side of all that has a label."""
+def finish(ax: Axes, title: str, key: str | None = None) -> Axes:
+    """Give a plot its title, and a legend at its side of all that has a label, headed `key`."""
     ax.set_title(title, loc="left", fontsize="medium", y=1)  # a given y spares a slow search for one
     ax.spines[["top", "right"]].set_visible(False)
     if ax.get_legend_handles_labels()[0]:
-        ax.legend(loc="upper left", bbox_to_anchor=(1, 1), frameon=False, fontsize="small", labelspacing=1)
+        ax.legend(
+            title=key,
+            loc="upper left",
+            bbox_to_anchor=(1, 1),
+            frameon=False,
+            fontsize="small",
+            labelspacing=1,
+        )
+    find_fonts(ax)
     return ax
 
 
