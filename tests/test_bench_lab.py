@@ -1,19 +1,22 @@
 """The reproduction's command, and the scoring of the argument benchmark."""
 
 import argparse
+import asyncio
 import gzip
 import json
+from itertools import cycle, product
 from pathlib import Path
 
 import pandas as pd
 import pytest
+from scipy import stats
 
 import redstring as rs
 from bench import arguments, concurrency
-from bench.concurrency import measuring, verdicts
+from bench.concurrency import claims, duplicates, intervals, keeping, measuring, verdicts
 from bench.excerpts import with_excerpts
 
-from .scripted import story
+from .scripted import Scripted, story
 
 
 def options_for(*words):
@@ -30,7 +33,7 @@ def test_the_reproduction_goes_on_from_the_kept_runs_alone(server, tmp_path, mon
     given = ["--model", server.url, "--keep", folder]
     first = concurrency.run(options_for(*given, "--out", tmp_path / "a", "--repeats", 1, "--disturbed"))
     assert first["runs"] == 6 + 6 + 6 + 1 + 1
-    assert first["verdicts"][3] == "left open"  # it has no times
+    assert first["stopped_share"] == 0 and "every undisturbed timing run" in first["missing"][-1]
     assert {call.body["temperature"] for call in server.calls} == {0.7}
 
     calls = len(server.calls)
@@ -49,19 +52,126 @@ def test_the_reproduction_goes_on_from_the_kept_runs_alone(server, tmp_path, mon
     assert sorted(names["name"]) == sorted(run.graph.extracted.entities["name"])
     assert names["joined_to"].count() == run.row["merges"]
 
-    for count in (0, 7, 13, 15):
+    for count, lacking in ((0, 9), (13, 10), (17, 10), (len(kept.records), 2)):
         unfinished = rs.Study()
         unfinished.add(*kept.records[:count])
-        assert verdicts.report(unfinished)["verdicts"] == ["left open"] * 6
+        found = verdicts.report(unfinished, folder, rs.Study(), repeats=2)
+        assert len(found["missing"]) == lacking
+        assert not {"confirmed", "contradicted"} & set(found["verdicts"].values())
 
 
-def test_the_recorded_runs_hold_no_text_and_give_the_written_verdicts():
+def test_the_timing_study_is_made_once_and_alone_gives_the_times(server, tmp_path, capsys):
+    (tmp_path / "article.txt").write_text(story(20).replace("off", "off" + " and on" * 12))
+    given = ["--article", tmp_path / "article.txt", "--timing", tmp_path / "timing"]
+    with Scripted() as single:
+        given += ["--model", server.url, "--one-slot", single.url]
+        found = concurrency.run(options_for(*given))
+        runs = rs.Study.load(tmp_path / "timing").runs
+        assert len(runs) == 12 and runs["chunks"].max() >= 8 and set(runs["temperature"]) == {0}
+        assert found["verdicts"]["4a. Eight slots are worth about 2×"] == "not testable here"
+        assert not [what for what in found["missing"] if "timing" in what or "one-slot" in what]
+        assert "| one slot, no carryover | 200 | 4 | 2 |" in capsys.readouterr().out
+        concurrency.run(options_for(*given))
+    again = rs.Study.load(tmp_path / "timing")
+    assert again.runs["started"].equals(runs["started"]) and not any(again.graphs)
+
+
+def grid_of(seeds, noise, by_size=0.0, by_k=0.0):
+    errors = cycle([noise, -noise, 0, noise, -noise])
+    rows = [
+        (size, k, 0.3 + by_size * (size == 1500) + by_k * (k == 8) + next(errors))
+        for size, k, _ in product(measuring.SIZES, [1, 8], range(seeds))
+    ]
+    grid = pd.DataFrame(rows, columns=["chunk_size", "concurrency", "drift_extracted"])
+    return grid.assign(names_extracted=200, variant_pairs_extracted=200 * grid["drift_extracted"])
+
+
+@pytest.mark.parametrize(
+    ("grid", "by_size", "by_k"),
+    [
+        (grid_of(2, 0.01, by_size=0.2), "confirmed", "confirmed"),
+        (grid_of(1, 0.01, by_size=-0.2, by_k=0.2), "contradicted", "contradicted"),
+        (grid_of(2, 0.2), "left open", "left open"),  # too noisy to show that K does not matter
+        (grid_of(1, 0.01, by_size=0.2).iloc[[0, 1, 4]], "left open", "left open"),  # nothing tells the noise
+        (grid_of(2, 0.01, by_size=0.2).iloc[[0, 1, 10, 11]], "left open", "left open"),  # K changes with size
+    ],
+)
+def test_a_verdict_needs_an_interval_that_supports_it(grid, by_size, by_k):
+    assert (claims.drift_by_size(grid)[0], claims.drift_by_concurrency(grid)[0]) == (by_size, by_k)
+
+
+def test_a_difference_has_students_interval():
+    runs = grid_of(3, 0.05).query("chunk_size == 1500")
+    found = intervals.difference(runs, "drift_extracted", claims.BY_K, 8, 1)
+    serial, batched = (values for _, values in runs.groupby("concurrency")["drift_extracted"])
+    assert (found.low, found.high) == pytest.approx(
+        tuple(stats.ttest_ind(batched, serial).confidence_interval())
+    )
+
+
+@pytest.mark.parametrize(
+    ("queued", "verdict"),
+    [([30.1, 30.3], "confirmed"), ([20, 20.2], "contradicted"), ([25, 36], "left open")],
+)
+def test_one_slot_leaves_the_clock_alone_only_within_a_narrow_interval(queued, verdict):
+    runs = {"concurrency": [1, 1, 4, 4], "wall_seconds": [30, 30.2, *queued], "overlap": [1, 0.99, 2.5, 2.6]}
+    assert claims.one_slot(pd.DataFrame(runs).assign(part="one slot", chunk_size=200))[0] == verdict
+
+
+def test_duplicates_are_counted_from_the_labels():
+    rows = [
+        ("Anna Holt", "Anna Holt", ""),
+        ("Holt", "Anna Holt", "Anna Holt"),
+        ("Nan", "Anna Holt", ""),
+        ("New York", "New York", ""),
+        ("York", "York", "New York"),
+        ("Anna Holt left", "-", ""),
+    ]
+    names = pd.DataFrame(rows, columns=["name", "entity", "joined_to"]).assign(type="x", joined_to_type="x")
+    labels = {(name.lower(), "x"): [name, "x", entity] for name, entity, _ in rows}
+    expected = {"duplicates_extracted": 2 / 3, "duplicates": 1 / 3, "wrong_joins": 1 / 2}
+    expected |= {"true_pairs": 1 / 2, "seen_pairs": 1 / 3, "left_out": 1 / 6}
+    assert duplicates.measure(names, labels) == pytest.approx(expected)
+    del labels["nan", "x"]
+    assert duplicates.measure(names, labels) == {}
+
+
+def test_names_go_out_on_a_sheet_and_come_back_as_labels(server, tmp_path, capsys):
+    study = asyncio.run(rs.sweep(rs.Document(story(5)), model=rs.Endpoint(server.url), progress=False))
+    keeping.keep(study.records[0], tmp_path / "kept")
+    keep = ["--keep", tmp_path / "kept"]
+
+    def said(*words):
+        capsys.readouterr()
+        concurrency.run(options_for(*keep, *words))
+        return capsys.readouterr().out
+
+    def unlabelled():
+        return said("--unlabelled").split("name,type,entity\n")[1].splitlines()
+
+    def answer(*lines):
+        (tmp_path / "answers.csv").write_text("\n".join(["```csv", *lines, "```"]))
+        return said("--labels", tmp_path / "answers.csv")
+
+    first, *rest = unlabelled()
+    for fault in ("Nobody,person,Nobody", f"{rest[0]}Orr, Ada", f"{first}Ben"):
+        with pytest.raises(rs.InputError, match=r"no run has|line 3"):
+            answer(f"{first}Ada", fault)
+    assert f"{len(rest)} name(s) still lack" in answer(f"{first}Ada", *rest)
+    assert unlabelled() == rest and "\nAda\n" in said("--unlabelled") and "labels for the names" in said()
+    answer(*(row + row[:2] for row in rest))
+    assert "True duplicates (means" in said() and "labels for the names" not in said()
+    said("--picture", tmp_path / "drift.png")
+    assert (tmp_path / "drift.png").read_bytes()[1:4] == b"PNG"
+
+
+def test_the_recorded_runs_hold_no_text_and_give_the_written_tables(capsys):
     assert not any(rs.Study.load(concurrency.RECORDED / "reproduction").graphs)
-    page = (concurrency.RECORDED.parents[1] / "bench" / "CONCURRENCY.md").read_text("utf-8").lower()
-    for number, verdict in enumerate(concurrency.run(options_for())["verdicts"], 1):
-        assert next(line for line in page.split("\n") if line.startswith(f"| {number}.")).count(
-            f"**{verdict}**"
-        )
+    concurrency.run(options_for())
+    page = (concurrency.ROOT / "bench" / "CONCURRENCY.md").read_text("utf-8")
+    results = page.split("## Results")[1].split("\n## ")[0]
+    rows = {line for line in results.splitlines() if line.startswith("|")}
+    assert rows <= set(capsys.readouterr().out.splitlines())
 
 
 def test_atoms_match_once_by_overlap_and_links_by_direction_and_type():

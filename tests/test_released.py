@@ -17,7 +17,6 @@ from .released.make import TABLES
 from .released.make_library import DOCUMENTS, SETTINGS, Vowels
 
 RELEASED = Path(__file__).parent / "released"
-REPRODUCTION = Path(__file__).parents[1] / "notebooks" / "runs" / "reproduction"
 DOCUMENT = rs.Document((RELEASED / "text.txt").read_text("utf-8"), "harbour")
 RULES = {"model": rs.RuleModel(), "progress": False}
 STUDY_PLOTS = [rs.plot.drift, rs.plot.facts, rs.plot.coverage, rs.plot.heatmap, rs.plot.tradeoff]
@@ -34,12 +33,21 @@ def study():
     return rs.Study.load(RELEASED / "study")
 
 
-@pytest.fixture(params=[RELEASED / "study", REPRODUCTION], ids=["with graphs", "without graphs"])
-def guided(request):
+def edited(folder, edit):
+    """A copy of the released study, with each saved run changed in place by `edit`."""
+    shutil.copytree(RELEASED / "study", folder)
+    for file in folder.glob("runs/*"):
+        run = json.loads(gzip.decompress(file.read_bytes()))
+        edit(run)
+        file.write_bytes(gzip.compress(json.dumps(run).encode()))
+    return rs.Study.load(folder)
+
+
+@pytest.fixture(params=[{}, {"graph": None}], ids=["with graphs", "without graphs"])
+def guided(request, tmp_path):
     """Runs with guided replies, all of one model on one text."""
-    assert json.loads((request.param / "study.json").read_text()) == {"format": 1}
-    runs = rs.Study.load(request.param).select(replies="guided")
-    return runs.select(server="llama.cpp") if request.param == REPRODUCTION else runs
+    assert json.loads((RELEASED / "study" / "study.json").read_text()) == {"format": 1}
+    return edited(tmp_path / "study", lambda run: run.update(request.param))
 
 
 def test_a_study_of_format_1_has_its_runs_and_their_graphs(study):
@@ -50,9 +58,13 @@ def test_a_study_of_format_1_has_its_runs_and_their_graphs(study):
         assert len(graph.evidence) == row["facts"] > 0 and not graph.evidence["guessed"].any()
 
 
-def test_a_study_that_has_both_old_replies_is_read_whole():
-    study = rs.Study.load(REPRODUCTION)
-    assert len(study.runs) == study.summary["runs"].sum() == len(list(REPRODUCTION.glob("runs/*")))
+def test_a_study_that_has_both_old_replies_is_read_whole(tmp_path):
+    def open_if_serial(run):
+        if run["row"]["concurrency"] == 1:
+            run["row"]["replies"] = "open"
+
+    study = edited(tmp_path / "study", open_if_serial)
+    assert len(study.runs) == study.summary["runs"].sum() == 4
     assert set(study.summary["replies"]) == {"open", "guided"} and not study.effects.empty
 
 

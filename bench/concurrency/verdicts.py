@@ -1,139 +1,57 @@
-"""The evidence on each of the six published claims, and a verdict by a fixed rule."""
+"""The report, in Markdown: what the runs are, which are missing, the verdicts and the tables."""
 
-import math
 from collections.abc import Callable
-from dataclasses import replace
+from itertools import product
+from pathlib import Path
 
 import pandas as pd
 
 import redstring as rs
-from redstring.lab.analysis import TIMES
+from redstring.lab.runs import MeasuredRun
 
+from . import claims, duplicates, timing
 from .measuring import SIZES, SLOTS
 
-NOISE = 0.12  # the published spread of wall clock between repeats
-NOT_RUN = "left open", "its runs are not made yet, failed or were disturbed"
-COLUMNS = (
-    "chunk_size concurrency runs wall_seconds overlap entities_extracted facts coverage drift_extracted drift"
-)
+PUBLISHED = Path(__file__).parents[2] / "notebooks" / "runs" / "published.csv"
+STOPPED = ("looped", "cut off")
+# Each table's columns, with a heading and a format.
+SETTING = {"chunk_size": ("chunk size", ",.0f"), "concurrency": ("K", ".0f"), "runs": ("runs", ".0f")}
+FOUND = {
+    "stopped_share": ("calls stopped", ".1%"),
+    "entities_extracted": ("entities", ".0f"),
+    "facts": ("facts", ".0f"),
+    "drift_extracted": ("variant pairs an entity", ".2f"),
+    "drift": ("after consolidation", ".2f"),
+    "stability": ("stability", ".2f"),
+}
+TRUTH = {
+    "drift_extracted": FOUND["drift_extracted"],
+    "duplicates_extracted": ("duplicates an entity", ".2f"),
+    "drift": ("pairs after consolidation", ".2f"),
+    "duplicates": ("duplicates after", ".2f"),
+    "wrong_joins": ("wrong joins", ".0%"),
+    "left_out": ("names left out", ".0%"),
+}
+TIMES = {
+    "chunks": ("chunks", ".0f"),
+    "wall_seconds": ("wall s", ".1f"),
+    "overlap": ("overlap", ".1f"),
+    "reply_tokens": ("reply tokens", ",.0f"),
+    "stopped_share": FOUND["stopped_share"],
+}
+NUMBERS = ["calls", "stopped", "sent_at_once", "names_extracted", "variant_pairs_extracted", "entities"]
 
 
 def show(title: str, table: pd.DataFrame) -> None:
     if not table.empty:
-        print(f"{title}\n{table.round(3).to_string(index=False)}\n")
+        rows = [table.columns, ["---"] * table.shape[1], *table.round(3).itertuples(index=False)]
+        print(f"### {title}\n", *(f"| {' | '.join(map(str, row))} |" for row in rows), "", sep="\n")
 
 
-def without_disturbed_times(study: rs.Study) -> rs.Study:
-    """A run that shared the cores keeps its counts, and loses its times."""
-    cleared = rs.Study()
-    for run in study.records:
-        unknown = dict.fromkeys(TIMES, math.nan) if run.row.get("disturbed") is True else {}
-        cleared.add(replace(run, row=run.row | unknown))
-    return cleared
-
-
-def timed(study: rs.Study) -> list[dict]:
-    return [row for row in study.rows if not math.isnan(row["wall_seconds"])]
-
-
-def at_equal_names(study: rs.Study) -> rs.Study:
-    """Drift as it would be, on average, in a random draw of as many names as the smallest run found.
-
-    A pair survives the draw of n names from N with probability n(n - 1) / N(N - 1).
-    """
-    n, scaled = min(row["names_extracted"] for row in study.rows), rs.Study()
-    for run in study.records:
-        pairs, names = run.row["variant_pairs_extracted"], run.row["names_extracted"]
-        drift = pairs * (n - 1) / (names * (names - 1)) if names > 1 else math.nan
-        scaled.add(replace(run, row=run.row | {"drift_extracted": drift}))
-    return scaled
-
-
-def effect(study: rs.Study, setting: str) -> dict:
-    found = study.effects.query("setting == @setting and measure == 'drift_extracted'").to_dict("records")
-    return found[0] if found else {"verdict": "not measured", "p": math.nan, "difference": math.nan}
-
-
-def drift_by_size(grid: rs.Study) -> tuple[str, str]:
-    if not grid.rows:
-        return NOT_RUN
-    equal = at_equal_names(grid)
-    said = []
-    for name, study in {"per entity": grid, "at equal name counts": equal}.items():
-        means, found = study.runs.groupby("chunk_size")["drift_extracted"].mean(), effect(study, "chunk_size")
-        said.append(
-            f"{name} {', '.join(f'{means[s]:.2f} at {s}' for s in means.index)} (p = {found['p']:.2g})"
-        )
-    means = grid.runs.groupby("chunk_size")["drift_extracted"].mean()
-    if effect(grid, "chunk_size")["verdict"] != "stands out":
-        return "left open", "; ".join(said)
-    ordered = "confirmed" if means.is_monotonic_decreasing else "left open"
-    return "contradicted" if means.iloc[0] < means.iloc[-1] else ordered, "; ".join(said)
-
-
-def drift_by_concurrency(grid: rs.Study) -> tuple[str, str]:
-    if not grid.rows:
-        return NOT_RUN
-    means = grid.runs.groupby("concurrency")["drift_extracted"].mean()
-    found = effect(grid, "concurrency")
-    said = ", ".join(f"{mean:.2f} at K={k}" for k, mean in means.items())
-    equal = effect(at_equal_names(grid), "concurrency")
-    verdict = {"stands out": "contradicted", "within noise": "confirmed"}.get(found["verdict"], "left open")
-    return verdict, f"{said} (p = {found['p']:.2g}; at equal name counts p = {equal['p']:.2g})"
-
-
-def above_the_chunk_count(large: rs.Study) -> tuple[str, str]:
-    """If all of a run's calls start together, K had no say in it."""
-    if not (above := [run for run in large.records if run.row["concurrency"] > run.row["chunks"]]):
-        return NOT_RUN
-    row, calls = above[0].row, above[0].calls
-    together = sum(call.start < min(c.end for c in calls if c.reply) for call in calls if call.reply)
-    said = f"K={row['concurrency']} on {row['chunks']} chunks made {together} calls at once"
-    times = [f"{r['wall_seconds']:.0f} s at K={r['concurrency']}" for r in timed(large)]
-    return "confirmed" if together == row["chunks"] else "left open", "; ".join([said, *times])
-
-
-def eight_slots(grid: rs.Study) -> tuple[str, str]:
-    if not timed(grid):
-        return NOT_RUN
-    times = grid.runs.pivot(
-        index=["chunk_size", "repeat"], columns="concurrency", values="wall_seconds"
-    ).dropna()
-    if times.empty or SLOTS not in times or 1 not in times:
-        return NOT_RUN
-    gains, overlap = times[1] / times[SLOTS], grid.runs.query("concurrency > 1")["overlap"].max()
-    said = f"a median of {gains.median():.2f}x, from {', '.join(f'{gain:.2f}' for gain in sorted(gains))}"
-    said += f"; overlap at most {overlap:.1f} of {SLOTS}"
-    return "confirmed" if abs(gains.median() / 2 - 1) <= NOISE else "contradicted on this server", said
-
-
-def one_slot(single: rs.Study) -> tuple[str, str]:
-    if len(timed(single)) != 2:
-        return "left open", "no two undisturbed runs on one slot"
-    serial, queued = sorted(timed(single), key=lambda row: row["concurrency"])
-    said = [
-        f"K={r['concurrency']}: overlap {r['overlap']:.1f}, {r['wall_seconds']:.0f} s"
-        for r in (serial, queued)
-    ]
-    holds = queued["overlap"] > 1.5 and abs(queued["wall_seconds"] / serial["wall_seconds"] - 1) <= NOISE
-    return "confirmed" if holds else "left open", "; ".join(said)
-
-
-def large_chunks(large: rs.Study, grid: rs.Study) -> tuple[str, str]:
-    usual = grid.select(chunk_size=SIZES[-1], concurrency=SLOTS).runs
-    if not large.rows or usual.empty:
-        return NOT_RUN
-    entities, facts = (
-        large.runs[name].mean() / usual[name].mean() for name in ("entities_extracted", "facts")
-    )
-    said = f"{large.rows[0]['chunk_size']} characters keep {entities:.0%} of the entities"
-    said += f" and {facts:.0%} of the facts"
-    # A difference that repeats of one setting also show says nothing.
-    noise = (usual["facts"].max() - usual["facts"].min()) / usual["facts"].mean()
-    verdict = "confirmed" if facts < entities else "contradicted"
-    return verdict if abs(facts - entities) > max(
-        noise, 2 * NOISE
-    ) else "left open", f"{said} found at {SIZES[-1]}"
+def where(study: rs.Study, wanted: Callable[[dict], bool]) -> rs.Study:
+    chosen = rs.Study()
+    chosen.add(*(run for run in study.records if wanted(run.row)))
+    return chosen
 
 
 def last_setup(study: rs.Study) -> rs.Study:
@@ -144,50 +62,141 @@ def last_setup(study: rs.Study) -> rs.Study:
     return study.select(**{name: last[name] for name in ("setup", "version", "documents")})
 
 
-def where(study: rs.Study, wanted: Callable[[dict], bool]) -> rs.Study:
-    chosen = rs.Study()
-    chosen.add(*(run for run in study.records if wanted(run.row)))
-    return chosen
+def on_the_article(study: rs.Study) -> tuple[rs.Study, rs.Study]:
+    """The model's whole runs, and those of the rules, which are the control."""
+    whole = where(study, lambda row: not row["failed_chunks"] and "entity_f1" not in row)
+    modelled = where(whole, lambda row: row["server"] != "rules" and row["replies"] == "open")
+    newest = last_setup(modelled.select(carryover="recent")).rows
+    if newest:
+        modelled = modelled.select(**{name: newest[0][name] for name in ("setup", "version", "documents")})
+    return modelled, last_setup(whole.select(server="rules"))
 
 
-def show_controls(whole: rs.Study) -> None:
-    rules = whole.select(server="rules")
-    guided = where(whole, lambda row: row["replies"] == "guided" and row["server"] != "rules")
-    plain = last_setup(where(rules, lambda row: "entity_f1" not in row))
-    graded = last_setup(where(rules, lambda row: "entity_f1" in row))
-    show("Control: guided replies, with the spotter's spellings", guided.summary[["model", *COLUMNS.split()]])
-    show("Control: the rules", plain.summary[COLUMNS.split()])
-    if graded.rows:
-        grades = "chunk_size concurrency drift_extracted drift entity_f1 pair_f1 extra_nodes wrong_merges"
-        show("Rules on the sample, graded by its model-labelled key", graded.summary[grades.split()])
+def table_of(study: rs.Study, part: str, folder: Path | None = None) -> pd.DataFrame:
+    """A row a run. With the study's folder, it has the true duplicates of those that are labelled."""
+    labels = duplicates.labels_of(folder) if folder else {}
+    stabilities = study.summary.set_index(["chunk_size", "concurrency", "carryover"])["stability"].to_dict()
+    rows = []
+    for run in study.records:
+        row = run.row | about_calls(run) | {"part": part}
+        row["stability"] = stabilities[row["chunk_size"], row["concurrency"], row["carryover"]]
+        if labels:
+            row |= duplicates.measure(duplicates.read_names(folder, run.key), labels)
+        rows.append(row)
+    numbers = list(dict.fromkeys([*SETTING, *FOUND, *TIMES, *NUMBERS, *duplicates.MEASURES]))
+    table = pd.DataFrame(rows, columns=["part", "model", "carryover", "gpu", *numbers])
+    return table.astype(dict.fromkeys(numbers, float))
 
 
-def report(study: rs.Study) -> dict:
-    whole = without_disturbed_times(study.select(failed_chunks=0))
-    modelled = where(whole, lambda row: row["replies"] == "open" and row["server"] != "rules")
-    main = last_setup(modelled.select(carryover="recent"))
-    grid = main.select(chunk_size=SIZES)
-    large = where(main, lambda row: row["chunk_size"] not in SIZES)
-    blind = last_setup(modelled.select(carryover="none", concurrency=SLOTS))
-    single = last_setup(modelled.select(carryover="none", concurrency=range(SLOTS)))
-    if main.rows:
-        print(f"Measured with {main.rows[0]['model']} at temperature {main.rows[0]['temperature']}.")
-    if len(prompts := {row.get("prompt_id") for row in main.rows}) > 1:
-        print(f"These runs were made with {len(prompts)} different prompts: see prompt_id.")
-    print(f"{len(study.rows) - len(whole.rows)} run(s) had failed chunks and are left out.")
-    print(f"{len(whole.rows) - len(timed(whole))} run(s) were disturbed, and their times are left out.\n")
-    show("Open replies", main.summary[[*COLUMNS.split(), "drift_extracted_margin", "stability"]])
-    show("Open replies without carryover", blind.summary[COLUMNS.split()])
-    show("Open replies on one slot", single.summary[COLUMNS.split()])
-    show_controls(whole)
-    claims = {
-        "1. Variant pairs per entity rise as chunks shrink": drift_by_size(grid),
-        "2. Drift shows no readable dependence on concurrency": drift_by_concurrency(grid),
-        "3. K above the chunk count changes nothing": above_the_chunk_count(large),
-        "4. Eight slots are worth about 2x; overlap never reaches K": eight_slots(grid),
-        "5. One slot with K above 1 raises overlap and leaves wall clock alone": one_slot(single),
-        "6. Very large chunks lose relations faster than entities": large_chunks(large, grid),
+def about_calls(run: MeasuredRun) -> dict[str, float]:
+    stopped = sum(call.outcome in STOPPED for call in run.calls)
+    first_end = min(call.end for call in run.calls)
+    sent_at_once = len({call.chunk for call in run.calls if call.start < first_end})
+    return {"stopped": stopped, "stopped_share": stopped / run.row["calls"], "sent_at_once": sent_at_once}
+
+
+def published_runs() -> pd.DataFrame:
+    runs = pd.read_csv(PUBLISHED).dropna(subset="entities").rename(columns={"entities": "entities_extracted"})
+    return runs.assign(part="published", drift_extracted=runs["variant_pairs"] / runs["entities_extracted"])
+
+
+def means(runs: pd.DataFrame) -> pd.DataFrame:
+    """A row a setting."""
+    parts = runs["part"].where(runs["carryover"] != "none", runs["part"] + ", no carryover")
+    settings = runs.assign(part=parts).groupby(["part", "chunk_size", "concurrency"])
+    return settings.mean(numeric_only=True).assign(runs=settings.size()).reset_index()
+
+
+def show_figures(title: str, rows: pd.DataFrame, columns: dict[str, tuple[str, str]]) -> None:
+    table = {"source": rows["part"]}
+    for column, (heading, form) in (SETTING | columns).items():
+        table[heading] = ["" if pd.isna(value) else format(value, form) for value in rows[column]]
+    show(title, pd.DataFrame(table))
+
+
+def show_verdicts(title: str, verdicts: dict[str, claims.Verdict]) -> None:
+    rows = [(claim, f"**{verdict}**", evidence) for claim, (verdict, evidence) in verdicts.items()]
+    show(title, pd.DataFrame(rows, columns=["claim", "verdict", "evidence, with 95% intervals"]))
+
+
+def missing(runs: pd.DataFrame, timed: pd.DataFrame, repeats: int) -> list[str]:
+    """What the two commands have yet to make, and the labels."""
+    lacking = []
+
+    def want(table: pd.DataFrame, count: int, name: str, sizes: list[int], ks: list[int]) -> None:
+        for size, k in product(sizes, ks):
+            made = sum((table["chunk_size"] == size) & (table["concurrency"] == k))
+            if made < count:
+                lacking.append(f"{count - made} of {count} {name} at {size:,} characters and K={k}")
+
+    want(runs.query("carryover == 'recent'"), repeats, "drift runs", SIZES, [1, SLOTS])
+    want(runs.query("carryover == 'none'"), 1, "runs without carryover", SIZES[1:2], [SLOTS])
+    if not runs["chunk_size"].max() > SIZES[-1]:
+        lacking.append("the run with the largest chunks")
+    if unlabelled := runs["left_out"].isna().sum():
+        lacking.append(f"labels for the names of {unlabelled} run(s): see `--unlabelled`")
+    if timed.empty:
+        return [*lacking, "every undisturbed timing run: see `--timing`"]
+    eight = timed.query("part == 'eight slots'")
+    want(eight, repeats, "timing runs", timing.SIZES[:1], [1, SLOTS])
+    want(eight, 1, "timing runs", timing.SIZES[1:], [1, SLOTS])
+    want(
+        timed.query("part == 'one slot'"), repeats, "one-slot runs", timing.SIZES[:1], [1, timing.ONE_SLOT_K]
+    )
+    return lacking
+
+
+def timing_table(study: rs.Study) -> pd.DataFrame:
+    """The undisturbed runs. A server may not tell its slots, so the one-slot pair is known by its K."""
+    idle = where(study, lambda row: not row["failed_chunks"] and row.get("disturbed") is not True)
+    queued = {row["documents"] for row in idle.rows if row["concurrency"] == timing.ONE_SLOT_K}
+    one = where(idle, lambda row: row["documents"] in queued)
+    eight = where(idle, lambda row: row["documents"] not in queued and row["slots"] != 1)
+    return pd.concat([table_of(last_setup(eight), "eight slots"), table_of(last_setup(one), "one slot")])
+
+
+def describe(study: rs.Study, modelled: rs.Study, grid: pd.DataFrame) -> dict[str, float]:
+    """Say what was measured, and whether the model read well enough for its drift to mean anything."""
+    if grid.empty:
+        print("No run of the model's grid is there yet.\n")
+        return {}
+    figures = {
+        "stopped_share": grid["stopped"].sum() / grid["calls"].sum(),
+        "fewest_entities": grid["entities_extracted"].min(),
+        "most_entities": grid["entities_extracted"].max(),
     }
-    for claim, (verdict, evidence) in claims.items():
-        print(f"{claim}: {verdict.upper()}\n   {evidence}")
-    return {"runs": len(study.rows), "verdicts": [verdict for verdict, _ in claims.values()]}
+    row = modelled.rows[0]
+    print(f"Measured with {row['model']} at temperature {row['temperature']}.")
+    calls = f"{grid['stopped'].sum():.0f} of {grid['calls'].sum():.0f} calls ({figures['stopped_share']:.1%})"
+    entities = f"{figures['fewest_entities']:.0f} to {figures['most_entities']:.0f} entities"
+    print(f"In the {len(grid)} run(s) of the grid, {calls} were stopped.")
+    print(f"A run found {entities} (published: 209 to 504).")
+    if len(prompts := {row.get("prompt_id") for row in modelled.rows}) > 1:
+        print(f"These runs were made with {len(prompts)} different prompts: see `prompt_id`.")
+    if failed := sum(bool(row["failed_chunks"]) for row in study.rows):
+        print(f"{failed} run(s) had failed chunks and are left out.")
+    print()
+    return figures
+
+
+def report(study: rs.Study, folder: Path, timings: rs.Study, repeats: int) -> dict:
+    """`folder` has the names and labels of `study`. No time of that study is used."""
+    modelled, rules = on_the_article(study)
+    runs = table_of(modelled, "ours", folder)
+    timed = timing_table(timings)
+    figures = describe(study, modelled, runs.query("carryover == 'recent' and chunk_size in @SIZES"))
+    if lacking := missing(runs, timed, repeats):
+        print("Missing:\n", *(f"- {what}" for what in lacking), "", sep="\n")
+
+    verdicts = claims.published(runs, timed)
+    answers = claims.labelled(runs)
+    show_verdicts("The published claims", verdicts)
+    show_verdicts("Does the proxy tell the truth, and does carryover help? (model-labelled)", answers)
+    both = pd.concat([runs, table_of(rules, "rules (control)", folder)])
+    beside = pd.concat([means(both), published_runs().sort_values(["chunk_size", "concurrency"])])
+    show_figures("What a run finds (means; entities as extracted, facts after consolidation)", beside, FOUND)
+    show_figures("True duplicates (means; model-labelled)", means(both.dropna(subset="left_out")), TRUTH)
+    models = " and ".join(timed["model"].unique())
+    show_figures(f"Times on an idle machine (means; {models} on the article's opening)", means(timed), TIMES)
+    decisions = {claim: verdict for claim, (verdict, _) in (verdicts | answers).items()}
+    return figures | {"runs": len(study.rows), "missing": lacking, "verdicts": decisions}

@@ -3,10 +3,12 @@
 import math
 import random
 
+import numpy as np
 import pytest
 from scipy import stats
 
 import redstring as rs
+from redstring.lab.analysis import effects
 from redstring.lab.runs import MeasuredRun
 
 ROW = {
@@ -59,7 +61,7 @@ def noisy(seed, effect):
     study = study_of(
         *(r | {"drift_extracted": draw(0.3 + effect * (r["chunk_size"] == 1000), 0.02)} for r in rows)
     )
-    return study.effects.query("measure == 'drift_extracted'").set_index("setting")
+    return effects(study.records, ["drift_extracted"]).set_index("setting")
 
 
 def test_a_real_effect_stands_out_and_chance_does_so_about_one_time_in_twenty():
@@ -71,9 +73,37 @@ def test_a_real_effect_stands_out_and_chance_does_so_about_one_time_in_twenty():
     assert 1 <= sum(e["verdict"]["concurrency"] == "stands out" for e in found) <= 11
 
 
+@pytest.mark.parametrize("measure", ["drift_extracted", "wall_seconds"])
+def test_an_effects_interval_is_students_and_times_are_compared_as_ratios(measure):
+    values = {1: [0.31, 0.25, 0.36], 8: [0.33, 0.41, 0.29]}
+    rows = [{"concurrency": k, "repeat": n, measure: values[k][n]} for k in values for n in range(3)]
+    effect = study_of(*rows).effects.set_index("measure").loc[measure]
+    if measure == "wall_seconds":
+        ends = stats.ttest_ind(np.log(values[8]), np.log(values[1])).confidence_interval()
+        ends = np.mean(values[1]) * np.expm1(ends)
+    else:
+        ends = stats.ttest_ind(values[8], values[1]).confidence_interval()
+    assert (effect.low, effect.high) == pytest.approx(tuple(ends)) and effect.verdict == "within noise"
+
+
+def test_runs_that_differ_never_show_that_there_is_no_effect():
+    rows = [{"concurrency": k, "repeat": n} for k in (1, 8) for n in range(2)]
+    assert "no effect" not in set(study_of(*rows).effects["verdict"])
+
+
+def test_a_disturbed_run_keeps_its_counts_and_loses_its_times():
+    study = study_of({"chunk_size": 1000, "wall_seconds": 1, "disturbed": True}, {})
+    assert study.summary["wall_seconds"].isna().tolist() == [True, False] and all(
+        study.summary["facts"] == 100
+    )
+    assert study.recommend().settings["chunk_size"] == 3000
+    with pytest.raises(rs.InputError, match="undisturbed"):
+        study.select(chunk_size=1000).recommend()
+
+
 def test_single_runs_cannot_be_told_from_noise():
-    effects = study_of({"chunk_size": 1000, "drift_extracted": 9}, {}).effects
-    assert set(effects["verdict"]) == {"needs repeats"} and set(effects["setting"]) == {"chunk_size"}
+    found = study_of({"chunk_size": 1000, "drift_extracted": 9}, {}).effects
+    assert set(found["verdict"]) == {"needs repeats"} and set(found["setting"]) == {"chunk_size"}
 
 
 @pytest.fixture
