@@ -70,7 +70,7 @@ def test_the_timing_study_is_made_once_and_alone_gives_the_times(server, tmp_pat
         assert len(runs) == 12 and runs["chunks"].max() >= 8 and set(runs["temperature"]) == {0}
         assert found["verdicts"]["4a. Eight slots are worth about 2×"] == "not testable here"
         assert not [what for what in found["missing"] if "timing" in what or "one-slot" in what]
-        assert "| one slot, no carryover | 200 | 4 | 2 |" in capsys.readouterr().out
+        assert "| one slot, no carryover | 200 | 3 | 2 |" in capsys.readouterr().out
         concurrency.run(options_for(*given))
     again = rs.Study.load(tmp_path / "timing")
     assert again.runs["started"].equals(runs["started"]) and not any(again.graphs)
@@ -114,7 +114,7 @@ def test_a_difference_has_students_interval():
     [([30.1, 30.3], "confirmed"), ([20, 20.2], "contradicted"), ([25, 36], "left open")],
 )
 def test_one_slot_leaves_the_clock_alone_only_within_a_narrow_interval(queued, verdict):
-    runs = {"concurrency": [1, 1, 4, 4], "wall_seconds": [30, 30.2, *queued], "overlap": [1, 0.99, 2.5, 2.6]}
+    runs = {"concurrency": [1, 1, 3, 3], "wall_seconds": [30, 30.2, *queued], "overlap": [1, 0.99, 2.5, 2.6]}
     assert claims.one_slot(pd.DataFrame(runs).assign(part="one slot", chunk_size=200))[0] == verdict
 
 

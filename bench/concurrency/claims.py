@@ -91,7 +91,7 @@ def above_the_chunk_count(runs: pd.DataFrame) -> Verdict:
 def time_ratio(timed: pd.DataFrame, server: str, k: int, base: int) -> Estimate:
     """Wall clock at one K over that at another. The noise is that of all repeats, on both servers."""
     runs = timed.query("chunk_size == @timing.SIZES[0]")
-    runs = runs.assign(setting=[f"{run.part} {run.concurrency}" for run in runs.itertuples()])
+    runs = runs.assign(setting=[f"{run.part} {run.concurrency:.0f}" for run in runs.itertuples()])
     return ratio(runs, "wall_seconds", ["setting"], f"{server} {k}", f"{server} {base}")
 
 

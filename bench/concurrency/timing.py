@@ -15,8 +15,8 @@ from .measuring import SLOTS, PortableModel, model_at, read_article, record
 
 OPENING = 1250  # characters, which the smallest size cuts into enough chunks to fill the slots
 SIZES = [200, 400, 700]
-ONE_SLOT_OPENING = 600
-ONE_SLOT_K = 4
+ONE_SLOT_OPENING = 500
+ONE_SLOT_K = 3
 
 
 class WarmModel(PortableModel):
@@ -40,7 +40,7 @@ async def warm_up(model, slots: int) -> None:
 
 
 async def measure(options: argparse.Namespace) -> None:
-    """The pairs that decide a claim are repeated, so that they have an interval. The other sizes run once."""
+    """The pairs that decide a claim are repeated, so that they have an interval. The other sizes come last."""
     study = rs.Study()
     keeping.exchange(study, options.timing)
     article = read_article(options.article, options.data, options.out / "article.txt")
@@ -57,7 +57,7 @@ async def measure(options: argparse.Namespace) -> None:
             model.close()
 
     repeats = range(1, options.repeats + 1)
-    runs = [*product(repeats, SIZES[:1], [1, SLOTS]), *product([1], SIZES[1:], [1, SLOTS])]
-    await time(options.model, SLOTS, OPENING, runs)
+    await time(options.model, SLOTS, OPENING, [*product(repeats, SIZES[:1], [1, SLOTS])])
     if one_slot := "local" if options.model == "local" else options.one_slot:
         await time(one_slot, 1, ONE_SLOT_OPENING, [*product(repeats, SIZES[:1], [1, ONE_SLOT_K])])
+    await time(options.model, SLOTS, OPENING, [*product([1], SIZES[1:], [1, SLOTS])])
