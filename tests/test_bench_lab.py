@@ -65,6 +65,8 @@ def test_the_timing_study_is_made_once_and_alone_gives_the_times(server, tmp_pat
     given = ["--article", tmp_path / "article.txt", "--timing", tmp_path / "timing"]
     with Scripted() as single:
         given += ["--model", server.url, "--one-slot", single.url]
+        disturbed = concurrency.run(options_for(*given, "--disturbed", "--repeats", 1))
+        assert "every undisturbed timing run" in disturbed["missing"][-1]
         found = concurrency.run(options_for(*given))
         runs = rs.Study.load(tmp_path / "timing").runs
         assert len(runs) == 12 and runs["chunks"].max() >= 8 and set(runs["temperature"]) == {0}

@@ -80,7 +80,7 @@ def drift_by_concurrency(grid: pd.DataFrame) -> Verdict:
 
 def above_the_chunk_count(runs: pd.DataFrame) -> Verdict:
     """If all of a run's calls start together, any larger K sends the same calls at the same time."""
-    above = runs.query("concurrency > chunks > 1")
+    above = runs.query("concurrency > chunks > 1").dropna(subset="sent_at_once")
     if above.empty:
         return NOT_RUN
     together = above["sent_at_once"] == above["chunks"]

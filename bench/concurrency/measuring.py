@@ -83,7 +83,9 @@ def record(study: rs.Study, folder: Path | None, **marks: bool) -> None:
     """Mark the runs that have just ended, and keep them. `prompt_id` shows any change of prompt."""
     prompt_id = make_id(system_prompt(rs.Settings()))[:8]
     for run in [run for run in study.records if "prompt_id" not in run.row]:
-        run = replace(run, row=run.row | marks | {"prompt_id": prompt_id})
+        # A run that the sweep itself found to be disturbed stays so.
+        marked = {name: mark or run.row.get(name) is True for name, mark in marks.items()}
+        run = replace(run, row=run.row | marked | {"prompt_id": prompt_id})
         study.add(run)
         if folder:
             keeping.keep(run, folder)

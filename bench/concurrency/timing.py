@@ -40,9 +40,10 @@ async def warm_up(model, slots: int) -> None:
 
 
 async def measure(options: argparse.Namespace) -> None:
-    """The pairs that decide a claim are repeated, so that they have an interval. The other sizes come last."""
+    """The pairs that decide a claim come first, and are repeated so that they have an interval."""
     study = rs.Study()
     keeping.exchange(study, options.timing)
+    study.records = [run for run in study.records if not run.row["disturbed"]]  # those are made again
     article = read_article(options.article, options.data, options.out / "article.txt")
     on_run = partial(record, folder=options.timing, disturbed=options.disturbed, gpu=options.gpu)
 

@@ -89,10 +89,13 @@ def table_of(study: rs.Study, part: str, folder: Path | None = None) -> pd.DataF
 
 
 def about_calls(run: MeasuredRun) -> dict[str, float]:
-    stopped = sum(call.outcome in STOPPED for call in run.calls)
-    first_end = min(call.end for call in run.calls)
-    sent_at_once = len({call.chunk for call in run.calls if call.start < first_end})
-    return {"stopped": stopped, "stopped_share": stopped / run.row["calls"], "sent_at_once": sent_at_once}
+    """A run whose times were thrown away has no calls, and its row counts only those that looped."""
+    stopped = max(run.row["looped_calls"], sum(call.outcome in STOPPED for call in run.calls))
+    found = {"stopped": stopped, "stopped_share": stopped / run.row["calls"]}
+    if run.calls:
+        first_end = min(call.end for call in run.calls)
+        found["sent_at_once"] = len({call.chunk for call in run.calls if call.start < first_end})
+    return found
 
 
 def published_runs() -> pd.DataFrame:

@@ -78,9 +78,9 @@ def add_labels(
     gaps = np.array(GAPS) * figure.dpi / 72
     taken = [Bbox([pixels(point)] * 2).padded(0.9 * gaps[0]) for _, point in points]
     backing = {"fc": ax.get_facecolor(), "ec": "none", "pad": 0.5, "alpha": 0.7}
-    look = {"ha": "center", "va": "center", "bbox": backing, "in_layout": False}
+    look: dict[str, Any] = {"ha": "center", "va": "center", "bbox": backing, "in_layout": False}
 
-    def place(label: Text, spots: Iterable[tuple[Any, Any, float]]) -> bool:
+    def place(label: Any, spots: Iterable[tuple[Any, Any, float]]) -> bool:
         """Each spot is a point, a side of it, and a gap."""
         find_fonts(label)
         half = label.get_window_extent().size / 2

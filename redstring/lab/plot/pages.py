@@ -9,6 +9,7 @@ from importlib.resources import files
 from io import BytesIO
 from pathlib import Path
 
+import numpy as np
 from matplotlib.colors import to_hex, to_rgb
 from matplotlib.figure import Figure
 
@@ -43,7 +44,7 @@ class Page:
 
 def _mark(text: str, colour: str, tooltip: str = "") -> str:
     # Both colours are fixed, so that it reads in any theme, whichever styles a notebook lets through.
-    tint = to_hex([0.75 + 0.25 * part for part in to_rgb(colour)])
+    tint = to_hex(tuple(0.75 + 0.25 * np.array(to_rgb(colour))))
     look = f"background-color:{tint};color:#000000;border-bottom:2px solid {colour}"
     return f'<mark style="{look}" title="{escape(tooltip)}">{escape(text)}</mark>'
 
