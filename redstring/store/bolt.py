@@ -2,34 +2,42 @@
 
 import asyncio
 import os
-from collections.abc import Awaitable, Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from typing import Any, TypeVar
+from typing import Any
 
 import neo4j
 from neo4j import exceptions
 from neo4j.graph import Node, Path, Relationship
 
 from ..errors import StoreError
-from .base import Embedder, Store, one_line
-from .bolt_transaction import OURS, BoltTransaction
-from .migrations import advance
+from .counts import upgrade
 from .read_only import ReadOnly
-from .schema import INDEXED, VERSION, check_version
+from .schema import VERSION, check_version
+from .store import Store, T, Work, one_line
 from .transaction import Conflict, Transaction
 
-T = TypeVar("T")
 CONNECT_SECONDS = 5
 RETRY_SECONDS = 15  # for deadlocks, and for a server that is restarting
 INDEX_SECONDS = 3600
 IDLE_SECONDS = 1  # a connection that was idle for longer is checked before it is used
 NOT_ALLOWED = ("Security.Forbidden", "ReadOnly", "NotALeader")  # in the codes of errors
-UNIQUE = [*OURS.values(), "Redstring"]
+# The properties that are indexed under each of our labels, besides the unique id.
+INDEXED = {
+    "RedstringDocument": ["digest", "path", "unlinked"],
+    "RedstringChunk": ["document_id"],
+    "RedstringEntity": ["document_id"],
+    "RedstringTheoryAtom": ["document_id"],
+    "RedstringCommunity": ["tenant"],
+    "RedstringNameKey": ["unlinked"],
+    "Redstring": [],
+}
 
 
 def _plain(value: Any) -> Any:
     if isinstance(value, Node):
-        return {"_label": ":".join(sorted(value.labels - set(OURS.values()))), **_plain(dict(value))}
+        labels = value.labels - set(INDEXED) or value.labels
+        return {"_label": ":".join(sorted(labels)), **_plain(dict(value))}
     if isinstance(value, Relationship):
         return {"_label": value.type, **_plain(dict(value))}
     if isinstance(value, Path):
@@ -42,27 +50,19 @@ def _plain(value: Any) -> Any:
 class Neo4jStore(Store):
     _writers = 3
     _cosine = "2 * vector.similarity.cosine(n.embedding, $vector) - 1"  # Neo4j maps it onto [0, 1]
+    _driver: neo4j.AsyncDriver | None = None
+    _outdated = False
 
     def __init__(
-        self,
-        uri: str,
-        login: tuple[str | None, str | None],
-        database: str | None,
-        create: bool,
-        read_only: bool,
-        batch_size: int,
-        embedder: Embedder | None,
+        self, uri: str, user: str | None, password: str | None, database: str | None, *options: Any
     ) -> None:
-        super().__init__(uri.partition("?")[0], batch_size, embedder)
-        user = login[0] or os.environ.get("NEO4J_USERNAME") or os.environ.get("NEO4J_USER") or "neo4j"
-        password = os.environ.get("NEO4J_PASSWORD") if login[1] is None else login[1]
+        super().__init__(uri.partition("?")[0], *options)
+        user = user or os.getenv("NEO4J_USERNAME") or os.getenv("NEO4J_USER") or "neo4j"
+        if password is None:
+            password = os.getenv("NEO4J_PASSWORD")
         self._auth = neo4j.basic_auth(user, password) if password else None
         self._uri = uri
-        self._create = create and not read_only
-        self._read_only = read_only
-        self._outdated = False
-        self._database = database or os.environ.get("NEO4J_DATABASE") or None
-        self._driver: neo4j.AsyncDriver | None = None
+        self._database = database or os.getenv("NEO4J_DATABASE") or None
         # In a cluster, these make a read wait for our earlier writes.
         self._bookmarks = neo4j.AsyncGraphDatabase.bookmark_manager()
 
@@ -107,13 +107,12 @@ class Neo4jStore(Store):
             return await (await session.run(cypher)).values()
 
     async def _migrate(self) -> None:
-        indexes = {
-            f"{label}_id": f"CONSTRAINT {label}_id IF NOT EXISTS FOR (n:{label}) REQUIRE n.id IS UNIQUE"
-            for label in UNIQUE
-        }
-        for label, key in INDEXED:
-            name = f"{OURS[label]}_{key}"
-            indexes[name] = f"INDEX {name} IF NOT EXISTS FOR (n:{OURS[label]}) ON (n.{key})"
+        indexes = {}
+        for label, keys in INDEXED.items():
+            unique = f"{label}_id"
+            indexes[unique] = f"CONSTRAINT {unique} IF NOT EXISTS FOR (n:{label}) REQUIRE n.id IS UNIQUE"
+            for key in keys:
+                indexes[f"{label}_{key}"] = f"INDEX {label}_{key} IF NOT EXISTS FOR (n:{label}) ON (n.{key})"
         present = await self._run("SHOW INDEXES YIELD name")
         missing = [name for name in indexes if [name] not in present]
 
@@ -126,11 +125,13 @@ class Neo4jStore(Store):
             for name, state in await self._run("SHOW INDEXES YIELD name, state"):
                 if name in indexes and state != "ONLINE":  # our queries name them
                     await self._run(f"CALL db.awaitIndex('{name}', {INDEX_SECONDS})")
-        while self._outdated:
-            self._outdated = await self._execute(advance, write=True) < VERSION
+        if self._outdated:
+            await self._execute(upgrade, write=True)
+            self._outdated = False
 
     async def close(self) -> None:
-        driver, self._driver = self._driver, None
+        driver = self._driver
+        self._driver = None
         if driver:
             await driver.close()
 
@@ -144,7 +145,7 @@ class Neo4jStore(Store):
             default_access_mode=neo4j.READ_ACCESS if self._read_only else neo4j.WRITE_ACCESS,
         )
 
-    async def _transact(self, work: Callable[[Transaction], Awaitable[T]], *, write: bool = True) -> T:
+    async def _transact(self, work: Work[T], *, write: bool = True) -> T:
         if write and self._read_only:
             raise ReadOnly(self.name)
         with self._errors():
@@ -152,10 +153,10 @@ class Neo4jStore(Store):
                 await self._migrate()
             return await self._execute(work, write)
 
-    async def _execute(self, work: Callable[[Transaction], Awaitable[T]], write: bool) -> T:
+    async def _execute(self, work: Work[T], write: bool) -> T:
         async with self._session() as session:
             execute = session.execute_write if write else session.execute_read
-            return await execute(lambda tx: work(BoltTransaction(tx, self.batch_size)))
+            return await execute(lambda tx: work(Transaction(tx, self.batch_size)))
 
     async def _query(self, cypher: str, parameters: dict[str, Any]) -> tuple[list[str], list[list[Any]]]:
         with self._errors():

@@ -10,9 +10,9 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import StoreError
+from .embedded_transaction import numbered
 from .engine import connect, run_with_care
-from .migrations import add_tables
-from .schema import VERSION
+from .schema import TABLES, TYPES, VERSION
 from .write_log import beside
 
 # Ladybug cannot write these to Parquet and read them back, but it can as text.
@@ -60,6 +60,22 @@ def empty_store(path: Path) -> None:
         connection.execute("BEGIN TRANSACTION")
         add_tables(connection)
         connection.execute(f"COMMIT; CREATE (:Redstring {{id: 'schema', version: {VERSION}}}); CHECKPOINT")
+
+
+def add_tables(connection: Any) -> None:
+    """Give a store the tables, columns and ends of edges that it lacks. If this is killed, it can go on."""
+    for table in TABLES:
+        name = f"`{table.name}`"
+        columns = {column: f"`{column}` {TYPES.get(column, 'STRING')}" for column in table.key + table.rest}
+        ends = ["FROM `{}` TO `{}`".format(*table.ends)] if table.ends else []
+        if [table.name] in _rows(connection, "CALL show_tables() RETURN name"):
+            present = _rows(connection, f"CALL table_info('{table.name}') RETURN name")
+            for addition in ends + [typed for column, typed in columns.items() if [column] not in present]:
+                connection.execute(f"ALTER TABLE {name} ADD IF NOT EXISTS {addition}")
+        elif ends:
+            connection.execute(f"CREATE REL TABLE {name}({', '.join([*ends, *columns.values()])})")
+        else:
+            connection.execute(f"CREATE NODE TABLE {name}({', '.join(columns.values())}, PRIMARY KEY(id))")
 
 
 def live_copy(path: Path) -> None:
@@ -118,12 +134,12 @@ def _copy_rows(old: Any, new: Any, table: str, pair: list[str] | None, file: Pat
         match = f"MATCH (n:`{table}`)"
         options = ""
     sums = [f"sum(coalesce(hash({check}), 0) % 1000000007)" for check in checks]
-    summary = f"{match} RETURN count(*), {_numbered(sums)}"
+    summary = f"{match} RETURN count(*), {numbered(sums)}"
     expected = _rows(old, summary)
     if expected[0][0]:
         named = ", ".join(f"`{name}`" for name, _ in columns)
         target = f"`{table}`({named})" if named else f"`{table}`"
-        old.execute(f"COPY ({match} RETURN {_numbered(values)}) TO {_text(file.as_posix())}")
+        old.execute(f"COPY ({match} RETURN {numbered(values)}) TO {_text(file.as_posix())}")
         new.execute(f"COPY {target} FROM {_text(file.as_posix())} {options}")
         file.unlink()
     if _rows(new, summary) != expected:
@@ -132,10 +148,6 @@ def _copy_rows(old: Any, new: Any, table: str, pair: list[str] | None, file: Pat
 
 def _rows(connection: Any, cypher: str) -> list[Any]:
     return connection.execute(cypher).get_all()
-
-
-def _numbered(values: list[str]) -> str:
-    return ", ".join(f"{value} AS c{number}" for number, value in enumerate(values))
 
 
 def _text(value: str) -> str:

@@ -5,25 +5,21 @@ import re
 import threading
 import time
 import weakref
-from collections.abc import Awaitable, Callable, Collection, Sequence
+from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from itertools import takewhile
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import pyarrow as pa
 
-from ..errors import RedstringError, StoreError
-from ..graph import DocumentGraph, Graph
-from ..overrides import Overrides
-from ..records import DEFAULT_TENANT, Merge
-from .base import Embedder, Store, Written
-from .embedded_file import EmbeddedFile, NotErased, explain, transact
+from ..errors import StoreError
+from .embedded_file import EmbeddedFile, explain
 from .read_only import ReadOnly, run_reading
-from .transaction import Conflict, Transaction
+from .store import Store, T, Work
+from .transaction import Conflict
 
-T = TypeVar("T")
 # A checkpoint moves the log into the file, and takes as long as dozens of small writes.
 LOG_SIZE = 256 << 20  # one is made when the log is this large,
 IDLE_SECONDS = 0.2  # or when the store has not been used for this long,
@@ -94,15 +90,7 @@ def _plain(value: Any) -> Any:
 
 class EmbeddedStore(Store):
     _cosine = "array_cosine_similarity(CAST(n.embedding AS FLOAT[{size}]), CAST($vector AS FLOAT[{size}]))"
-
-    def __init__(
-        self, path: Path, create: bool, read_only: bool, batch_size: int, embedder: Embedder | None
-    ) -> None:
-        super().__init__(str(path), batch_size, embedder)
-        self._path = path
-        self._create = create and not read_only
-        self._read_only = read_only
-        self._worker: _Worker | None = None
+    _worker: _Worker | None = None
 
     async def _open(self) -> None:
         try:
@@ -111,13 +99,14 @@ class EmbeddedStore(Store):
             raise StoreError(f"cannot open the store {self.name}: {explain(error)}") from error
 
     def _attach(self) -> None:
+        path = Path(self.name)
         write = not self._read_only
         with _workers_lock:
-            worker = _workers.get(self._path)
+            worker = _workers.get(path)
             if worker and not worker.file.is_there():
                 worker.close()  # the user has deleted it, to start afresh
             if not worker or not worker.close_file.alive:
-                worker = _workers[self._path] = _Worker(EmbeddedFile(self._path, self._create, write))
+                worker = _workers[path] = _Worker(EmbeddedFile(path, self._create, write))
             elif write and not worker.file.writable:
                 worker.submit(EmbeddedFile.open_to_write).result()
             worker.stores.add(self)
@@ -128,7 +117,8 @@ class EmbeddedStore(Store):
 
     def _detach(self) -> None:
         with _workers_lock:
-            worker, self._worker = self._worker, None
+            worker = self._worker
+            self._worker = None
             if worker and worker.close_file.alive:
                 worker.stores.discard(self)
                 if worker.stores:
@@ -163,15 +153,16 @@ class EmbeddedStore(Store):
             kind = Conflict if "duplicated primary key" in str(error) else StoreError
             raise kind(f"{self.name}: {explain(error)}") from error
 
-    async def _transact(self, work: Callable[[Transaction], Awaitable[T]], *, write: bool = True) -> T:
+    async def _transact(self, work: Work[T], *, write: bool = True) -> T:
         if write and (refusal := self._refusal()):
             raise refusal
+        return await self._run(lambda file: file.transact(work, self.batch_size, write))
 
-        def job(file: EmbeddedFile) -> T:
-            with file.connection() as connection:  # a connection of its own, whose closing frees its batches
-                return transact(connection, work, self.batch_size, write)
+    async def _erase(self, work: Work[None]) -> None:
+        await self._run(lambda file: file.erase(work))
 
-        return await self._run(job)
+    async def _checkpoint(self, *, rationed: bool) -> None:
+        await self._run(self._attached().checkpoint_if_spare if rationed else EmbeddedFile.checkpoint)
 
     async def _query(self, cypher: str, parameters: dict[str, Any]) -> tuple[list[str], list[list[Any]]]:
         # Ladybug runs a query whose parameter is missing, and gives a wrong answer.
@@ -199,45 +190,3 @@ class EmbeddedStore(Store):
                 return result.get_column_names(), list(map(_plain, rows))
 
         return await self._run(job, stop)
-
-    # Writes of documents end with a checkpoint, so that the file can be copied as soon as they return.
-    # It is rationed for those that may come by the thousand, and not for those that end a build.
-
-    async def write_graph(self, graph: Graph, *, joined: bool = False) -> None:
-        await super().write_graph(graph, joined=joined)
-        await self._run(self._attached().checkpoint_if_spare)
-
-    async def write_parts(self, parts: Sequence[DocumentGraph], written: Written) -> None:
-        await super().write_parts(parts, written)
-        await self._run(self._attached().checkpoint_if_spare)
-
-    async def replace_links(self, tenant: str, links: Sequence[Merge]) -> None:
-        await super().replace_links(tenant, links)
-        await self._run(self._attached().checkpoint_if_spare)
-
-    async def link_documents(
-        self, tenant: str, overrides: Overrides, ids: Collection[str]
-    ) -> tuple[list[Merge], set[str]]:
-        found = await super().link_documents(tenant, overrides, ids)
-        await self._run(EmbeddedFile.checkpoint)
-        return found
-
-    async def write_theory(self, graph: Graph) -> None:
-        await super().write_theory(graph)
-        if graph.theory.phases:
-            await self._run(EmbeddedFile.checkpoint)
-
-    async def remove_document(self, source: object, *more: object, tenant: str = DEFAULT_TENANT) -> None:
-        if refusal := self._refusal():
-            raise refusal
-        first = await self._run(EmbeddedFile.will_forget)
-        try:
-            await super().remove_document(source, *more, tenant=tenant)
-        except RedstringError as error:
-            if first and not isinstance(error, NotErased):
-                await self._run(EmbeddedFile.need_not_forget)
-            raise
-
-    async def _forget_deleted(self) -> None:
-        await self._run(EmbeddedFile.will_forget)
-        await self._run(EmbeddedFile.forget_deleted)

@@ -6,41 +6,24 @@ import sys
 import tempfile
 import threading
 import time
-from collections.abc import Awaitable, Callable, Iterator
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import ladybug
 from filelock import FileLock, Timeout
 
 from ..errors import StoreError, log
-from . import drafts, engine, migrations
-from .base import one_line
+from . import drafts, engine
+from .counts import upgrade
 from .embedded_transaction import EmbeddedTransaction
 from .schema import VERSION, check_version
-from .transaction import Transaction
+from .store import T, Work, one_line
 from .write_log import LOGS, beside, log_size, size
 
-T = TypeVar("T")
 LOCK_SECONDS = 1  # for a process that is just closing the store
 RECOVERY_FILES = (*LOGS, "shadow", "checkpoint.intent.lock", "checkpoint.apply.lock")
-
-
-class NotErased(StoreError):
-    """Rows were deleted, but the file could not be written anew without them."""
-
-
-def transact(connection: Any, work: Callable[[Transaction], Awaitable[T]], batch_size: int, write: bool) -> T:
-    """Run `work` in one transaction. If it fails, closing the connection rolls it back."""
-    connection.execute("BEGIN TRANSACTION" if write else "BEGIN TRANSACTION READ ONLY")
-    try:
-        # Nothing in this transaction suspends, so one step runs the whole coroutine.
-        next(work(EmbeddedTransaction(connection, batch_size)).__await__())
-    except StopIteration as finished:
-        connection.execute("COMMIT")
-        return finished.value
-    raise AssertionError("a transaction awaited something other than the store")
 
 
 def explain(error: BaseException) -> str:
@@ -113,12 +96,14 @@ class EmbeddedFile:
             for suffix in leftovers:
                 shutil.copyfile(beside(path, suffix), beside(self._working, suffix))
         if self._version() < VERSION:
-            self._migrate()
+            with self.connection() as connection:
+                drafts.add_tables(connection)
+            self.transact(upgrade)
         if self.writable:
             self.checkpoint()
             try:
-                self.forget_deleted()
-            except NotErased as error:
+                self._forget_deleted()
+            except StoreError as error:
                 log.warning(str(error))
 
     def _version(self) -> int:
@@ -131,12 +116,6 @@ class EmbeddedFile:
         version = versions[0][0] if versions else 0  # a query may have deleted every node
         check_version(version, str(self.path))
         return version
-
-    def _migrate(self) -> None:
-        with self.connection() as connection:
-            migrations.add_tables(connection)
-            while transact(connection, migrations.advance, 500, write=True) < VERSION:
-                pass
 
     def is_there(self) -> bool:
         """False once the user has deleted the file, or put another in its place."""
@@ -156,6 +135,18 @@ class EmbeddedFile:
                 engine.abandon(database)
             raise
 
+    def transact(self, work: Work[T], batch_size: int = 500, write: bool = True) -> T:
+        """Run `work` in one transaction. Closing its connection frees its batches, or rolls it back."""
+        with self.connection() as connection:
+            connection.execute("BEGIN TRANSACTION" if write else "BEGIN TRANSACTION READ ONLY")
+            try:
+                # Nothing in this transaction suspends, so one step runs the whole coroutine.
+                next(work(EmbeddedTransaction(connection, batch_size)).__await__())
+            except StopIteration as finished:
+                connection.execute("COMMIT")
+                return finished.value
+        raise AssertionError("a transaction awaited something other than the store")
+
     def _reopen(self) -> ladybug.Database:
         if not self.is_there():
             raise StoreError(f"{self.path} was deleted or replaced: open the store again")
@@ -166,7 +157,8 @@ class EmbeddedFile:
         return self._database
 
     def _shut(self) -> None:
-        database, self._database = self._database, None
+        database = self._database
+        self._database = None
         if database:
             database.close()
 
@@ -196,18 +188,14 @@ class EmbeddedFile:
             engine.run_with_care(engine.checkpoint, self.path)
         self.checkpoint_seconds = time.monotonic() - began
 
-    def will_forget(self) -> bool:
-        """Note on disk that deleted text must be erased, so a kill only delays it. True if that is news."""
-        note = beside(self.path, "forget")
-        noted = note.exists()
-        note.touch()
+    def erase(self, work: Work[None]) -> None:
+        """Run work that deletes, and write the file anew. A note on disk lets a kill only delay that."""
+        beside(self.path, "forget").touch()
         drafts.sync_folder(self.path.parent)
-        return not noted
+        self.transact(work)
+        self._forget_deleted()
 
-    def need_not_forget(self) -> None:
-        beside(self.path, "forget").unlink(missing_ok=True)
-
-    def forget_deleted(self) -> None:
+    def _forget_deleted(self) -> None:
         """If it was noted, write the file anew. A deleted row stays in the old one indefinitely."""
         if not beside(self.path, "forget").exists():
             return drafts.discard_draft(self.path)
@@ -220,11 +208,11 @@ class EmbeddedFile:
                 finally:
                     self._inode = self.path.stat().st_ino
         except (OSError, RuntimeError, StoreError) as error:
-            raise NotErased(
+            raise StoreError(
                 f"removed text is still in the file {self.path}, and the next opening will try again "
                 f"to erase it: {explain(error)}"
             ) from error
-        self.need_not_forget()
+        beside(self.path, "forget").unlink()
 
     def close(self) -> None:
         with self._held:

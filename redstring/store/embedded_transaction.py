@@ -1,13 +1,12 @@
-"""Sending rows to the embedded store."""
+"""The statements that the embedded store needs in another form than Neo4j."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
-import ladybug
 import pyarrow as pa
 
-from .schema import EDGES, NODES, TYPES, Pair, Row
-from .transaction import Transaction, assignments, properties
+from .schema import TYPES, Row, Table
+from .transaction import Transaction, assignments, draw_edge, properties
 
 ARROW = {
     "STRING": pa.string(),
@@ -21,60 +20,64 @@ ARROW = {
 
 
 class EmbeddedTransaction(Transaction):
-    def __init__(self, connection: ladybug.Connection, batch_size: int) -> None:
-        super().__init__(batch_size)
-        self.connection: Any = connection
-
     async def run(self, cypher: str, **parameters: Any) -> list[Any]:
         return self.connection.execute(cypher, parameters).get_all()
 
     async def run_batch(self, cypher: str, columns: Sequence[str], batch: Sequence[Row]) -> list[Any]:
-        # An Arrow table is typed, and with vectors it is read 15 times as fast as a list parameter.
+        # This is UNWIND over an Arrow table, which is typed, and with vectors 15 times as fast as a list.
         arrays = {
             f"row_{name}": pa.array(values, ARROW[TYPES.get(name, "STRING")], from_pandas=False)
             for name, values in zip(columns, zip(*batch, strict=True), strict=True)
         }
         return await self.run("LOAD FROM $batch " + cypher.replace("row.", "row_"), batch=pa.table(arrays))
 
-    # MERGE scans the whole table here, and SET is slow. There is one writer, so it is safe to look first,
+    async def select(self, match: str, columns: Sequence[str], values: Iterable[str]) -> list[Any]:
+        return await self.each_id(f"{match} RETURN {numbered(columns)}", values)
+
+    def follow(self, edge: str, by: str) -> str:
+        if by == "id":  # with a plain MATCH, the plan would scan every edge
+            return f"OPTIONAL MATCH {edge} WITH a, b, n WHERE id(n) IS NOT NULL WITH a, b, n"
+        return f"MATCH {edge}"
+
+    async def lock(self, table: Table, ids: Iterable[str]) -> None:
+        """There is only one writer."""
+
+    # MERGE scans the whole table here, and SET is slow. With one writer it is safe to look first,
     # create what is missing, and overwrite only what differs.
 
-    async def merge_nodes(self, label: str, rows: Sequence[Row]) -> bool:
-        columns = NODES[label].split()
-        match = f"MATCH (n:{label} {{id: row.id}})"
-        if len(rows) == 1:  # planning the comparison would cost more than it saves
-            same = dict.fromkeys(await self.existing(label, [rows[0][0]]), False)
-        else:
-            same = dict(await self.each(f"{match} RETURN n.id, {_same(columns[1:])}", columns, rows))
-        changed = (row for row in rows if row[0] in same and not same[row[0]])
-        await self.each(f"{match} {assignments(columns[1:])}", columns, changed)
-        await self.create_nodes(label, [row for row in rows if row[0] not in same])
-        return not same
+    async def write_nodes(self, table: Table, rows: Sequence[Row], new: bool) -> bool:
+        match = f"MATCH (n:{table.name} {{id: row.id}})"
+        is_same = {}
+        if not new:
+            tests = (f"coalesce(n.{x} = row.{x}, n.{x} IS NULL AND row.{x} IS NULL)" for x in table.rest)
+            # For one row, planning the comparison would cost more than it saves.
+            comparison = " AND ".join(tests) if len(rows) > 1 else "false"
+            is_same = dict(await self.each(f"{match} RETURN n.id, {comparison}", table.columns, rows))
+        changed = [row for row in rows if not is_same.get(row.id, True)]
+        await self.each(f"{match} {assignments(table.rest)}", table.columns, changed)
+        missing = [row for row in rows if row.id not in is_same]
+        await self.each(f"CREATE (:{table.name} {properties(table.columns)})", table.columns, missing)
+        return not is_same
 
-    async def write_edges(self, type: str, ends: Pair, rows: Sequence[Row], new: bool) -> int:
-        _, key, rest = EDGES[type]
-        columns = ("source", "target", *key, *rest)
-        match = f"MATCH (a:{ends[0]} {{id: row.source}}) MATCH (b:{ends[1]} {{id: row.target}})"
-        merge = f"{match} MERGE (a)-[n:{type} {properties(key)}]->(b) {assignments(rest)}"
+    async def write_edges(self, table: Table, rows: Sequence[Row], new: bool) -> int:
+        source, target = table.ends
+        match = f"MATCH (a:{source} {{id: row.source}}) MATCH (b:{target} {{id: row.target}})"
+        merge = f"{match} {draw_edge(table, new=False)}"
         if len(rows) == 1:  # one statement is faster than two
-            return (await self.run_batch(f"{merge} RETURN count(*)", columns, rows))[0][0]
-        size = 2 + len(key)
+            return (await self.run_batch(merge, table.columns, rows))[0][0]
         stored = {}
         if not new:
-            # With a plain MATCH, the plan would scan every edge.
-            values = ", ".join(["a.id", "b.id", *(f"n.{name}" for name in key + rest)])
-            look = f"{match} OPTIONAL MATCH (a)-[n:{type}]->(b) "
-            look += f"WITH a, b, n WHERE id(n) IS NOT NULL RETURN {values}"
-            found = await self.each(look, columns[:2], dict.fromkeys(row[:2] for row in rows))
-            stored = {row[:size]: row for row in map(tuple, found)}
-        missing = [row for row in rows if row[:size] not in stored]
-        changed = [row for row in rows if stored.get(row[:size], row) != row]
-        await self.each(merge, columns, changed)
-        create = f"{match} CREATE (a)-[:{type} {properties(key + rest)}]->(b) RETURN count(*)"
-        created = sum(count for (count,) in await self.each(create, columns, missing))
-        return len(rows) - len(missing) + created
+            values = ", ".join(["a.id", "b.id", *(f"n.{name}" for name in table.key + table.rest)])
+            look = f"{match} {self.follow(f'(a)-[n:{table.name}]->(b)', 'id')} RETURN {values}"
+            found = await self.each(look, ["source", "target"], dict.fromkeys(row[:2] for row in rows))
+            stored = {table.key_of(row): tuple(row) for row in found}
+        changed = [row for row in rows if stored.get(table.key_of(row), row) != row]
+        await self.each(merge, table.columns, changed)
+        missing = [row for row in rows if table.key_of(row) not in stored]
+        created = await self.each(f"{match} {draw_edge(table, new=True)}", table.columns, missing)
+        return len(rows) - len(missing) + sum(count for (count,) in created)
 
 
-def _same(names: Sequence[str]) -> str:
-    """Cypher for whether `n` has the row's values."""
-    return " AND ".join(f"coalesce(n.{x} = row.{x}, n.{x} IS NULL AND row.{x} IS NULL)" for x in names)
+def numbered(values: Iterable[str]) -> str:
+    """What to RETURN, when two of the values may be written alike."""
+    return ", ".join(f"{value} AS c{number}" for number, value in enumerate(values))

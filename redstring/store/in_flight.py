@@ -1,82 +1,55 @@
 """Writing several batches at once, with the result of writing them in order."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Hashable, Iterable, Sequence, Set
+from collections.abc import Awaitable, Callable, Iterable, Sequence
 from typing import Any
 
 from ..records import Relation, Triple
 
-Upsert = Callable[[Sequence[Any]], Awaitable[Any]]
 
-
-class _Batch:
-    def __init__(self, number: int, records: Sequence[Any]) -> None:
-        self.number = number
-        self.records = records
-        self.keys: Set[Hashable]  # batches that share a key are written in order, so the last record wins
-        self.nodes: Set[Hashable]  # batches that share a node take turns, or they could deadlock
-        if isinstance(records[0], Triple | Relation):
-            pairs = {(edge.source, edge.target) for edge in records}
-            self.keys = pairs
-            self.nodes = set().union(*pairs)
-        else:
-            self.keys = self.nodes = {node.id for node in records}
-
-
-class _Flight:
-    """The batches that are running, and a few that wait."""
-
-    def __init__(self, upsert: Upsert, limit: int) -> None:
-        self.upsert = upsert
-        self.limit = limit
-        self.waiting: list[_Batch] = []
-        self.running: dict[asyncio.Future[Any], _Batch] = {}
-        self.errors: dict[int, BaseException] = {}  # by the number of the batch
-
-    def start_free(self) -> None:
-        passed: list[_Batch] = []
-        for batch in self.waiting:
-            if (
-                len(self.running) < self.limit
-                and all(batch.nodes.isdisjoint(other.nodes) for other in self.running.values())
-                and all(batch.keys.isdisjoint(earlier.keys) for earlier in passed)
-            ):
-                self.running[asyncio.ensure_future(self.upsert(batch.records))] = batch
-            else:
-                passed.append(batch)
-        self.waiting = passed
-
-    async def wait_for_one(self) -> None:
-        done, _ = await asyncio.wait(self.running, return_when=asyncio.FIRST_COMPLETED)
-        for task in done:
-            number = self.running.pop(task).number
-            if error := task.exception():
-                self.errors[number] = error
-                self.waiting = [batch for batch in self.waiting if batch.number < number]
-        self.start_free()
-
-
-async def write_batches(upsert: Upsert, batches: Iterable[Sequence[Any]], limit: int) -> None:
+async def write_batches(
+    upsert: Callable[[Sequence[Any]], Awaitable[Any]], batches: Iterable[Sequence[Any]], limit: int
+) -> None:
     """Give each batch to `upsert`, up to `limit` at once. An error waits for the batches before it."""
-    flight = _Flight(upsert, limit)
-    try:
-        number = -1
+    tasks: dict[asyncio.Task[None], set[Any]] = {}  # oldest first, with the keys of their records
+    busy: list[set[str]] = []  # the nodes of each batch that is being written
+    turn = asyncio.Condition()
+
+    async def write(batch: Sequence[Any], nodes: set[str], earlier: list[asyncio.Task[None]]) -> None:
+        await asyncio.gather(*earlier)  # they share a key with this one, whose record must win
+        async with turn:  # batches that share a node take turns, or they could deadlock
+            await turn.wait_for(lambda: len(busy) < limit and all(map(nodes.isdisjoint, busy)))
+            busy.append(nodes)
         try:
-            for number, records in enumerate(batches):
-                flight.waiting.append(_Batch(number, records))
-                flight.start_free()
+            await upsert(batch)
+        finally:
+            busy.remove(nodes)
+            async with turn:
+                turn.notify_all()
+
+    async def finish(leaving: int) -> None:
+        while len(tasks) > leaving:
+            oldest = next(iter(tasks))
+            await oldest
+            del tasks[oldest]
+
+    try:
+        try:
+            for batch in batches:
+                if isinstance(batch[0], Triple | Relation):
+                    keys = {(edge.source, edge.target) for edge in batch}
+                    nodes = set().union(*keys)
+                else:
+                    keys = nodes = {node.id for node in batch}
+                earlier = [task for task, theirs in tasks.items() if not keys.isdisjoint(theirs)]
+                tasks[asyncio.create_task(write(batch, nodes, earlier))] = keys
                 await asyncio.sleep(0)  # sends it, before the next is read
-                while len(flight.waiting) >= limit:
-                    await flight.wait_for_one()
-                if flight.errors:
-                    break
-        except Exception as error:  # from the caller's own iterator
-            flight.errors[number + 1] = error
-        while flight.running:
-            await flight.wait_for_one()
+                await finish(leaving=limit + 1)
+        except Exception:  # it may be from the caller's own iterator
+            await finish(leaving=0)
+            raise
+        await finish(leaving=0)
     finally:
-        for task in flight.running:
+        for task in tasks:
             task.cancel()
-        await asyncio.gather(*flight.running, return_exceptions=True)
-    if flight.errors:
-        raise flight.errors[min(flight.errors)]
+        await asyncio.gather(*tasks, return_exceptions=True)

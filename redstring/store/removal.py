@@ -1,58 +1,74 @@
 """Removing documents, and every trace of them in what other documents and the tenant hold."""
 
 import json
+import os
 import re
-from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from itertools import pairwise
 
+from ..errors import StoreError
 from ..overrides import Overrides
-from ..records import Entity, Merge, Override, normalise
-from . import documents, linking, theory
+from ..records import Entity, Override, make_id, normalise
+from . import links, snapshot, theory, versions
+from .schema import ATOM, CHUNK, DOCUMENT, ENTITY, LINK, NAME_KEY, Rows
 from .transaction import Transaction
 
 QUOTED = re.compile(r'"(.+)"', re.DOTALL)
 
 
+async def find(tx: Transaction, tenant: str, names: Iterable[str], store: str) -> set[str]:
+    """The ids of the documents that these sources or paths name."""
+    spellings = {name: (name, os.path.realpath(name)) for name in names}
+    known = set().union(*spellings.values())
+    by_source = {
+        row.source: row
+        for row in await tx.read(DOCUMENT, "id", [make_id(tenant, s) for s in known], light=True)
+    }
+    in_files = [
+        row for row in await tx.read(DOCUMENT, "path", known - {""}, light=True) if row.tenant == tenant
+    ]
+    found = Rows()
+    for name, both in spellings.items():
+        named = [by_source[source] for source in both if source in by_source][:1]
+        named = named or [row for row in in_files if row.path in both]
+        if not named:
+            raise StoreError(f"{store} has no document {name!r} for the tenant {tenant!r}")
+        found.add(named)
+    await versions.check_unshared(tx, list(found))
+    return set(found[DOCUMENT])
+
+
 async def remove(tx: Transaction, tenant: str, ids: Collection[str]) -> None:
-    await documents.check_unshared(tx, ids)
-    await documents.lock(tx, ids)
-    await linking.lock(tx)
-    atoms = await tx.each_id("MATCH (n:TheoryAtom {document_id: row.id}) RETURN n.id", ids)
-    await theory.outdate_strengths(tx, (id for (id,) in atoms))
-    names = _names(await linking.entities_of(tx, ids))
-    await linking.unsettle(tx, dict.fromkeys(ids, tenant))
-    await documents.clear(tx, ids)
-    await _forget_overrides(tx, tenant, names)
-    if await linking.is_filed(tx, tenant):
-        await linking.link(tx, tenant, Overrides())
-    await _forget_reasons(tx, tenant)
-    await linking.mark_stale(tx, [tenant])
-    await theory.relabel(tx, [tenant])
-    if not await tx.run("MATCH (d:Document {tenant: $tenant}) RETURN d.id LIMIT 1", tenant=tenant):
+    await tx.lock(DOCUMENT, ids)
+    await links.lock_links(tx)
+    names = _names(await links.read_entities(tx, "document_id", ids))
+    old = await snapshot.read_owned(tx, (DOCUMENT, CHUNK, ENTITY, ATOM), ids)
+    await theory.outdate_strengths(tx, old[ATOM])
+    await versions.replace_documents(tx, old, Rows(), {})
+
+    # Names that only these documents had may be quoted in the others' overrides, and in reasons for links.
+    others = await links.documents_of(tx, tenant)
+    names -= _names(await links.read_entities(tx, "document_id", others))
+    for id, listed in (await links.overrides_by_document(tx, tenant)).items():
+        kept = listed
+        for name in sorted(names & {normalise(name) for _, *pair in listed for name in pair}):
+            kept = _without(kept, name)
+        if kept != listed:
+            await tx.update(DOCUMENT, "overrides", [(id, json.dumps(kept))])
+    if not others:
         await tx.run("MATCH (k:NameKey {tenant: $tenant}) DELETE k", tenant=tenant)
+    elif await tx.read(NAME_KEY, "id", [make_id(tenant, "rules")]):  # a build has linked this tenant
+        await links.link(tx, tenant, Overrides(), ())
+    reworded = Rows()
+    for link in await tx.read(LINK, "document_id", others):
+        if names.intersection(map(normalise, QUOTED.findall(link.reason or ""))):
+            reworded.add([link._replace(reason=links.GONE)])
+    await tx.write(reworded)
+    await theory.relabel(tx, [tenant])
 
 
 def _names(entities: Collection[Entity]) -> set[str]:
-    return {normalise(name) for entity in entities for name in (entity.name, *entity.aliases)}
-
-
-async def _forget_overrides(tx: Transaction, tenant: str, names: set[str]) -> None:
-    """Take the names that only the removed documents had out of the other documents' overrides."""
-    stored = await linking.overrides_by_document(tx, tenant)
-    names = names & {normalise(name) for listed in stored.values() for _, *pair in listed for name in pair}
-    if names:
-        names -= _names(await linking.all_entities(tx, tenant))
-    rows = []
-    for id, listed in stored.items():
-        kept = listed
-        for name in sorted(names):
-            kept = _without(kept, name)
-        if kept != listed:
-            rows.append((id, json.dumps(kept)))
-    await tx.each(
-        "MATCH (d:Document {id: row.id}) SET d.overrides = row.overrides", ("id", "overrides"), rows
-    )
+    return set(map(normalise, {name for entity in entities for name in (entity.name, *entity.aliases)}))
 
 
 def _without(overrides: list[Override], gone: str) -> list[Override]:
@@ -65,19 +81,3 @@ def _without(overrides: list[Override], gone: str) -> list[Override]:
         elif kind == "same":
             partners += [name for name in (a, b) if normalise(name) != gone]
     return kept + [("same", a, b) for a, b in pairwise(partners)]
-
-
-async def _forget_reasons(tx: Transaction, tenant: str) -> None:
-    """Reword each link whose reason quotes a name that nothing in its group has any longer."""
-    cypher = f"{linking.of_tenant('Entity')} MATCH (n)-[r:SAME_AS]->(b:Entity) WHERE r.reason IS NOT NULL "
-    rows = await tx.run(f"{cypher} RETURN n.id, b.id, r.reason, n.name, b.name", tenant=tenant)
-    names = defaultdict(set)
-    for _, head, _, *own in rows:
-        names[head].update(own)
-    stored = set()
-    for id, head, reason, *_ in rows:
-        if (quoted := QUOTED.search(reason)) and quoted[1] not in names[head]:
-            stored.add(Merge(id, head, reason))
-    await linking.replace_links(
-        tx, tenant, stored, {Merge(m.entity_id, m.into, linking.GONE) for m in stored}
-    )

@@ -1,179 +1,109 @@
-"""Writing what the theory phases add to stored documents. A phase writes only what it made.
+"""Writing what the theory phases add to stored documents. A phase writes only what it made."""
 
-A Document's `phases` holds, for each phase that has run on it, a stamp of how and the number of its results.
-"""
-
-import json
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Collection, Iterable
 
 from ..errors import StoreError
 from ..graph import Graph
-from ..records import Relation, TheoryAtom
-from . import documents, linking, snapshot
-from .database_writer import Pending
-from .schema import Pair, Row
+from . import counts, links, snapshot
+from .schema import ARGUMENTS, ATOM, COMMUNITY, DOCUMENT, ENTITY, MEMBER, PARENT, RELATES, RESTATES, Row, Rows
 from .transaction import Transaction
 
-ATOMS = ("TheoryAtom", "TheoryAtom")
-MEMBERS = ("Entity", "Community")
 
-
-async def write(tx: Transaction, graph: Graph, pending: Pending) -> bool:
-    """Put the pending results of the graph's phases in place of those stored for the documents they ran on.
+async def write(tx: Transaction, graph: Graph, given: Rows) -> bool:
+    """Put the rows of the graph's phases in place of those stored for the documents that they ran on.
 
     Returns False if its communities were left out, because the store has newer ones.
     """
     theory = graph.theory
-    ids = {part.document.id for part in graph.parts}
-    digests = await documents.lock(tx, ids)
-    await linking.lock(tx)
-    cypher = "MATCH (d:Document {id: row.id}) RETURN d.id, d.phases"
-    ledgers = {id: json.loads(ledger or "{}") for id, ledger in await tx.each_id(cypher, ids)}
-    outdated = {p.document.id for p in graph.parts if digests.get(p.document.id) != p.document.digest}
-    ran = {phase: ids & set(theory.done.get(phase, ids)) for phase in theory.phases}
-    for phase, own in ran.items():
+    documents = {part.document.id: part.document for part in graph.parts}
+    tenants = {document.tenant for document in documents.values()}
+    await tx.lock(DOCUMENT, documents)
+    await links.lock_links(tx)
+    stored = await tx.read(DOCUMENT, "id", documents, light=True)
+    outdated = documents.keys() - {row.id for row in stored if row.digest == documents[row.id].digest}
+    ran: dict[str, set[str]] = defaultdict(set)
+    for phase in theory.phases:
+        ran[phase] = documents.keys() & theory.done.get(phase, documents)
         # Phases 5 and 6 take long and span documents, so they put up with a change to some.
-        if own & outdated and (phase in snapshot.RESULTS or outdated == ids):
-            source = graph.part(min(own & outdated)).document.source
+        if ran[phase] & outdated and (phase in counts.RESULTS or outdated == documents.keys()):
+            source = documents[min(ran[phase] & outdated)].source
             raise StoreError(f"the store lacks this version of {source!r}: call write_graph first")
-    for phase in ("relations", "arguments"):
-        for id in ledgers.keys() - ran.get(phase, set()):
-            if ledgers[id].get(phase, [None])[0] not in (None, theory.done.get(phase, {}).get(id)):
-                outdated.add(id)  # another build has run this phase since the graph was read
+    for row in stored:
+        for phase, stamp in counts.stamps_of(row).items():
+            is_newer = row.id not in ran[phase] and stamp != theory.done.get(phase, {}).get(row.id)
+            if is_newer and phase in ("relations", "arguments"):  # another build ran it since this was read
+                outdated.add(row.id)
 
-    tenants = sorted({part.document.tenant for part in graph.parts})
-    if await _write_per_document(tx, graph, pending, ran):
-        await linking.mark_stale(tx, tenants)
-        for ledger in ledgers.values():
-            ledger.pop("communities", None)
-    is_newest = "communities" not in ran or await _write_fusion(tx, graph, pending, tenants, outdated)
+    stamps: dict[str, dict[str, str | None]] = defaultdict(dict)
+    if await _write_per_document(tx, given, ran):
+        await links.mark_stale(tx, tenants)
+        for id in documents:
+            stamps[id]["communities"] = None
+    current = {atom.id for atom in theory.atoms if atom.document_id not in outdated}
+    is_newest = True
+    if "communities" in theory.phases:
+        is_behind = bool(outdated) or await links.documents_of(tx, *tenants) != documents.keys()
+        is_newest = await _write_fusion(tx, given, tenants, current, is_behind)
     if not is_newest:
         del ran["communities"]
-    if "strengths" in ran:
-        await _write_strengths(tx, graph, outdated)
+    if "strengths" in theory.phases:
+        await _write_strengths(tx, graph, current)
 
-    owner = {entity.id: part.document.id for part in graph.parts for entity in part.entities}
-    counts = snapshot.count_results(theory, owner)
-    for phase, own in ran.items():
-        for id in own if phase in snapshot.RESULTS else own - outdated:
-            stamp = theory.done.get(phase, {}).get(id, "")
+    for phase, ids in ran.items():
+        for id in ids if phase in counts.RESULTS else ids - outdated:
+            stamps[id][phase] = theory.done.get(phase, {}).get(id, "")
             if phase == "strengths" and not theory.converged:
-                stamp = snapshot.UNSETTLED
-            ledgers[id][phase] = [stamp, counts[phase, id]]
-    await put_ledgers(tx, {id: json.dumps(ledger) for id, ledger in ledgers.items()})
+                stamps[id][phase] = snapshot.UNSETTLED
+    await counts.note_phases(tx, stamps)
     return is_newest
 
 
-async def put_ledgers(tx: Transaction, ledgers: Mapping[str, str]) -> None:
-    cypher = "MATCH (d:Document {id: row.id}) SET d.phases = row.phases"
-    await tx.each(cypher, ("id", "phases"), sorted(ledgers.items()))
-
-
-async def describe(tx: Transaction, descriptions: Iterable[Row]) -> None:
-    cypher = "MATCH (n:Entity {id: row.id}) SET n.description = row.description"
-    await tx.each(cypher, ("id", "description"), descriptions)
-
-
-async def put_where_ends_are(tx: Transaction, type: str, ends: Pair, rows: Sequence[Row]) -> None:
-    """Write those of these edges whose ends are both still stored."""
-    sources = await tx.existing(ends[0], {row[0] for row in rows})
-    targets = await tx.existing(ends[1], {row[1] for row in rows})
-    await tx.put_edges(type, ends, [row for row in rows if row[0] in sources and row[1] in targets])
-
-
-async def _write_per_document(
-    tx: Transaction, graph: Graph, pending: Pending, ran: Mapping[str, set[str]]
-) -> bool:
+async def _write_per_document(tx: Transaction, given: Rows, ran: dict[str, set[str]]) -> bool:
     """Phases 3 and 4. Returns whether anything changed that communities and restatements rest on."""
-    match = "MATCH (a:Entity {document_id: row.id})-[r:RELATES]->(b:Entity) WHERE r.inferred"
-    before = await tx.each_id(f"{match} RETURN a.id, b.id, r.predicate", ran.get("relations", ()))
-    await tx.each_id(f"{match} DELETE r", ran.get("relations", ()))
-    inferred = pending.edges.get(("RELATES", linking.ENTITIES), [])
+    await tx.each_id("MATCH (n:Entity {document_id: row.id}) SET n.description = NULL", ran["descriptions"])
+    await tx.update(ENTITY, "description", ((row.id, row.description) for row in given.of(ENTITY)))
 
-    cypher = "MATCH (n:Entity {document_id: row.id}) SET n.description = NULL"
-    await tx.each_id(cypher, ran.get("descriptions", ()))
-    await describe(tx, {row[0]: row[-2] for row in pending.nodes.get("Entity", [])}.items())
-
-    found = snapshot.Snapshot()
-    await snapshot.read_atoms(tx, ran.get("arguments", ()), found)
-    atoms, relations = snapshot.arguments(found)
-    stored = _arguments_by_document(atoms, relations)
-    mined = _arguments_by_document(graph.theory.atoms, graph.theory.links)
-    changed = {id for id in ran.get("arguments", ()) if stored[id] != mined[id]}
-    old = [atom.id for atom in atoms if atom.document_id in changed]
-    await outdate_strengths(tx, old)
-    edges = ["-[r:MENTIONS]->(:Entity)", "<-[r:CONTAINS]-(:Chunk)", "-[r:SUPPORTS|ATTACKS]->(:TheoryAtom)"]
-    await _clear(tx, "TheoryAtom", old, {atom.id for atom in graph.theory.atoms}, edges)
-    same = {atom.id for atom in atoms} - set(old)  # they keep their strengths
-    await tx.put_nodes("TheoryAtom", (r for r in pending.nodes.get("TheoryAtom", []) if r[0] not in same))
-    await tx.put_nodes("Chunk", pending.nodes.get("Chunk", []))
-    for (type, ends), rows in sorted(pending.edges.items()):
-        if type != "IN_COMMUNITY":
-            await tx.put_edges(type, ends, rows)
-    return bool(changed) or set(map(tuple, before)) != {row[:3] for row in inferred}
-
-
-def _arguments_by_document(atoms: Iterable[TheoryAtom], relations: Iterable[Relation]) -> dict[str, set]:
-    found: dict[str, set] = defaultdict(set)
-    owner = {}
-    for atom in atoms:
-        found[atom.document_id].add(replace(atom, strength=None))
-        owner[atom.id] = atom.document_id
-    for relation in relations:
-        found[owner.get(relation.source, "")].add(relation)
-    return found
+    old = await snapshot.read_owned(tx, ARGUMENTS, ran["arguments"])
+    old.add(row for row in await tx.read(RELATES, "document_id", ran["relations"]) if row.inferred)
+    new = Rows(row for row in given if row.table not in (ENTITY, COMMUNITY, MEMBER, PARENT, RESTATES))
+    for rows in (old, new):  # strengths are phase 6's, so an atom that is found again keeps the stored one
+        rows.add([atom._replace(strength=None) for atom in rows.of(ATOM)])
+    differing = [row for row in [*old, *new] if old.like(row) != new.like(row)]
+    await outdate_strengths(tx, old[ATOM].keys() & {id for row in differing for id in row[:2]})
+    await tx.replace(old, new)
+    return any(row.table is not RELATES for row in differing) or old[RELATES].keys() != new[RELATES].keys()
 
 
 async def _write_fusion(
-    tx: Transaction, graph: Graph, pending: Pending, tenants: Sequence[str], outdated: Collection[str]
+    tx: Transaction, given: Rows, tenants: Collection[str], atoms: Collection[str], is_behind: bool
 ) -> bool:
     """Phase 5, unless it missed some of what is stored and the stored communities did not."""
-    theory = graph.theory
-    counts = await tx.each_id("MATCH (d:Document {tenant: row.id}) RETURN count(d)", tenants)
-    members = pending.edges.get(("IN_COMMUNITY", MEMBERS), [])
-    named = {row[0] for row in members}
-    is_behind = bool(outdated) or sum(count for (count,) in counts) != len(graph.parts)
-    is_behind = is_behind or await tx.existing("Entity", named) != named
-    old = await tx.each_id("MATCH (n:Community {tenant: row.id}) RETURN n.id, n.stale", tenants)
-    if is_behind and old and not any(stale for _, stale in old):
+    members = {row.source for row in given.of(MEMBER)}
+    is_behind = is_behind or await tx.ids("Entity", "id", members) != members
+    old = await snapshot.read_communities(tx, tenants)
+    if is_behind and old[COMMUNITY] and not any(row.stale for row in old.of(COMMUNITY)):
         return False
-    edges = ["<-[r:IN_COMMUNITY]-(:Entity)", "-[r:IN_COMMUNITY]->(:Community)"]
-    await _clear(tx, "Community", [id for id, _ in old], {c.id for c in theory.communities}, edges)
-    await tx.put_nodes("Community", pending.nodes.get("Community", []))
-    for (type, ends), rows in sorted(pending.edges.items()):
-        if type == "IN_COMMUNITY":
-            await (put_where_ends_are(tx, type, ends, rows) if is_behind else tx.put_edges(type, ends, rows))
+    old.add(await tx.read(RESTATES, "id", atoms))
+    new = Rows(given.of(COMMUNITY, MEMBER, PARENT))
+    new.add(row for row in given.of(RESTATES) if row.source in atoms)
+    await outdate_strengths(tx, set().union(*old[RESTATES].keys() ^ new[RESTATES].keys()))
+    await tx.replace(old, new, strict=not is_behind)
     if is_behind:
-        await linking.mark_stale(tx, tenants)
         await relabel(tx, tenants)
-
-    current = [atom.id for atom in theory.atoms if atom.document_id not in outdated]
-    match = "MATCH (a:TheoryAtom {id: row.id})-[r:SAME_AS]->(b:TheoryAtom)"
-    stored = dict(await tx.each_id(f"{match} RETURN a.id, b.id", current))
-    changed = [id for id in current if stored.get(id) != theory.restated.get(id)]
-    heads = (theory.restated[id] for id in changed if id in theory.restated)
-    await outdate_strengths(tx, [*changed, *heads])
-    await tx.each_id(f"{match} DELETE r", changed)
-    rows = [(id, theory.restated[id], "restated") for id in changed if id in theory.restated]
-    await put_where_ends_are(tx, "SAME_AS", ATOMS, rows)
     return True
 
 
-async def _write_strengths(tx: Transaction, graph: Graph, outdated: Collection[str]) -> None:
+async def _write_strengths(tx: Transaction, graph: Graph, current: set[str]) -> None:
     """Phase 6, less the atoms whose strength rests on some that the graph lacks or has an old version of."""
-    theory = graph.theory
-    current = {atom.id for atom in theory.atoms if atom.document_id not in outdated}
-    doubtful = {atom.id for atom in theory.atoms} - current
-    for id, head in theory.restated.items():
-        if id not in current or head not in current:
-            doubtful.update((id, head))
-    cypher = "MATCH (a:TheoryAtom {id: row.id})-[:SAME_AS]-(b:TheoryAtom) RETURN b.id"
-    doubtful.update(id for (id,) in await tx.each_id(cypher, current) if id not in current)
+    atoms = graph.theory.atoms
+    doubtful = {atom.id for atom in atoms} - current
+    stored = await tx.read(RESTATES, "id", current) + await tx.read(RESTATES, "id", current, end="b")
+    for pair in [*graph.theory.restated.items(), *(row[:2] for row in stored)]:
+        if not current.issuperset(pair):
+            doubtful.update(pair)
     doubtful = await _connected(tx, doubtful)
-    rows = [(atom.id, atom.strength) for atom in theory.atoms if atom.id not in doubtful]
-    await tx.each("MATCH (n:TheoryAtom {id: row.id}) SET n.strength = row.strength", ("id", "strength"), rows)
+    await tx.update(ATOM, "strength", ((atom.id, atom.strength) for atom in atoms if atom.id not in doubtful))
 
 
 async def _connected(tx: Transaction, atoms: Iterable[str]) -> set[str]:
@@ -181,46 +111,34 @@ async def _connected(tx: Transaction, atoms: Iterable[str]) -> set[str]:
     cypher = (
         "MATCH (a:TheoryAtom {id: row.id})-[:SUPPORTS|ATTACKS|SAME_AS]-(b:TheoryAtom) RETURN DISTINCT b.id"
     )
-    found = set(atoms)
-    new = set(found)
+    found: set[str] = set()
+    new = set(atoms)
     while new:
-        new = {id for (id,) in await tx.each_id(cypher, new)} - found
         found |= new
+        new = {id for (id,) in await tx.each_id(cypher, new)} - found
     return found
 
 
 async def outdate_strengths(tx: Transaction, atoms: Iterable[str]) -> set[str]:
     """Take away the strengths that rest on these atoms. Returns the documents that had any."""
-    cypher = "MATCH (n:TheoryAtom {id: row.id}) WHERE n.strength IS NOT NULL "
-    cypher += "SET n.strength = NULL RETURN DISTINCT n.document_id"
+    cypher = (
+        "MATCH (n:TheoryAtom {id: row.id}) WHERE n.strength IS NOT NULL "
+        "SET n.strength = NULL RETURN DISTINCT n.document_id"
+    )
     return {id for (id,) in await tx.each_id(cypher, sorted(await _connected(tx, atoms)))}
 
 
 async def relabel(tx: Transaction, tenants: Collection[str]) -> None:
-    """Label each community with names of the members that it still has, and delete it if it has none."""
-    match = "MATCH (c:Community {tenant: row.id})"
-    labels = dict(await tx.each_id(f"{match} RETURN c.id, c.label", tenants))
+    """Mark each community stale, and label it by the members that it still has. One with none is deleted."""
     names = defaultdict(list)
-    for id, name in await tx.each_id(
-        f"{match} MATCH (c)<-[:IN_COMMUNITY]-(e:Entity) RETURN c.id, e.name", tenants
-    ):
+    for id, name in await tx.select(tx.match(MEMBER, "tenant", "b"), ["b.id", "a.name"], tenants):
         names[id].append(name or "")
-    await tx.each_id("MATCH (c:Community {id: row.id}) DETACH DELETE c", labels.keys() - names.keys())
-    rows = []
-    for id, own in names.items():
-        label = f", {labels[id]}, "
-        places = {name: label.find(f", {name}, ") for name in own}
-        ranked = sorted(own, key=lambda name: (places[name] < 0, places[name], name))
-        if ", ".join(ranked[:3]) != labels[id]:
-            rows.append((id, ", ".join(ranked[:3])))
-    await tx.each("MATCH (c:Community {id: row.id}) SET c.label = row.label", ("id", "label"), rows)
+    old = await tx.read(COMMUNITY, "tenant", tenants)
+    new = (row._replace(label=_label(row, names[row.id]), stale=True) for row in old if row.id in names)
+    await tx.replace(Rows(old), Rows(new))
 
 
-async def _clear(
-    tx: Transaction, label: str, old: list[str], keep: Collection[str], edges: list[str]
-) -> None:
-    """Delete the old nodes. Those that will be written again lose only our edges, and keep the user's."""
-    match = f"MATCH (n:{label} {{id: row.id}})"
-    await tx.each_id(f"{match} DETACH DELETE n", (id for id in old if id not in keep))
-    for edge in edges:
-        await tx.each_id(f"{match}{edge} DELETE r", (id for id in old if id in keep))
+def _label(community: Row, names: list[str]) -> str:
+    """Three of these names: first those that its label has, in that order."""
+    places = {name: f", {community.label}, ".find(f", {name}, ") for name in names}
+    return ", ".join(sorted(names, key=lambda name: (places[name] < 0, places[name], name))[:3])
