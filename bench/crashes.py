@@ -26,6 +26,7 @@ from functools import partial
 from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Any
+from unittest.mock import patch
 
 import pandas  # noqa: F401  (imported once here, and not in each fork)
 
@@ -170,7 +171,8 @@ def _stories(scratch: Path) -> list[Story]:
         """A write that stays in the log."""
 
         async def step(store: Store) -> None:
-            await Store.write_graph(store, rs.Graph([part]))
+            with patch.object(store, "_checkpoint"):
+                await store.write_document(part)
 
         return step
 

@@ -29,7 +29,6 @@ from .reuse.recipes import Recipe, recipe_of
 from .reuse.table_rows import remove_lost_lines, with_free_sources
 from .settings import Base, Cache, Carryover, Chunker, Phases, Settings, Terms, explains_settings
 from .store import GraphWriter, Store, open_store
-from .store.snapshot import links_among
 from .tasks import together
 from .text.reading import Sources, read_documents
 from .theory.phases import run_phases
@@ -109,7 +108,7 @@ async def build_graph(
                 parts, [], build.run.caller.log, build.run.provenance, skipped=skipped, changes=changes
             )
             links, _ = await link(parts, build, tenant, is_whole=not graph.failures)
-            graph = replace(graph, links=links_among(build.kept(parts), links)).checked(allow_partial)
+            graph = replace(graph, links=links).checked(allow_partial)
             graph = await add_theory(graph, build)
             if build.store and (settings.phases or any(found.stored for found in earlier.values())):
                 stored = await build.store.read_documents([part.document.id for part in build.kept(parts)])
@@ -219,8 +218,7 @@ async def _finish_and_write(
     parts = await together(_finish(part, earlier[part.document.id], build) for part in extracted)
     kept = build.kept(parts)
     if kept and build.store:
-        dropped: dict[str, list[str]] = {}
-        await build.store.write_parts(kept, lambda parts, more: dropped.update(more))
+        dropped = await build.store.write_documents(kept)
         for part in kept:
             if change := change_made(part, earlier[part.document.id], dropped.get(part.document.id, [])):
                 build.changes.append(change)
@@ -266,11 +264,11 @@ async def link(
         )
     if build.store and settings.consolidate:
         for tenant, sources in sorted(build.sources.items()):
-            found, lost = await build.store.link_documents(tenant, settings.overrides, sources)
-            links += found
+            lost = await build.store.link_documents(tenant, settings.overrides, sources)
             for id in sorted(lost & sources.keys()):
                 mended.add(id)
                 build.changes.append(Change(sources[id], "mended", "some of its links were missing"))
+        links = await build.store.stored_links(build.kept(parts))
     elif settings.consolidate and len(parts) > 1:
         entities: dict[str, list[Entity]] = defaultdict(list)
         for part in build.kept(parts):

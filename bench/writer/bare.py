@@ -7,7 +7,7 @@ import asyncio
 
 from more_itertools import batched, divide
 
-from redstring.store.bolt_transaction import Unprinted
+from redstring.store.transaction import Unprinted
 
 NODE = "id: r[0], document_id: r[1], name: r[2], type: r[3], aliases: r[4], embedding: r[5]"
 FACT = "predicate: r[2], chunk_id: r[3], start_char: r[4], end_char: r[5], sentence: r[6]"

@@ -4,11 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from ..extraction.extractor import Run
-from ..graph import DocumentGraph
+from ..graph import DocumentGraph, Graph
 from ..records import JUDGED, Change, Document
-from ..store import Store
-from ..store.base import Stored
-from ..store.snapshot import RESULTS
+from ..store import Store, Stored
+from ..store.counts import RESULTS
 from ..vectors import lacks_vectors
 from .first_recipes import translated
 from .recipes import Recipe, stored_recipe, why_join_again, why_read_again
@@ -38,10 +37,14 @@ async def compare_with_store(
 ) -> dict[str, Earlier]:
     """For each document, by id. `embedder` names the one whose vectors are wanted, if any."""
     versions = await store.stored_versions(documents) if store else {}
+    ids = {stored.part.document.id for stored in versions.values()}
+    graph = await store.read_documents(ids) if store and ids else Graph()
+    parts = {part.document.id: part for part in graph.parts}
     found = {document.id: Earlier() for document in documents}
     for document in documents:
-        if stored := versions.get(document.id):
-            stored = stored._replace(part=translated(stored.part, run, wanted))
+        stored = versions.get(document.id)
+        if stored and stored.part.document.id in parts:
+            stored = stored._replace(part=translated(parts[stored.part.document.id], run, wanted))
             moved_from = stored.part.document.path if stored.moved else ""
             found[document.id] = replace(
                 _compare(document, stored, run, wanted, embedder), moved_from=moved_from

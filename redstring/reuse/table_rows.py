@@ -12,10 +12,10 @@ async def with_free_sources(
     documents: Sequence[Document], store: Store, changes: list[Change]
 ) -> Sequence[Document]:
     """The documents, with each row of a DataFrame under a source that no other stored text has."""
-    ids = [known.id for row in documents if row.row_id for known in _possible_sources(row)]
-    if not ids:
+    possible = [known for row in documents if row.row_id for known in _possible_sources(row)]
+    if not possible:
         return documents
-    digests = await store.stored_digests(ids)
+    digests = {id: stored.digest for id, stored in (await store.stored_versions(possible)).items()}
     named = {}
     for given in documents:
         document = _free_source(given, digests) if given.row_id else given

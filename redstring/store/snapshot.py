@@ -194,13 +194,13 @@ def _atoms(rows: Rows, entities: Collection[str]) -> dict[str, TheoryAtom]:
 
 def _communities(rows: Rows, heads: Mapping[str, str], entities: Collection[str]) -> list[Community]:
     """Those that these entities are in, with only these as members."""
-    stored_heads = {source: target for source, target in rows[LINK]}
+    stored_heads = dict(rows[LINK].keys())
     shown = {stored_heads.get(id, id): heads.get(id, id) for id in entities}  # for each stored group
     members = defaultdict(set)
     for id, community in rows[MEMBER]:
         if member := shown.get(stored_heads.get(id, id)):
             members[community].add(member)
-    parents = {child: parent for child, parent in rows[schema.PARENT]}
+    parents = dict(rows.of(schema.PARENT))
     found = [
         Community(
             c.id,

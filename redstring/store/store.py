@@ -320,12 +320,12 @@ class Store(GraphWriter):
     # Linking
 
     async def link_documents(self, tenant: str, overrides: Overrides, ids: Collection[str]) -> set[str]:
-        """Link the documents that were written since a tenant was last linked. Gives those that had lost links.
+        """Link what was written since a tenant was last linked. Gives the documents that had lost links.
 
         Args:
             tenant: Tenants are never linked to each other.
             overrides: They are added to those that the stored documents keep.
-            ids: A build's documents. If some were not written, the links are counted to see that none is lost.
+            ids: A build's documents. If some were not written, links are counted to see that none is lost.
         """
         written, mended = await self._transact(lambda tx: linking.link(tx, tenant, overrides, ids))
         # Linking reads and writes in one transaction, so a user's own method gets the links afterwards.
@@ -408,6 +408,8 @@ class Store(GraphWriter):
         Args:
             parts: Documents as they are stored.
         """
+        if len(parts) < 2:
+            return []
         ids = [part.document.id for part in parts]
         rows = await self._transact(lambda tx: tx.read(LINK, "document_id", ids), write=False)
         return linking.links_among(parts, rows)

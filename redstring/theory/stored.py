@@ -8,7 +8,7 @@ from ..extraction.extractor import Run
 from ..graph import Graph
 from ..records import Change, Community, Theory
 from ..store import GraphWriter, Store
-from ..store.snapshot import RESULTS
+from ..store.counts import RESULTS
 from .phases import PER_DOCUMENT, run_phases, undone
 
 

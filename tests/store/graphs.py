@@ -8,7 +8,7 @@ import pandas as pd
 
 from redstring.graph import DocumentGraph, Graph
 from redstring.records import Chunk, Document, Mention, Merge, Triple, make_id
-from redstring.store.bolt import OURS
+from redstring.store.bolt import INDEXED
 
 LETTER = "Ines Carvalho met Holt. Carvalho met Holt. Holt left Porto. Carvalho is Ines Carvalho."
 AWKWARD = [
@@ -88,7 +88,7 @@ class Corpus:
 
     async def delete_from(self, store):
         await store.query(
-            f"MATCH (n:{'|'.join(OURS.values())}) "
+            f"MATCH (n:{'|'.join(INDEXED)}) "
             "WHERE n.document_id IN $ids OR n.tenant STARTS WITH $tenant DETACH DELETE n",
             ids=list(self.ids),
             tenant=self.tenant,

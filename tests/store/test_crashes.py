@@ -19,23 +19,25 @@ from .graphs import assert_same
 WRITER = """
 import asyncio, json, sys
 from redstring.store import open_store
+from redstring.store.embedded_transaction import EmbeddedTransaction
 from redstring.store.transaction import Transaction
 from tests.store.graphs import Corpus
 
 login, tenant = json.loads(input())
-put_edges = Transaction.put_edges
+kind = Transaction if "user" in login else EmbeddedTransaction
+write_edges = kind.write_edges
 
-async def stall(self, type, *arguments, **options):
-    if type == "RELATES":
+async def stall(self, table, *arguments):
+    if table.name == "RELATES":
         print("mid-write", flush=True)
         sys.stdin.read()
-    await put_edges(self, type, *arguments, **options)
+    return await write_edges(self, table, *arguments)
 
 async def main():
     store = await open_store(**login)
     for number, part in enumerate(Corpus(tenant).numbered(6, edition=1).parts):
         if number == 3:
-            Transaction.put_edges = stall
+            kind.write_edges = stall
         await store.write_document(part)
 
 asyncio.run(main())

@@ -1,6 +1,5 @@
 """What was paid for stays while its text does, and whatever goes is reported."""
 
-import asyncio
 import gzip
 import json
 from dataclasses import replace
@@ -9,7 +8,7 @@ import pandas as pd
 import pytest
 
 import redstring as rs
-from redstring.store import GraphWriter, Store, upgrades
+from redstring.store import GraphWriter, Store
 
 from ..conftest import facts, same_graph
 from ..test_released import DOCUMENT, RELEASED
@@ -216,7 +215,8 @@ async def test_records_that_schema_1_knew_by_their_lines_are_found_again(tmp_pat
     ]
     async with rs.open_store(tmp_path / "graph.db") as store:
         await rs.build_graph(old, store=store, **RULES)
-        await store._transact(upgrades.note_what_is_stored)
+        await store.query("MATCH (s:Redstring) SET s.version = 1")
+    async with rs.open_store(tmp_path / "graph.db") as store:
         graph = await rs.build_graph(path, store=store, **RULES)
         assert graph.calls.empty and kinds(graph) == ["moved", "removed"]
         assert len((await store.read_graph()).parts) == 1
@@ -230,16 +230,14 @@ async def test_a_record_with_an_id_stays_when_its_file_no_longer_has_it(store, c
     assert len(corpus.ids) == 2 and "day.jsonl#1: it was not found in its file" in str(report)
 
 
-async def test_nothing_of_a_removed_document_can_be_read_back(rules, store, corpus, monkeypatch):
+async def test_nothing_of_a_removed_document_can_be_read_back(rules, store, corpus):
     documents = [rs.Document(text, str(n)) for n, text in enumerate([SECRET, OTHER, OTHER + " So it is."])]
     before = await rules(documents, phases=6, overrides=rs.Overrides(same=[("Zebulon Quax", "Boz Lind")]))
     assert "Zebulon" in " ".join(before.communities["label"]) and len(before.theory.restated) == 2
-    purged = []
-    monkeypatch.setattr(type(store), "_forget_deleted", lambda self: asyncio.sleep(0, purged.append(self)))
     await store.remove_document("0", tenant=corpus.tenant)
     after = await store.read_graph(corpus.tenant)
     everything = repr([await corpus.dump(store), after.theory])
-    assert not any(word in everything for word in ("Zebulon", "Vexburg", "Porto", "Anna Holt")) and purged
+    assert not any(word in everything for word in ("Zebulon", "Vexburg", "Porto", "Anna Holt"))
     assert after.communities["stale"].all() and after.atoms["strength"].isna().all()
     assert len(after.theory.restated) == 1
 

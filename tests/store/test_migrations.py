@@ -3,6 +3,7 @@
 import gzip
 import json
 from pathlib import Path
+from types import SimpleNamespace
 
 import ladybug
 import pytest
@@ -10,7 +11,7 @@ from more_itertools import map_reduce
 from neo4j.exceptions import Neo4jError
 
 import redstring as rs
-from redstring.store import bolt, embedded_file, migrations, open_store, schema, upgrades
+from redstring.store import bolt, counts, drafts, open_store, schema
 
 from ..released.make_library import DOCUMENTS, TABLES, Vowels, vectors
 
@@ -127,43 +128,37 @@ async def test_a_user_who_may_not_write_reads_schema_1(old, monkeypatch):
                 await store.remove_document("note")
 
 
-async def test_steps_run_in_order_once_each_and_one_that_fails_leaves_nothing(old, monkeypatch):
-    last = schema.VERSION + 2
-    failures = [rs.StoreError("stopped")]
-
-    def step(mark):
-        async def run(tx):
-            await tx.run(f"MATCH (d:Document {{tenant: 'default'}}) SET d.model = d.model + '{mark}'")
-            if mark == "b" and failures:
-                raise failures.pop()
-
-        return run
+async def test_a_migration_that_fails_leaves_nothing_and_is_made_at_the_next_opening(old, monkeypatch):
+    async def stop(*_):
+        raise rs.StoreError("stopped")
 
     with monkeypatch.context() as patch:
-        patch.setitem(upgrades.STEPS, last, step("b"))
-        patch.setitem(upgrades.STEPS, last - 1, step("a"))
-        for module in (bolt, embedded_file, migrations, schema):
-            patch.setattr(module, "VERSION", last)
+        patch.setattr(counts, "note_phases", stop)
         with pytest.raises(rs.StoreError, match="stopped"):
             await open_store(**old)
-        async with open_store(**old) as store:
-            assert {part.model[-2:] for part in (await store.read_graph()).parts} == {"ab"}
-            assert await version(store) == last
+    async with open_store(**old) as store:
+        await assert_whole(store)
+        assert await version(store) == schema.VERSION
+        assert "arguments" in (await store.read_graph()).theory.done
 
 
 @pytest.mark.parametrize("old", ["embedded"], indirect=True)
 async def test_a_change_of_shape_goes_on_from_wherever_it_stopped(old, monkeypatch):
-    missing = migrations._missing
+    add_tables = drafts.add_tables
+    made = set()
     stops = 0
 
     def one_more(connection):
-        additions = [statement for statement in missing(connection) if "IF NOT EXISTS" not in statement]
-        if additions:
-            connection.execute(additions[0])
-            raise rs.StoreError("stopped")
-        return missing(connection)
+        def execute(statement):
+            result = connection.execute(statement)
+            if not statement.startswith("CALL") and "FROM" not in statement and statement not in made:
+                made.add(statement)
+                raise rs.StoreError("stopped")
+            return result
 
-    monkeypatch.setattr(migrations, "_missing", one_more)
+        add_tables(SimpleNamespace(execute=execute))
+
+    monkeypatch.setattr(drafts, "add_tables", one_more)
     while True:
         try:
             store = await open_store(**old)

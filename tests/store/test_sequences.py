@@ -13,7 +13,8 @@ import pytest
 import redstring as rs
 from redstring.consolidation import link_documents
 from redstring.graph import DocumentGraph, Graph
-from redstring.store import linking
+from redstring.records import Merge
+from redstring.store import links
 
 NAMES = [
     *(("Anna Holt", type) for type in ("person", "place", "other")),
@@ -59,7 +60,11 @@ async def holdings(store, tenant):
 async def assert_linked_as_afresh(store, tenant, overrides=rs.Overrides()):  # noqa: B008
     overrides = overrides.added(await store.stored_overrides(tenant))
     expected = link_documents(await store.stored_entities(tenant), overrides)
-    assert set(await store._transact(lambda tx: linking.read_links(tx, tenant), write=False)) == set(expected)
+    cypher = (
+        "MATCH (d:Document {tenant: $tenant}) MATCH (a:Entity {document_id: d.id})-[r:SAME_AS]->(b:Entity)"
+    )
+    found = await store.query(f"{cypher} RETURN a.id, b.id, r.reason", tenant=tenant)
+    assert {Merge(*row) for row in found.values} == set(expected)
 
 
 async def cancelled(store, monkeypatch, build, calls):
@@ -180,7 +185,7 @@ async def test_adding_a_document_reads_only_the_entities_that_could_join_it(stor
     await rs.build_corpus(people, **settings)
     compared = []
     monkeypatch.setattr(
-        linking, "link_documents", lambda *given: compared.extend(given[0]) or link_documents(*given)
+        links, "link_documents", lambda *given: compared.extend(given[0]) or link_documents(*given)
     )
     # The entity with the lowest id heads the group, and a new head would need all its members.
     added = max(
