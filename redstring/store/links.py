@@ -71,6 +71,12 @@ class NameIndex:
         wanted = link_documents(list(self.entities.values()), self.overrides)
         return stored, {LINK.row(link.entity_id, link.into, link.reason) for link in wanted}
 
+    def affects_unread(self, stored: Iterable[Row], changes: Iterable[Row]) -> bool:
+        """Whether any of these changes to the stored links is to a group that has unread members."""
+        standing_in = {id for key, alike in self.unread.items() if alike for id in self.keys[key]}
+        heads = {link.target for link in stored if link.source in standing_in}
+        return any(link.target in heads for link in changes)
+
     def key_rows(self, links: Iterable[Row]) -> Rows:
         """The NameKeys of these entities, given their links."""
         shown: dict[object, str] = {}
@@ -121,7 +127,7 @@ async def link(
         index.keys |= {key: [] for key in unsettled - index.keys.keys()}
         await index.read_reachable(tx, with_alike=bool(unsettled))
     stored, wanted = await index.links(tx)
-    if index.unread and any(row.source not in new for row in stored ^ wanted):  # so would those of the alike
+    if index.affects_unread(stored, [row for row in stored ^ wanted if row.source not in new]):
         await index.read_reachable(tx, with_alike=True)
         stored, wanted = await index.links(tx)
 
@@ -189,7 +195,7 @@ async def replace_links(
 
 
 def _groups(links: Iterable[Row]) -> set[frozenset[str]]:
-    members = defaultdict(set)
+    members: dict[str, set[str]] = defaultdict(set)
     for id, head, _ in links:
         members[head].update((id, head))
     return set(map(frozenset, members.values()))

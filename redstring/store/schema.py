@@ -29,7 +29,7 @@ class Table:
         self.columns = self.key_columns + self.rest
         self.key_of = itemgetter(*range(len(self.key_columns)))
         self.row: Any = namedtuple(name, self.columns)  # type: ignore[misc]
-        self.row.table = self
+        self.row.table = self  # type: ignore[attr-defined]
 
 
 DOCUMENT = Table(

@@ -104,7 +104,7 @@ def as_parts(rows: Rows) -> Graph:
     heads = Graph([DocumentGraph(Document(""), merges=merges)], links).heads
 
     # Nodes and edges give the records that `extracted` does not.
-    restored = set()
+    restored: set[Any] = set()
     for own in found.values():
         restored.update(
             joined_key(record, heads) for record in own["entities"] + own["mentions"] + own["triples"]

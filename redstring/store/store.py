@@ -186,7 +186,7 @@ class Store(GraphWriter):
         That is done before the transaction starts, so that a subclass's methods may await anything.
         """
         pending = {self: rows}
-        token = _gathering.set(pending)  # type: ignore[arg-type]
+        token = _gathering.set(pending)
         try:
             await calls
         finally:
@@ -517,7 +517,7 @@ class Store(GraphWriter):
                 "search with the embedder that made them, or build again with this one"
             )
         wanted = vector(await embedder.aget_text_embedding(text)) or []
-        found = []
+        found: list[Any] = []
         for label, shown in (("Chunk", "text"), ("Entity", "name")):
             cypher = (
                 f"MATCH (n:{label} {{document_id: d.id}}) WHERE n.embedding IS NOT NULL "
