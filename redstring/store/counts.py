@@ -84,6 +84,8 @@ async def damage(tx: Transaction, documents: Collection[Row]) -> dict[str, list[
     written: dict[str, dict[str, int]] = defaultdict(dict)  # by kind, then by document
     for document in documents:
         results = {phase: number for phase, (_, number) in json.loads(document.phases or "{}").items()}
+        if document.joined:  # its results may be on entities that another document owns
+            results = {}
         for name, number in (json.loads(document.counts or "{}") | results).items():
             if number:
                 written[name][document.id] = number

@@ -107,18 +107,15 @@ async def link(
     overrides = given.added(await stored_overrides(tx, tenant))
     # One further NameKey holds a hash of the rules that the tenant was linked by, and how many links it got.
     note = make_id(tenant, "rules")
-    pairs = [
-        sorted({tuple(map(normalise, pair)) for pair in kind})
-        for kind in (overrides.same, overrides.different)
-    ]
-    rules = [make_id(RULES, pairs)]
-    totals = [int(row.alike) for row in await tx.read(NAME_KEY, "id", [note]) if row.entities == rules]
+    rules = [make_id(RULES, _normalised(overrides.same), _normalised(overrides.different))]
+    index = NameIndex(tenant, overrides)
+    index.stored.add(await tx.read(NAME_KEY, "id", [note]))
+    totals = [int(row.alike) for row in index.stored if row.entities == rules]  # none, under other rules
     total = sum(totals)
     link_all = not totals
     if totals and not changed.issuperset(ids):
         link_all = (await count(tx, "links", await documents_of(tx, tenant))).total() != total
 
-    index = NameIndex(tenant, overrides)
     index.add(await read_entities(tx, "document_id", await documents_of(tx, tenant) if link_all else changed))
     new = set(index.entities)
     if link_all:
@@ -141,6 +138,10 @@ async def link(
     if totals and not changed and not unsettled:
         return written, {index.entities[row.source].document_id for row in written}
     return written, set()
+
+
+def _normalised(pairs: Iterable[tuple[str, str]]) -> list[tuple[str, str]]:
+    return sorted({(normalise(a), normalise(b)) for a, b in pairs})
 
 
 async def unsettle(tx: Transaction, old: Rows) -> None:

@@ -10,23 +10,25 @@ from ..errors import StoreError
 from ..overrides import Overrides
 from ..records import Entity, Override, make_id, normalise
 from . import links, snapshot, theory, versions
-from .schema import ATOM, CHUNK, DOCUMENT, ENTITY, LINK, NAME_KEY, Rows
+from .schema import ATOM, CHUNK, DOCUMENT, ENTITY, LINK, NAME_KEY, Row, Rows
 from .transaction import Transaction
 
 QUOTED = re.compile(r'"(.+)"', re.DOTALL)
+
+
+async def of_files(tx: Transaction, tenant: str, files: Iterable[str]) -> list[Row]:
+    """The Document rows of what was read from these files."""
+    rows = await tx.read(DOCUMENT, "path", set(files) - {""}, light=True)
+    return [row for row in rows if row.tenant == tenant]
 
 
 async def find(tx: Transaction, tenant: str, names: Iterable[str], store: str) -> set[str]:
     """The ids of the documents that these sources or paths name."""
     spellings = {name: (name, os.path.realpath(name)) for name in names}
     known = set().union(*spellings.values())
-    by_source = {
-        row.source: row
-        for row in await tx.read(DOCUMENT, "id", [make_id(tenant, s) for s in known], light=True)
-    }
-    in_files = [
-        row for row in await tx.read(DOCUMENT, "path", known - {""}, light=True) if row.tenant == tenant
-    ]
+    ids = [make_id(tenant, source) for source in known]
+    by_source = {row.source: row for row in await tx.read(DOCUMENT, "id", ids, light=True)}
+    in_files = await of_files(tx, tenant, known)
     found = Rows()
     for name, both in spellings.items():
         named = [by_source[source] for source in both if source in by_source][:1]

@@ -397,10 +397,8 @@ class Store(GraphWriter):
             tenant: The tenant that has the documents.
             files: Their absolute paths.
         """
-        rows = await self._transact(
-            lambda tx: tx.read(DOCUMENT, "path", set(files) - {""}, light=True), write=False
-        )
-        return [(row.id, row.source, row.path, row.digest) for row in rows if row.tenant == tenant]
+        rows = await self._transact(lambda tx: removal.of_files(tx, tenant, files), write=False)
+        return [(row.id, row.source, row.path, row.digest) for row in rows]
 
     async def stored_links(self, parts: Sequence[DocumentGraph]) -> list[Merge]:
         """The `links` that `read_documents` would give, without reading the documents again.
@@ -440,9 +438,8 @@ class Store(GraphWriter):
         Args:
             tenant: The tenant that has the documents.
         """
-        graph, lacks = await self._read(
-            await self._transact(lambda tx: linking.documents_of(tx, tenant), write=False)
-        )
+        ids = await self._transact(lambda tx: linking.documents_of(tx, tenant), write=False)
+        graph, lacks = await self._read(ids)
         if damaged := [part.document for part in graph.parts if lacks[part.document.id]]:
             log.warning(
                 f"{len(damaged)} stored document(s) are damaged: {damaged[0].source} lacks "

@@ -99,7 +99,7 @@ async def write(
             stale.add(document.tenant)
             continue
         old_part = old_graph.part(origin.id)
-        is_copy = origin.id not in replaced or (origin.id != id and not origins[id].moved)
+        is_copy = origin.id != id and not origins[id].moved
         heirs = _heirs(old_part, part)
         if is_copy or not _has_same_facts(old_part, part, heirs):
             stale.add(document.tenant)
@@ -110,13 +110,8 @@ async def write(
             dropped[id] = list(_results(owned[origin.id]) - _results(carried))
         if id in stored and origin.id != id:
             dropped[id] = [*_results(owned[id]), "the text that it had"]
-
-        undone = [phase for phase, word in counts.RESULTS.items() if word in lacks[origin.id]]
-        if _findings(old_part) != _findings(part):  # so there is more to infer and describe
-            undone += ["relations", "descriptions"]
-        if is_copy:
-            undone += ["communities", "strengths"]
-        if done := {phase: by for phase, by in counts.stamps_of(origin).items() if phase not in undone}:
+        found_more = _findings(old_part) != _findings(part)
+        if done := _phases_still_done(origin, lacks[origin.id], found_more, is_copy):
             stamps[id] = done
 
     old = Rows(row for id in replaced for row in owned[id] if not _is_users(row, found))
@@ -139,9 +134,8 @@ async def replace_documents(tx: Transaction, old: Rows, new: Rows, successors: M
     redrawn = Rows()
     heads: dict[str, str] = {}
     for table in (LINK, schema.RESTATES, schema.MEMBER):
-        for edge in sorted(
-            await tx.read(table, "id", gone) + await tx.read(table, "id", gone, end="b"), key=table.key_of
-        ):
+        edges = await tx.read(table, "id", gone) + await tx.read(table, "id", gone, end="b")
+        for edge in sorted(edges, key=table.key_of):
             source = successors.get(edge.source, edge.source)
             target = successors.get(edge.target, edge.target)
             if source in gone:
@@ -154,6 +148,16 @@ async def replace_documents(tx: Transaction, old: Rows, new: Rows, successors: M
     await links.unsettle(tx, old)
     await tx.replace(old, new)
     await tx.write(redrawn, strict=False)
+
+
+def _phases_still_done(origin: Row, lacks: list[str], found_more: bool, is_copy: bool) -> dict[str, str]:
+    """The stamps of the phases that need not run again on a new version with the same text."""
+    undone = [phase for phase, word in counts.RESULTS.items() if word in lacks]
+    if found_more:  # so there is more to infer and describe
+        undone += ["relations", "descriptions"]
+    if is_copy:
+        undone += ["communities", "strengths"]
+    return {phase: stamp for phase, stamp in counts.stamps_of(origin).items() if phase not in undone}
 
 
 def _is_users(row: Row, found: Rows) -> bool:
@@ -229,5 +233,5 @@ def _carried(
             row = row._replace(source=heirs[row.source], target=heirs[row.target])
             if row.table is not RELATES:
                 yield row
-            elif row.inferred and row.source != row.target and not new.like(row):
+            elif row.inferred and row.source != row.target and part.chunks and not new.like(row):
                 yield row._replace(chunk_id=part.chunk_at(row.start_char))
