@@ -264,6 +264,35 @@ async def test_damage_reads_as_a_sound_graph_and_is_mended(rules, store, corpus,
     assert set(kinds(mended)) == {"mended"} and same_graph(mended, whole) and paid(mended) == paid(whole)
 
 
+@pytest.mark.parametrize(
+    ("damage", "lacks"),
+    [
+        ("MATCH (n:Chunk) WHERE n.document_id IN $ids SET n.embedding = NULL", []),
+        ("MATCH (n:Chunk)-[r:MENTIONS]->() WHERE n.document_id IN $ids DELETE r", ["mentions"]),
+        ("MATCH (n:TheoryAtom)-[r:MENTIONS]->() WHERE n.document_id IN $ids DELETE r", ["edges"]),
+        ("MATCH (n:Entity) WHERE n.document_id IN $ids SET n.description = NULL", ["descriptions"]),
+        (
+            "MATCH (n:Entity)-[r {inferred: true}]->() WHERE n.document_id IN $ids DELETE r",
+            ["inferred facts"],
+        ),
+    ],
+    ids=["vectors", "mentions", "atom edges", "descriptions", "inferred"],
+)
+async def test_counting_says_whether_a_document_is_stored_whole(ask, paper, store, corpus, damage, lacks):
+    (part,) = (await ask(paper, phases=4, embedder=Counting())).parts
+    document = part.document
+    stored = (await store.stored_versions([document]))[document.id]
+    assert (stored.digest, stored.part.recipe, stored.part.embedder) == (
+        document.digest,
+        part.recipe,
+        "letters",
+    )
+    assert stored.has_vectors and not stored.lacks and not stored.part.document.text
+    await store.query(damage, ids=[document.id])
+    stored = (await store.stored_versions([document]))[document.id]
+    assert stored.lacks == lacks and stored.has_vectors == bool(lacks)
+
+
 async def test_a_users_own_edges_are_no_damage_and_outlive_a_new_reading(rules, store, corpus):
     document = rs.Document(SECRET, "a")
     first = await rules(document)

@@ -179,14 +179,21 @@ async def test_linking_step_by_step_gives_the_links_of_linking_afresh(store, cor
         await assert_linked_as_afresh(store, corpus.tenant, overrides)
 
 
-async def test_adding_a_document_reads_only_the_entities_that_could_join_it(store, corpus, monkeypatch):
+@pytest.fixture
+def compared(monkeypatch):
+    """The entities that linking is given."""
+    found = []
+    monkeypatch.setattr(
+        links, "link_documents", lambda *given: found.extend(given[0]) or link_documents(*given)
+    )
+    return found
+
+
+async def test_adding_a_document_reads_only_the_entities_that_could_join_it(store, corpus, compared):
     settings = {"store": store, **RULES}
     people = [corpus.document(f"{name} left {n} times.") for name in PEOPLE for n in range(6)]
     await rs.build_corpus(people, **settings)
-    compared = []
-    monkeypatch.setattr(
-        links, "link_documents", lambda *given: compared.extend(given[0]) or link_documents(*given)
-    )
+    compared.clear()
     # The entity with the lowest id heads the group, and a new head would need all its members.
     added = max(
         (corpus.document("Cy Roe came.", str(n)) for n in range(200)),
@@ -194,4 +201,34 @@ async def test_adding_a_document_reads_only_the_entities_that_could_join_it(stor
     )
     await rs.build_graph(added, **settings)
     assert {entity.name for entity in compared} == {"Cy Roe"} and len(set(compared)) == 3
+    await assert_linked_as_afresh(store, corpus.tenant)
+
+
+async def test_a_new_head_for_a_small_group_leaves_a_large_one_unread(store, corpus, compared):
+    def ids(document):
+        return [document.entity(name, "person").id for name in ("Cy Roe", "Di Fay")]
+
+    candidates = [corpus.document("Cy Roe met Di Fay.", str(n)) for n in range(500)]
+    added = max(candidates, key=lambda document: int(ids(document)[0], 16) - int(ids(document)[1], 16))
+    other = max(candidates, key=lambda document: ids(document)[1])
+    crowd = [corpus.document(f"Cy Roe left {n} times.") for n in range(6)]
+    await rs.build_corpus([*crowd, other], store=store, **RULES)
+    compared.clear()
+    await rs.build_graph(added, store=store, **RULES)
+    assert len(set(compared)) == 5
+    await assert_linked_as_afresh(store, corpus.tenant)
+
+
+async def test_an_unchanged_corpus_is_linked_again_only_if_it_has_lost_links(store, corpus, compared):
+    people = [corpus.document(f"Cy Roe left {n} times.") for n in range(6)]
+    await rs.build_corpus(people[:5], store=store, **RULES)
+    await rs.build_corpus(people, store=store, **RULES)
+    compared.clear()
+    assert not (await rs.build_corpus(people, store=store, **RULES)).changes and not compared
+    await store.query(
+        "MATCH (e:Entity)-[r:SAME_AS]->() WHERE e.document_id IN $ids DELETE r", ids=[*corpus.ids]
+    )
+    await rs.build_corpus(corpus.document("Di Fay came."), store=store, **RULES)
+    report = await rs.build_corpus(people, store=store, **RULES)
+    assert [change.kind for change in report.changes] == ["mended"] * 5
     await assert_linked_as_afresh(store, corpus.tenant)
