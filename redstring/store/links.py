@@ -110,10 +110,11 @@ async def link(
     rules = [make_id(RULES, _normalised(overrides.same), _normalised(overrides.different))]
     index = NameIndex(tenant, overrides)
     index.stored.add(await tx.read(NAME_KEY, "id", [note]))
-    totals = [int(row.alike) for row in index.stored if row.entities == rules]  # none, under other rules
-    total = sum(totals)
-    link_all = not totals
-    if totals and not changed.issuperset(ids):
+    noted: Row = index.stored[NAME_KEY].get(note)
+    has_rules = noted and noted.entities == rules and noted.alike.isdigit()  # at first there was no number
+    total = int(noted.alike) if has_rules else 0
+    link_all = not has_rules
+    if has_rules and not changed.issuperset(ids):
         link_all = (await count(tx, "links", await documents_of(tx, tenant))).total() != total
 
     index.add(await read_entities(tx, "document_id", await documents_of(tx, tenant) if link_all else changed))
@@ -135,7 +136,7 @@ async def link(
     await tx.replace(index.stored, keys)
     await tx.update(DOCUMENT, "unlinked", dict.fromkeys(sorted(changed)).items())
     written = wanted - stored
-    if totals and not changed and not unsettled:
+    if has_rules and not changed and not unsettled:
         return written, {index.entities[row.source].document_id for row in written}
     return written, set()
 

@@ -13,7 +13,7 @@ import pytest
 import redstring as rs
 from redstring.consolidation import link_documents
 from redstring.graph import DocumentGraph, Graph
-from redstring.records import Merge
+from redstring.records import Merge, make_id
 from redstring.store import links
 
 NAMES = [
@@ -231,4 +231,12 @@ async def test_an_unchanged_corpus_is_linked_again_only_if_it_has_lost_links(sto
     await rs.build_corpus(corpus.document("Di Fay came."), store=store, **RULES)
     report = await rs.build_corpus(people, store=store, **RULES)
     assert [change.kind for change in report.changes] == ["mended"] * 5
+    await assert_linked_as_afresh(store, corpus.tenant)
+
+
+async def test_a_tenant_whose_links_were_never_counted_is_linked_once_more(store, corpus):
+    people = [corpus.document(f"Cy Roe left {n} times.") for n in range(3)]
+    await rs.build_corpus(people, store=store, **RULES)
+    await store.query("MATCH (k:NameKey {id: $id}) SET k.alike = '[]'", id=make_id(corpus.tenant, "rules"))
+    assert not (await rs.build_corpus(people, store=store, **RULES)).changes
     await assert_linked_as_afresh(store, corpus.tenant)
