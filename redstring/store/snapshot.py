@@ -28,21 +28,15 @@ async def read_owned(tx: Transaction, tables: Iterable[Table], ids: Collection[s
     return rows
 
 
-async def read_communities(tx: Transaction, tenants: Collection[str]) -> Rows:
-    rows = Rows()
-    for table in (COMMUNITY, MEMBER, schema.PARENT):
-        rows.add(await tx.read(table, "tenant", tenants, end="b"))
-    return rows
-
-
 async def read(tx: Transaction, ids: Collection[str]) -> Rows:
     """These documents with what joins them to others: links, and their tenants' communities."""
     rows = await read_owned(tx, (DOCUMENT, CHUNK, ENTITY, schema.MENTIONS, RELATES, LINK), ids)
     argued = {atom.document_id for atom in await tx.read(ATOM, "document_id", ids, light=True)}
     rows.add(await read_owned(tx, (*schema.ARGUMENTS, schema.RESTATES), argued))
-    rows.add(await read_communities(tx, {row.tenant for row in rows.of(DOCUMENT)}))
-    # A group is in a community through one of its entities, which may be another document's.
-    rows.add(await tx.read(LINK, "id", {row.source for row in rows.of(MEMBER)} - rows[ENTITY].keys()))
+    for table in (COMMUNITY, schema.PARENT):
+        rows.add(await tx.read(table, "tenant", {row.tenant for row in rows.of(DOCUMENT)}))
+    if rows[COMMUNITY]:  # a group is in one through its head, which may be another document's entity
+        rows.add(await tx.read(MEMBER, "id", {*rows[ENTITY], *(link.target for link in rows.of(LINK))}))
     return rows
 
 
@@ -52,15 +46,12 @@ def as_graph(rows: Rows, lacks: Mapping[str, list[str]], store: str) -> Graph:
     links = [*graph.links, *links_among(graph.parts, rows.of(LINK))]
     graph = Graph(graph.parts, sorted(links, key=attrgetter("entity_id")))
     entities = {row.id: row for row in whole(rows, ENTITY)}
-    inferred = [as_triple(row) for row in rows.of(RELATES) if row.inferred and row.passages]
-    inferred = [
-        t for t in inferred if t.source in entities and t.target in entities and t.chunk_id in rows[CHUNK]
-    ]
+    facts = (row for row in rows.of(RELATES) if row.source in entities and row.target in entities)
+    inferred = [as_triple(row) for row in facts if row.passages and row.chunk_id in rows[CHUNK]]
     descriptions = {id: row.description for id, row in entities.items() if row.description}
     atoms = _atoms(rows, entities)
-    arguments = [
-        Relation(row.source, row.table.name, row.target) for row in rows.of(schema.SUPPORTS, schema.ATTACKS)
-    ]
+    edges = (row for row in rows.of(schema.SUPPORTS, schema.ATTACKS) if atoms.keys() >= set(row))
+    arguments = [Relation(row.source, row.table.name, row.target) for row in edges]
     communities = _communities(rows, graph.heads, entities)
 
     done: dict[str, dict[str, str]] = defaultdict(dict)
@@ -81,9 +72,7 @@ def as_graph(rows: Rows, lacks: Mapping[str, list[str]], store: str) -> Graph:
         inferred=sorted(inferred, key=attrgetter("key")),
         descriptions=descriptions,
         atoms=list(atoms.values()),
-        links=sorted(
-            (r for r in arguments if r.source in atoms and r.target in atoms), key=attrgetter("key")
-        ),
+        links=sorted(arguments, key=attrgetter("key")),
         restated={link.entity_id: link.into for link in among(atoms, rows.of(schema.RESTATES))},
         communities=communities,
         converged=UNSETTLED not in done["strengths"].values(),
@@ -104,11 +93,8 @@ def as_parts(rows: Rows) -> Graph:
     heads = Graph([DocumentGraph(Document(""), merges=merges)], links).heads
 
     # Nodes and edges give the records that `extracted` does not.
-    restored: set[Any] = set()
-    for own in found.values():
-        restored.update(
-            joined_key(record, heads) for record in own["entities"] + own["mentions"] + own["triples"]
-        )
+    kept = (own[kind] for own in found.values() for kind in ("entities", "mentions", "triples"))
+    restored = {joined_key(record, heads) for records in kept for record in records}
     chunks = {row.id: row.document_id for row in whole(rows, CHUNK)}
     nodes = {row.id: row.document_id for row in whole(rows, ENTITY)}
     for id, owner in chunks.items():
@@ -117,9 +103,8 @@ def as_parts(rows: Rows) -> Graph:
         found[nodes[id]]["entities"].append(_restored("entities", rows[ENTITY][id][:5], rows))
     for key, row in rows[schema.MENTIONS].items():
         if key not in restored and row.source in chunks:
-            found[chunks[row.source]]["mentions"].append(
-                Mention(row.target, row.source, row.start_char, row.end_char)
-            )
+            mention = Mention(row.target, row.source, row.start_char, row.end_char)
+            found[chunks[row.source]]["mentions"].append(mention)
     for key, row in rows[RELATES].items():
         if key not in restored and row.source in nodes and not row.inferred:
             found[nodes[row.source]]["triples"].append(as_triple(row))

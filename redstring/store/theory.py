@@ -81,7 +81,9 @@ async def _write_fusion(
     """Phase 5, unless it missed some of what is stored and the stored communities did not."""
     members = {row.source for row in given.of(MEMBER)}
     is_behind = is_behind or await tx.ids("Entity", "id", members) != members
-    old = await snapshot.read_communities(tx, tenants)
+    old = Rows()
+    for table in (COMMUNITY, MEMBER, PARENT):
+        old.add(await tx.read(table, "tenant", tenants, end="b"))
     if is_behind and old[COMMUNITY] and not any(row.stale for row in old.of(COMMUNITY)):
         return False
     old.add(await tx.read(RESTATES, "id", atoms))
