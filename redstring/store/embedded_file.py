@@ -136,7 +136,7 @@ class EmbeddedFile:
             raise
 
     def transact(self, work: Work[T], batch_size: int = 500, write: bool = True) -> T:
-        """Run `work` in one transaction. Closing its connection frees its batches, or rolls it back."""
+        """Run `work` in one transaction. If it fails, closing the connection rolls it back."""
         with self.connection() as connection:
             connection.execute("BEGIN TRANSACTION" if write else "BEGIN TRANSACTION READ ONLY")
             try:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+import ladybug
 import pyarrow as pa
 
 from .schema import TYPES, Row, Table
@@ -29,7 +30,11 @@ class EmbeddedTransaction(Transaction):
             f"row_{name}": pa.array(values, ARROW[TYPES.get(name, "STRING")], from_pandas=False)
             for name, values in zip(columns, zip(*batch, strict=True), strict=True)
         }
-        return await self.run("LOAD FROM $batch " + cypher.replace("row.", "row_"), batch=pa.table(arrays))
+        parameters = {"batch": pa.table(arrays)}
+        # Given text, the connection would keep the batch and its plan, a megabyte or so, until it closes.
+        cypher = "LOAD FROM $batch " + cypher.replace("row.", "row_")
+        statement = ladybug.PreparedStatement(self.connection, cypher, parameters)
+        return self.connection.execute(statement, parameters).get_all()
 
     async def select(self, match: str, columns: Sequence[str], values: Iterable[str]) -> list[Any]:
         return await self.each_id(f"{match} RETURN {numbered(columns)}", values)

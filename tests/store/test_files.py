@@ -77,6 +77,14 @@ async def test_small_writes_share_one_checkpoint_once_the_store_is_idle(path, co
             assert len(await copy.query("MATCH (e:Entity) RETURN e.id")) == len(corpus.part().entities) + 1
 
 
+async def test_a_transaction_does_not_hold_memory_for_each_of_its_batches(path, corpus, monkeypatch):
+    monkeypatch.setattr(engine, "BUFFER_POOL", 128 << 20)
+    part = corpus.part(" ".join(f"Ann{n} met Bob{n}." for n in range(150)))
+    async with open_store(path, batch_size=2) as store:
+        await store.write_document(part)
+        assert len(await store.stored_entities(corpus.tenant)) == 300
+
+
 USERS = [
     "CREATE NODE TABLE `My note`(id SERIAL PRIMARY KEY, text STRING DEFAULT 'a;b', tags MAP(STRING, INT64), "
     "price DECIMAL(10, 2), day DATE, parts STRUCT(a INT64, b STRING[]))",
