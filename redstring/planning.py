@@ -1,10 +1,8 @@
 """What a build will cost, before it is run."""
 
-from __future__ import annotations
-
 import asyncio
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from .errors import InputError
@@ -13,35 +11,29 @@ from .extraction.connection import check_model, slots_of
 from .extraction.extractor import AnyModel, Extractor
 from .extraction.prompt import carried_tokens, require_room, system_prompt
 from .extraction.wavefront import waits_for
+from .graph import DocumentGraph
 from .limiter import CallLimiter
 from .models.base import Server, estimate_tokens
 from .models.local import LocalModel
-from .records import Chunk, Document
+from .records import Document
 from .rules.index import shared_index
 from .settings import Base, Cache, Carryover, Chunker, Phases, Settings, Terms, explains_settings
 from .text.reading import Sources, read_documents
 from .theory.phases import call_cap
 
-REPLY_FRAME_TOKENS = 10
-Tokens = tuple[int, int]  # of a prompt and of its reply
-
-
-class Rates(NamedTuple):
-    """What a call's size is reckoned from, in tokens."""
-
-    instructions: int  # all of a prompt but its chunk and carryover
-    a_name: int  # of the reply, for each spotted name with its facts
-    least_share: float  # of the reply, for each token of the chunk
-
-    @classmethod
-    def of(cls, settings: Settings) -> Rates:
-        instructions = estimate_tokens(system_prompt(settings, with_example=True))
-        return cls(instructions, 30, 0.8) if settings.replies == "open" else cls(instructions, 20, 0.5)
+# The tokens of a reply: its frame, and so many for each spotted name with its facts. Where few names are
+# spotted, as in a script without capitals, a model still finds some, and writes a least share of the chunk.
+REPLY_FRAME = 10
+A_NAME = {"open": 30, "compact": 20}
+LEAST_SHARE = {"open": 0.8, "compact": 0.5}
 
 
 @dataclass(frozen=True)
 class Plan:
-    """Chunks and calls are exact if nothing is retried. Tokens and cost are estimates for extraction."""
+    """What `plan` gives. Chunks and calls are exact if nothing is retried. Tokens and cost are estimates.
+
+    `settings` have every default filled in. `phase_calls` is the most calls that each theory phase will make.
+    """
 
     model: str
     documents: int
@@ -52,19 +44,27 @@ class Plan:
     prompt_tokens: int
     reply_tokens: int
     cost: float | None
-    chunk_lengths: Sequence[int] = field(repr=False, default=())
-    phase_calls: Mapping[str, int] = field(default_factory=dict)  # the most that each theory phase will make
+    phase_calls: Mapping[str, int]
+    settings: Settings = field(repr=False)
+
+    def spotted_names(self, document: Document) -> Sequence:
+        """The names that the English rules spot, each with its `name`, `type`, `start` and `end`.
+
+        Args:
+            document: One of the planned documents.
+        """
+        return shared_index(document, self.settings.glossary).spots
 
     def __str__(self) -> str:
         cost = "" if self.cost is None else f", costing about {self.cost:.3g}"
-        return (
+        said = (
             f"{self.documents} document(s) in {self.chunks} chunk(s): {self.calls} call(s) to {self.model}, "
             f"{self.effective_concurrency} at a time. An estimated {self.prompt_tokens:,} prompt tokens "
             f"and {self.reply_tokens:,} reply tokens{cost}."
-            + "".join(
-                f"\nThen {phase}: at most {calls} call(s)." for phase, calls in self.phase_calls.items()
-            )
         )
+        for phase, calls in self.phase_calls.items():
+            said += f"\nThen {phase}: at most {calls} call(s)."
+        return said
 
 
 @explains_settings
@@ -122,51 +122,84 @@ async def plan(
     model = model or LocalModel()
     documents = await asyncio.to_thread(read_documents, sources)
     server = model.describe() if isinstance(model, Extractor) else await model.describe()
-    settings = settings.resolved(slots_of(server))
-    ceiling = limiter.limit if limiter else settings.concurrency
-    found = await asyncio.to_thread(_estimate, documents, settings, server, ceiling, prices)
-    caps = {phase: call_cap(phase, settings, found.chunk_lengths) for phase in settings.phases}
-    return replace(found, phase_calls=caps)
-
-
-def expected_tokens(
-    document: Document, chunks: Sequence[Chunk], settings: Settings, rates: Rates
-) -> Iterator[tuple[Tokens, Tokens]]:
-    """For each chunk of a document, the likely tokens of its first call and of a gleaning call."""
-    index = shared_index(document, settings.glossary)
-    for chunk in chunks:
-        size = estimate_tokens(chunk.text)
-        asked = (
-            rates.instructions + size + (carried_tokens(settings) if waits_for(chunk.index, settings) else 0)
-        )
-        names = {found.name for found in index.spots_in(chunk.start, chunk.end)}
-        # Where the spotter finds few names, as in a script without capitals, a model still finds some.
-        answer = REPLY_FRAME_TOKENS + max(rates.a_name * len(names), int(rates.least_share * size))
-        yield (asked, answer), (asked + answer, answer // 2)
+    return await asyncio.to_thread(_estimate, documents, settings.resolved(slots_of(server)), server, prices)
 
 
 def _estimate(
-    documents: Sequence[Document],
-    settings: Settings,
-    server: Server,
-    ceiling: int,
-    prices: Sequence[float] | None,
+    documents: Sequence[Document], settings: Settings, server: Server, prices: tuple[float, float] | None
 ) -> Plan:
-    chunks = [chunked(document, settings).chunks for document in documents]
-    require_room([chunk for group in chunks for chunk in group], settings, server)
-    rates = Rates.of(settings)
-    prompt = reply = 0
-    for document, group in zip(documents, chunks, strict=True) if server.is_language_model else ():
-        for first, again in expected_tokens(document, group, settings, rates):
-            prompt += first[0] + settings.gleaning * again[0]
-            reply += first[1] + settings.gleaning * again[1]
-    # The first wave: each document's chunks that wait for none.
-    starts = [
-        sum(not waits_for(c.index, settings) for c in group[: settings.concurrency]) for group in chunks
+    parts = [chunked(document, settings) for document in documents]
+    chunks = [chunk for part in parts for chunk in part.chunks]
+    require_room(chunks, settings, server)
+    calls = len(chunks)
+    prompt_tokens = reply_tokens = 0
+    if server.is_language_model:
+        calls *= 1 + settings.gleaning
+        prompt_tokens, reply_tokens = _tokens(parts, settings)
+    # The first wave is the chunks that wait for none, in as many documents as are read at once.
+    begun = parts[: settings.concurrency]
+    first_wave = sum(not waits_for(chunk.index, settings) for part in begun for chunk in part.chunks)
+    limits = [settings.concurrency, server.slots, settings.limiter.limit if settings.limiter else None]
+    lengths = [len(chunk.text) for chunk in chunks]
+    return Plan(
+        server.name,
+        len(documents),
+        len(chunks),
+        calls,
+        settings.concurrency,
+        min(first_wave, *filter(None, limits)),
+        prompt_tokens,
+        reply_tokens,
+        (prompt_tokens * prices[0] + reply_tokens * prices[1]) / 1e6 if prices else None,
+        {phase: call_cap(phase, settings, lengths) for phase in settings.phases},
+        settings,
+    )
+
+
+def _tokens(parts: Sequence[DocumentGraph], settings: Settings) -> tuple[int, int]:
+    """The likely tokens of all prompts, and of all replies."""
+    instructions = estimate_tokens(system_prompt(settings, with_example=True))
+    prompts = replies = 0
+    for part in parts:
+        index = shared_index(part.document, settings.glossary)
+        for chunk in part.chunks:
+            size = estimate_tokens(chunk.text)
+            prompts += instructions + size
+            if waits_for(chunk.index, settings):
+                prompts += carried_tokens(settings)
+            names = {spot.name for spot in index.spots_in(chunk.start, chunk.end)}
+            least = int(LEAST_SHARE[settings.replies] * size)
+            replies += REPLY_FRAME + max(A_NAME[settings.replies] * len(names), least)
+    # A further look is sent the first prompt and its reply, and adds about half as much.
+    return prompts + settings.gleaning * (prompts + replies), replies + settings.gleaning * replies // 2
+
+
+class PlannedChunk(NamedTuple):
+    """A chunk of the `document`-th document. It starts once the first `waits_for` chunks of that are done."""
+
+    waits_for: int
+    document: int
+    number: int
+    start: int
+    characters: int
+
+
+def plan_chunks(documents: Sequence[Document], settings: Settings) -> list[PlannedChunk]:
+    """Each chunk that a build would read, and how many of its document's chunks it would wait for.
+
+    A chunk has `document` and `number`, which count from 0, and `start`, `characters` and `waits_for`.
+
+    Args:
+        documents: What `read_documents` gives.
+        settings: The build's `Settings`. No server is asked, so "auto" counts as 8.
+
+    >>> chunks = rs.plan_chunks([rs.sample.document()], rs.Settings(concurrency=4))
+    >>> [chunk.waits_for for chunk in chunks[:6]]
+    [0, 0, 0, 0, 4, 4]
+    """
+    settings = settings.resolved(8)
+    return [
+        PlannedChunk(waits_for(chunk.index, settings), number, chunk.index, chunk.start, len(chunk.text))
+        for number, document in enumerate(documents)
+        for chunk in chunked(document, settings).chunks
     ]
-    effective = min(sum(starts[: settings.concurrency]), ceiling, server.slots or ceiling)
-    cost = (prompt * prices[0] + reply * prices[1]) / 1e6 if prices else None
-    lengths = [len(chunk.text) for group in chunks for chunk in group]
-    looks = 1 + settings.gleaning if server.is_language_model else 1
-    counts = len(documents), len(lengths), len(lengths) * looks
-    return Plan(server.name, *counts, settings.concurrency, effective, prompt, reply, cost, lengths)

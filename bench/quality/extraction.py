@@ -13,7 +13,7 @@ import redstring as rs
 from redstring.extraction.chat_extractor import read_reply
 from redstring.extraction.findings import Listed
 from redstring.extraction.grounding import REPEAT
-from redstring.lab.runs import ratio
+from redstring.lab.grading import ratio
 from redstring.models.base import Reply
 
 from ..extraction.texts import ARTICLES, UNSEEN, Text, read_texts

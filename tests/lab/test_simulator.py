@@ -9,7 +9,7 @@ from hypothesis import given, settings, strategies as st
 
 import redstring as rs
 from redstring.extraction.wavefront import run_in_order
-from redstring.lab.queueing import simulate
+from redstring.lab.timelines import simulate
 from redstring.settings import Settings
 
 from ..scripted import story
@@ -43,36 +43,41 @@ def as_the_pipeline_runs(work, chosen):
 )
 def test_chunks_start_when_the_pipeline_would_start_them(work, concurrency, lag):
     chosen = Settings(concurrency=concurrency, lag=lag, schedule="wavefront" if lag is None else "rolling")
-    simulated = {call.chunk: call.start for call in simulate([work], chosen, None, 0)}
+    chosen = replace(chosen, chunker=lambda text: [(n, n + 1) for n in range(len(text))])
+    chunks = rs.plan_chunks([rs.Document("x" * len(work))], chosen)
+    simulated = {call.chunk: call.start for call in simulate(chunks, work, concurrency, None, 0)}
     assert simulated == pytest.approx(as_the_pipeline_runs(work, chosen))
 
 
 @pytest.mark.parametrize(("slots", "slowdown", "wall"), [(4, 0, 10), (2, 0, 20), (1, 0.5, 40), (4, 0.5, 25)])
 def test_calls_queue_for_slots_and_slow_each_other(slots, slowdown, wall):
-    for work in ([[10] * 4], [[10]] * 4):
-        calls = simulate(work, Settings(concurrency=4), slots, slowdown)
-        assert max(call.end for call in calls) == pytest.approx(wall)
+    simulator = rs.Simulator(10, 0, slowdown, slots)
+    one = [rs.Document(story(4))]
+    four = [rs.Document(f"Text {n}.") for n in range(4)]
+    for documents in (one, four):
+        prediction = simulator.predict(documents, chunk_size=60, overlap=0, concurrency=4)
+        assert prediction.seconds == pytest.approx(wall)
+
+
+def test_documents_fill_each_others_idle_slots():
+    documents = [rs.Document(story(3), source) for source in "ab"]
+    prediction = rs.Simulator(10, 0, 0).predict(documents, chunk_size=60, overlap=0, concurrency=2)
+    assert prediction.seconds == pytest.approx(30)
 
 
 @pytest.mark.parametrize("slots", [8, 3])
 def test_ten_calls_give_back_the_server_that_made_them(slots):
-    sizes = [(400 + 37 * n % 90, 80 + 53 * n % 170) for n in range(10)]
-
-    def measured(sizes, concurrency):
-        work = [[2 + 0.004 * prompt + 0.03 * reply for prompt, reply in sizes]]
-        return [
-            replace(call, prompt=p, reply=r, expected_prompt=p, expected_reply=r)
-            for call in simulate(work, Settings(concurrency=concurrency), slots, 0.4)
-            for p, r in [sizes[call.chunk]]
-        ]
-
-    fitted = rs.Simulator.from_calls([measured(sizes[:2], 1), measured(sizes[2:], slots)], slots)
-    found = fitted.call_seconds, fitted.prompt_token_seconds, fitted.reply_token_seconds, fitted.slowdown
-    assert found == pytest.approx((2, 0.004, 0.03, 0.4), rel=0.01)
+    server = rs.Simulator(2, 0.03, 0.4, slots)
+    texts = [rs.Document("x" * (400 + 137 * n), str(n)) for n in range(10)]
+    groups = [server.predict(texts[:2]).calls, server.predict(texts[2:], concurrency=slots).calls]
+    groups = [[replace(call, reply=call.characters) for call in group] for group in groups]
+    fitted = rs.Simulator.from_calls(groups, slots)
+    found = fitted.call_seconds, fitted.character_seconds, fitted.slowdown
+    assert found == pytest.approx((2, 0.03, 0.4), rel=0.01)
 
 
 def test_predictions_follow_the_settings_and_say_that_they_are_simulated():
-    simulator, text = rs.Simulator(1, 0.001, 0.03, 0.1, slots=8, scatter=(0.4, 1, 1.6)), rs.sample.document()
+    simulator, text = rs.Simulator(1, 0.01, 0.1, slots=8, scatter=(0.4, 1, 1.6)), rs.sample.document()
 
     def seconds(**settings):
         return simulator.predict(text, chunk_size=1000, **settings).seconds

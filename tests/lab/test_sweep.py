@@ -164,3 +164,70 @@ async def test_gold_that_comes_later_grades_the_runs_that_are_there(tmp_path):
     await rs.sweep(rs.sample.document(), gold=rs.sample.key(), **settings)
     (row,) = rs.Study.load(tmp_path / "study").rows
     assert row["started"] == started and row["entity_f1"] > 0.7
+
+
+def people(graph):
+    return sum(graph.entities["type"] == "person")
+
+
+async def test_own_measures_are_columns_like_ours_and_can_come_later(server, sweep, tmp_path):
+    grid = {"chunk_size": [60, 120], "repeats": 2, "study": tmp_path / "study"}
+    await sweep(**grid)
+    calls = len(server.calls)
+    await sweep(measures={"people": people, "pieces": lambda graph: len(graph.chunks)}, **grid)
+    study = rs.Study.load(tmp_path / "study")
+    assert len(server.calls) == calls
+    assert study.summary[["people", "pieces"]].values.tolist() == [[4, 4], [4, 2]]
+    effect = study.effects.set_index("measure").loc["pieces"]
+    assert (effect["highest_at"], effect["difference"]) == (60, pytest.approx(2))
+    assert list(rs.plot.measure(study, "pieces").lines[0].get_ydata()) == [4, 2]
+    assert rs.plot.heatmap(study, "pieces").images[0].get_array().tolist() == [[4, 2]]
+
+
+@pytest.mark.parametrize(
+    ("measures", "cause"), [({"facts": people}, "another name"), ({"mine": repr}, "must give a number")]
+)
+async def test_a_bad_measure_is_named_and_loses_no_run(sweep, measures, cause):
+    study = rs.Study()
+    with pytest.raises(rs.InputError, match=cause):
+        await sweep(measures=measures, study=study)
+    assert len(study.rows) == 1
+
+
+async def test_chunkers_are_known_by_name_and_run_again_when_edited(sweep):
+    def halves(text):
+        return [(0, 100), (100, len(text))]
+
+    def edited(text):
+        return [(0, 50), (50, 100), (100, len(text))]
+
+    study = await sweep(chunker={"ours": None, "mine": halves})
+    assert dict(study.runs[["chunker", "chunks"]].values) == {"ours": 1, "mine": 2}
+    assert set(study.effects["setting"]) == {"chunker"}
+    await sweep(chunker={"mine": halves}, study=study)
+    assert len(study.rows) == 2
+    await sweep(chunker={"mine": edited}, study=study)
+    assert sorted(study.summary["chunker"]) == ["mine", "mine", "ours"]
+    assert study.select(chunks=3).recommend().settings["chunker"] is edited
+
+
+async def test_carryovers_are_known_by_name_in_the_study_and_the_tuner(server, sweep, tmp_path):
+    def zed(text, known):
+        return [("Zed", "person")]
+
+    study = await sweep(chunk_size=60, carryover={"usual": "recent", "zed": zed}, study=tmp_path / "study")
+    assert sorted(rs.Study.load(tmp_path / "study").summary["carryover"]) == ["usual", "zed"]
+    assert sum("Zed" in call.system for call in server.calls) == 4
+    assert study.select(carryover="usual").recommend().settings["carryover"] == "recent"
+    tuner = rs.Tuner(study.select(carryover="zed"))
+    tuner.run()
+    await asyncio.wrap_future(tuner.job)
+    assert tuner.settings["carryover"] is zed
+    assert tuner.study.summary[["carryover", "runs"]].values.tolist() == [["zed", 2]]
+
+
+async def test_the_recommended_settings_build_what_was_measured(sweep, tmp_path):
+    study = await sweep(chunk_size=60, entity_types=["person"], instructions="Be brief.")
+    settings = rs.Study.load(study.save(tmp_path / "study")).recommend().settings
+    assert (settings["overlap"], settings["entity_types"]) == (0, ["person"])
+    assert settings["instructions"] == "Be brief."
