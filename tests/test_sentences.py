@@ -13,6 +13,8 @@ from redstring.text.sentences import sentence_spans
         '"Who is it?" she asked.| "Nobody."| He left.',
         "He waited... and waited.[12]| Nothing came.",
         "They sued Acme Inc. in May.| It was signed on Jan. 5 by Smith et al. in Leeds.",
+        "Smith et al. (2004) found it. [3]| See Figs. 4 and 5, Eq. 2 and vol. 7.| Mr. H. C. Watson agreed.",
+        'He said, "Go now.| The boat is leaving."| She went (alone).| It had multiple myeloma (MM).| Yes.',
         "他来了。|「你好！」|她走了",
         "Он пришёл.| Она ушла.",
         "# Early life of the author and her many friends|\nShe was born.",
@@ -36,3 +38,9 @@ def test_sentences_are_trimmed_and_lose_nothing(text):
     sentences = [text[a:b] for a, b in sentence_spans(text)]
     assert all(sentence and sentence == sentence.strip() for sentence in sentences)
     assert "".join("".join(sentences).split()) == "".join(text.split())
+
+
+def test_a_long_paragraph_is_cut_as_a_short_one_is():
+    sentences = [f"Dr. Holt met J. K. Rowling on day {n}." for n in range(2000)]
+    text = " ".join(sentences)
+    assert [text[a:b] for a, b in sentence_spans(text)] == sentences

@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from ..records import Chunk, Document, make_id
 from .locating import Span
@@ -16,8 +16,13 @@ _LINE_END = re.compile(r"[ \t\r]*\n")
 
 def make_chunks(document: Document, size: int, overlap: int) -> list[Chunk]:
     """Chunks of at most `size` characters that cover the text, each repeating up to `overlap` of the last."""
+    return chunks_at(document, cut(document.text, size, overlap))
+
+
+def chunks_at(document: Document, spans: Iterable[Span]) -> list[Chunk]:
+    """A chunk for each `(start, end)` of the document's text."""
     chunks = []
-    for index, (start, end) in enumerate(cut(document.text, size, overlap)):
+    for index, (start, end) in enumerate(spans):
         text = document.text[start:end]
         chunks.append(Chunk(make_id(document.id, start, end, text), document.id, index, start, end, text))
     return chunks
@@ -27,9 +32,11 @@ def cut(text: str, size: int, overlap: int) -> Iterator[Span]:
     """Spans that end at a paragraph, else a sentence, else a word, and are never much shorter than `size`."""
     # Splitting libraries give a heading a chunk of its own and overlap only whole paragraphs.
     sentences = sentence_spans(text)
-    starts, ends = [start for start, _ in sentences], [end for _, end in sentences]
+    starts = [start for start, _ in sentences]
+    ends = [end for _, end in sentences]
     paragraphs = [end for end in ends if _LINE_END.match(text, end)]
-    last, position, end = len(text.rstrip()), 0, 0
+    last = len(text.rstrip())
+    position = end = 0
     while visible := _VISIBLE.search(text, position):
         start = visible.start()
         limit = start + size
@@ -53,6 +60,7 @@ def _last_within(points: Sequence[int], low: int, high: int) -> int | None:
 
 
 def _next_start(text: str, sentence_starts: Sequence[int], low: int, end: int) -> int:
+    """Where the overlap begins: at a sentence, else at a word."""
     index = bisect_left(sentence_starts, low)
     if index < len(sentence_starts) and sentence_starts[index] < end:
         return sentence_starts[index]

@@ -7,7 +7,7 @@ from itertools import accumulate, pairwise
 from statistics import median
 from typing import NamedTuple
 
-from ..rules.words import ABBREVIATIONS, FUNCTION_WORDS
+from .lines import ABBREVIATIONS, LEADING_WORDS
 from .tidying import Joiner
 
 _STOP = re.compile(r"(?:[.!?:。！？]|:--|:—|—(?=\S))[\"”’')\]」]*(?:\[\w{1,3}\])*$")
@@ -137,7 +137,7 @@ def _goes_on(lines: Sequence[Line], i: int, j: int, style: _Style) -> bool:
     heading = a.text.isupper() and len(a.text) > 12 and b.text[0].isupper() and not b.text.isupper()
     if heading or _ITEM.match(b.text):
         return False
-    if not ended and (last[-1] in ",-" or last in FUNCTION_WORDS or b.text[0].islower()):
+    if not ended and (last[-1] in ",-" or last in LEADING_WORDS or b.text[0].islower()):
         return not (short and gap > 1.2)
     if short or gap > 1.2 or not ended:
         return not (short or gap > 1.2)

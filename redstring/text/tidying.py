@@ -6,9 +6,8 @@ from collections.abc import Iterator
 from functools import cached_property
 from statistics import median
 
-from ..rules.words import ABBREVIATIONS, words
+from .lines import ABBREVIATIONS, line_breaks
 from .locating import UNSPACED
-from .sentences import line_breaks
 
 RAISED = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
 _GLYPHS = {chr(c): unicodedata.normalize("NFKC", chr(c)) for c in (*range(0xFB00, 0xFB07), 0xA0, 0x202F)}
@@ -21,7 +20,8 @@ _GAP = re.compile(r"(?<![ \t\n])[ \t]*\n\s*")
 _BROKEN = re.compile(r"-(?<=[^\W\d_]-)[ \t]*\n[ \t]*(?=\w)")
 _HALVES = re.compile(r"(-?)(\w+)-\n(\w+)(-(?!$))?")
 _NO_SPACE = re.compile(rf"\S[—–-]\n|\n—\S|[{UNSPACED}](?<![가-힣])\n[{UNSPACED}]")
-_PREFIXES, _SUFFIXES = words("self well non half"), words("able age ally hood less ship some ward")
+_PREFIXES = ("self", "well", "non", "half")
+_SUFFIXES = ("able", "age", "ally", "hood", "less", "ship", "some", "ward")
 
 
 def tidy(text: str) -> str:
