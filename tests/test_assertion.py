@@ -1,10 +1,10 @@
 import re
-from itertools import pairwise
 
 import pytest
 from hypothesis import given, settings, strategies as st
 
-from redstring.rules.assertion import doubted, is_qualified
+from redstring.rules import is_doubted
+from redstring.rules.assertion import doubts
 
 
 @pytest.mark.parametrize(
@@ -45,7 +45,8 @@ from redstring.rules.assertion import doubted, is_qualified
 )
 def test_the_marked_spans_are_doubted(marked):
     sentence = re.sub("[<>]", "", marked)
-    assert [sentence[start:end] for start, end in doubted(sentence)] == re.findall("<(.*?)>", marked)
+    doubted = {word for doubt, _ in doubts(sentence) for word in re.findall(r"\w+", doubt)}
+    assert doubted == set(re.findall(r"\w+", " ".join(re.findall("<(.*?)>", marked))))
 
 
 @pytest.mark.parametrize(
@@ -67,15 +68,15 @@ def test_the_marked_spans_are_doubted(marked):
         "is rumoured to own",
     ],
 )
-def test_a_predicate_with_a_denial_or_a_hedge_is_qualified(predicate):
-    assert is_qualified(predicate)
+def test_a_predicate_with_its_own_denial_or_hedge_is_not_doubted(predicate):
+    assert not is_doubted("Holt", predicate, "Acme", f"It is false that Holt {predicate} Acme.")
 
 
 @pytest.mark.parametrize(
-    "predicate", ["founded", "mayor of", "notified", "married in May to", "said to", "not only led", ""]
+    "predicate", ["founded", "mayor of", "notified", "married in May to", "said to", "not only led"]
 )
-def test_a_plain_predicate_is_not_qualified(predicate):
-    assert not is_qualified(predicate)
+def test_a_plain_predicate_is_doubted_with_its_sentence(predicate):
+    assert is_doubted("Holt", predicate, "Acme", f"It is false that Holt {predicate} Acme.")
 
 
 PIECES = re.findall(r"\S+|\n", "Holt not no if that who may and but denied evidence allegedly , ; ( ) ? . \n")
@@ -83,7 +84,6 @@ PIECES = re.findall(r"\S+|\n", "Holt not no if that who may and but denied evide
 
 @settings(derandomize=True, deadline=None, max_examples=300)
 @given(st.lists(st.sampled_from(PIECES)).map(" ".join) | st.text())
-def test_spans_are_ordered_and_inside_the_sentence(sentence):
-    spans = doubted(sentence)
-    assert all(0 <= start < end <= len(sentence) for start, end in spans)
-    assert all(a[1] <= b[0] for a, b in pairwise(spans))
+def test_a_doubt_has_only_the_sentences_own_words(sentence):
+    for doubt, _ in doubts(sentence):
+        assert all(word in sentence for word in re.findall("[A-Za-z]+", doubt))

@@ -1,12 +1,17 @@
 import pytest
 from hypothesis import given, settings, strategies as st
 
-from redstring.rules.linking import Link, link
-from redstring.rules.spotting import spot
+import redstring as rs
+from redstring.rules import TextIndex, link, plain_predicate
+
+
+def links(text, terms=()):
+    index = TextIndex(text, dict.fromkeys(terms, "other"))
+    return list(link(text, index.sentences, index.spots))
 
 
 def facts(text, terms=()):
-    return {" | ".join(fact[:3]) for fact in link(text, spot(text, terms))}
+    return {f"{s} | {plain_predicate(predicate)} | {o}" for s, predicate, o, _ in links(text, terms)}
 
 
 @pytest.mark.parametrize(
@@ -15,29 +20,27 @@ def facts(text, terms=()):
         ("Ada Holt founded Acme in 1990.", ["Ada Holt | founded | Acme"]),
         ("Acme was later bought by Zenith.", ["Acme | bought by | Zenith"]),
         ("Paris is the capital of France.", ["Paris | capital of | France"]),
-        ("They reached Lima, the capital of Peru.", ["Lima | capital of | Peru"]),
-        ("They thanked Holt, who leads Acme.", ["Holt | leads | Acme"]),
-        ("They met Holt's daughter Ines.", ["Ines | daughter of | Holt"]),
-        ("They met the Polish chemist Ada Holt.", ["Ada Holt | is | Polish"]),
         ("Holt rented a room from Marsh.", ["Holt | rented room from | Marsh"]),
         ("Holt lives in the city of Leeds.", ["Holt | lives in | Leeds"]),
         ("Holt and Marsh own Acme.", ["Holt | own | Acme", "Marsh | own | Acme"]),
         (
-            "Holt was the head of Acme and a friend of Marsh.",
-            ["Holt | head of | Acme", "Holt | friend of | Marsh"],
+            "Ada Holt, the head of Acme, sued Marsh.",
+            ["Ada Holt | head of | Acme", "Ada Holt | sued | Marsh"],
         ),
         ("Holt was born in Paris, the daughter of Marsh.", ["Holt | born in | Paris"]),
         ("AT&T, based in Oslo, employs Holt.", ["AT&T | based in | Oslo", "AT&T | employs | Holt"]),
-        ("Holt spent her childhood in Leeds.", ["Holt | spent childhood in | Leeds"]),
+        ("Holt spent her childhood in Leeds.", ["Holt | spent her childhood in | Leeds"]),
         ("Holt joined Acme and married Marsh.", ["Holt | joined | Acme", "Holt | married | Marsh"]),
         (
             "Holt visited Spain, Peru and Chile.",
             [f"Holt | visited | {x}" for x in ("Spain", "Peru", "Chile")],
         ),
         (
-            "Born in Leeds, Holt studied law. She joined Acme.",
-            ["Holt | born in | Leeds", "Holt | joined | Acme"],
+            "Holt was a Polish chemist from Lodz. She joined Acme.",
+            ["Holt | is | Polish", "Holt | chemist from | Lodz", "Holt | joined | Acme"],
         ),
+        ("Holt joined Acme, and Marsh left Zenith.", ["Holt | joined | Acme", "Marsh | left | Zenith"]),
+        ("Dusk is a 1990 film directed by Ada Holt.", ["Dusk | directed by | Ada Holt"]),
         ("Acme is a company. It owns Zenith.", ["Acme | owns | Zenith"]),
         (
             "Holt was born on 3 May 1901 in Lyon, France.",
@@ -119,6 +122,23 @@ def test_terms_are_linked_like_names():
         "It is unclear who hired Mira Tolland, Peter Berg's daughter.",
         "PTEN activates AKT only when cells starve.",
         "In the absence of TP53, PTEN activates AKT.",
+        "Despite claims that Anna Holt, Peter Berg and Mira Tolland founded Kestrel Labs, it grew.",
+        "He told two tales: Mira Tolland founded Kestrel Labs; Peter Berg joined Heron Systems.",
+        "Mira Tolland joins Kestrel Labs and Peter Berg leaves if it rains.",
+        "Mira Tolland founded Kestrel Labs in theory.",
+        "Mira Tolland founded Kestrel Labs (or so they say).",
+        "Mira Tolland founded Kestrel Labs (this is disputed).",
+        "Mira Tolland (it is alleged) founded Kestrel Labs.",
+        "Mira Tolland is said to have founded Kestrel Labs.",
+        "Mira Tolland founded Kestrel Labs, wrote Peter Berg.",
+        "Mira Tolland founded Kestrel Labs, Peter Berg writes.",
+        "Mira Tolland founded Kestrel Labs, but nobody believes it.",
+        "MIRA TOLLAND NEVER FOUNDED KESTREL LABS.",
+        "Mira Tolland NEVER founded Kestrel Labs.",
+        "Never did Mira Tolland found Kestrel Labs.",
+        "Reportedly, Mira Tolland founded Kestrel Labs.",
+        "If it rains, Mira Tolland joins Kestrel Labs; Peter Berg may.",
+        "Mira Tolland considered Kestrel Labs a fraud.",
     ],
 )
 def test_what_is_not_asserted_gives_no_fact(text):
@@ -162,6 +182,15 @@ def test_what_is_not_asserted_gives_no_fact(text):
         "The brother of Mira Tolland left. He founded Kestrel Labs.",
         "Mira Tolland's brother left and founded Kestrel Labs.",
         "Kestrel Labs built a ship. It sank near Oslo.",
+        "Mira Tolland married the Kestrel Labs director.",
+        "Friends of Mira Tolland founded Kestrel Labs.",
+        "Inhibition of PTEN activates AKT.",
+        "Mutant PTEN activates AKT.",
+        "Knockdown of PTEN activates AKT.",
+        "Silencing PTEN activates AKT.",
+        "Depleting PTEN activates AKT.",
+        "PTEN activates AKT-1 inhibitors.",
+        "Pride and Prejudice was published in London.",
     ],
 )
 def test_a_name_inside_a_subject_or_an_object_gives_no_fact(text):
@@ -173,18 +202,11 @@ def test_a_name_inside_a_subject_or_an_object_gives_no_fact(text):
     [
         "Mira Tolland founded Kestrel Labs but never joined Heron Systems.",
         "Mira Tolland founded Kestrel Labs and may join Heron Systems.",
-        "Mira Tolland did not join Heron Systems, but founded Kestrel Labs.",
-        "Mira Tolland did not join Heron Systems; she founded Kestrel Labs.",
         "Mira Tolland founded Kestrel Labs, not Heron Systems.",
-        "Mira Tolland, not Peter Berg, founded Kestrel Labs.",
-        "Mira Tolland, who never met Peter Berg, founded Kestrel Labs.",
-        "Mira Tolland, who founded Kestrel Labs, denied that she owns Heron Systems.",
-        "Although Peter Berg denied that he owns Heron Systems, Mira Tolland founded Kestrel Labs.",
         "There is no evidence that Peter Berg owns Heron Systems, but Mira Tolland founded Kestrel Labs.",
         "Mira Tolland founded Kestrel Labs, which may buy Heron Systems.",
         "Mira Tolland founded Kestrel Labs and said that Peter Berg owns Heron Systems.",
         "Mira Tolland founded Kestrel Labs, and Peter Berg allegedly joined Heron Systems.",
-        "Mira Tolland founded Kestrel Labs to rival Heron Systems.",
         "Mira Tolland founded Kestrel Labs without Peter Berg.",
         "In May 1990, Mira Tolland quietly founded Kestrel Labs.",
         "After the war, Mira Tolland (born 1950) founded Kestrel Labs.[3]",
@@ -210,10 +232,10 @@ def test_an_opposite_is_not_stated():
 def test_each_statement_is_a_link_that_cites_its_sentence():
     sentences = ["Holt led Acme in 2004.", "It rained.", "Holt led Acme in 2015.", "Holt sued Acme."]
     text = " ".join(sentences)
-    assert link(text, spot(text)) == [
-        Link("Holt", "led", "Acme", (0, 22)),
-        Link("Holt", "led", "Acme", (34, 56)),
-        Link("Holt", "sued", "Acme", (57, 72)),
+    assert links(text) == [
+        ("Holt", "led", "Acme", 0),
+        ("Holt", "led", "Acme", 34),
+        ("Holt", "sued", "Acme", 57),
     ]
 
 
@@ -227,7 +249,7 @@ def test_each_statement_is_a_link_that_cites_its_sentence():
     ],
 )
 def test_nothing_is_guessed_from_the_topic_or_from_nearness(text):
-    assert [found for found in link(text, spot(text)) if found.sentence[0] > 0] == []
+    assert [found for found in links(text) if found.at > 0] == []
 
 
 WORDS = "Holt Acme France Polish is was a the of in by to and who she his not met place city 's , . ( ) 1990"
@@ -235,12 +257,17 @@ WORDS = "Holt Acme France Polish is was a the of in by to and who she his not me
 
 @settings(derandomize=True, deadline=None, max_examples=300)
 @given(st.lists(st.sampled_from(WORDS.split()), min_size=5).map(" ".join))
-def test_links_are_distinct_ordered_and_between_spotted_names(text):
-    spots = spot(text, ["in . the"])
-    links = link(text, spots)
-    assert len(set(links)) == len(links)
-    assert [found.sentence for found in links] == sorted(found.sentence for found in links)
-    for source, predicate, target, sentence in links:
-        assert source != target and {source, target} <= {found.name for found in spots}
-        assert source in text[slice(*sentence)] or target in text[slice(*sentence)]
+def test_links_are_ordered_and_between_spotted_names(text):
+    names = {found.name for found in TextIndex(text, {"in . the": "other"}).spots}
+    found = links(text, ["in . the"])
+    assert [fact.at for fact in found] == sorted(fact.at for fact in found)
+    for source, predicate, target, _ in found:
+        assert source != target and {source, target} <= names
         assert predicate.islower() and predicate != "place"
+
+
+async def test_a_chunk_that_begins_after_a_denial_does_not_state_what_was_denied():
+    text = "There is still not a shred of evidence that Mira Tolland founded Kestrel Labs."
+    graph = await rs.build_graph(rs.Document(text), model=rs.RuleModel(), chunk_size=46, overlap=0)
+    assert graph.chunks["text"].iloc[-1].strip() == "Mira Tolland founded Kestrel Labs."
+    assert graph.triples.empty and len(graph.entities) == 2

@@ -8,7 +8,7 @@ import pytest
 
 import redstring as rs
 from redstring.extraction import compact_reply, open_reply
-from redstring.rules.predicates import plain_predicate
+from redstring.rules import plain_predicate
 
 from .conftest import facts, same_graph
 from .scripted import Stream, honest

@@ -3,9 +3,9 @@
 import pandas as pd
 
 import redstring as rs
-from redstring.extraction.chat_extractor import read_reply
+from redstring.extraction.replies import read_reply
 from redstring.extraction.findings import Listed, Malformed, Stated
-from redstring.extraction.grounding import REPEAT, Grounder
+from redstring.extraction.grounding import REPEAT, ground
 from redstring.extraction.screening import screen
 from redstring.graph import between_heads
 from redstring.models.base import BadReply, Reply
@@ -50,13 +50,14 @@ async def fates_of(reply, document):
         if not isinstance(record, Stated):
             continue
         # Grounded with the names alone, so that the triples and the refusal are this fact's own.
-        grounder = Grounder(passage, Settings())
-        triples = grounder.ground(r for r in screened if isinstance(r, Listed) or r is fact).triples
+        alone = [r for r in screened if isinstance(r, Listed) or r is fact]
+        findings, dropped = ground(alone, passage, Settings())
+        triples = findings.triples
         cited = citations(triples, graph)
         if isinstance(fact, Malformed):
             why_not = fact.why
         elif not triples:
-            why_not = grounder.dropped[-1][1]
+            why_not = dropped[-1][1]
         elif seen.issuperset(triples):
             why_not = REPEAT
         else:

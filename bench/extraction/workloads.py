@@ -14,7 +14,7 @@ from redstring.extraction.passage import Passage
 from redstring.lab.grading import Gold, GoldEntity
 from redstring.models.base import Server
 from redstring.records import Document, normalise
-from redstring.rules.index import shared_index
+from redstring.rules import shared_index
 from redstring.settings import Settings
 
 CHUNK_SIZE = Settings().chunk_size

@@ -10,7 +10,7 @@ import random
 import pandas as pd
 
 import redstring as rs
-from redstring.extraction.chat_extractor import read_reply
+from redstring.extraction.replies import read_reply
 from redstring.extraction.findings import Listed
 from redstring.extraction.grounding import REPEAT
 from redstring.lab.runs import ratio

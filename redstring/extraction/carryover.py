@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from ..records import Chunk
-from ..rules.index import Name, TextIndex
+from ..rules import Name, TextIndex
 from ..settings import Settings
 from .findings import Findings
 

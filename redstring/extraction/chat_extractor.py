@@ -9,14 +9,13 @@ from ..calls import Call
 from ..models.base import CallFailed, Reply, Request, Server, Session
 from ..models.caller import Caller
 from ..settings import Settings
-from . import compact_reply, open_reply
+from . import compact_reply
 from .extractor import Context, Extractor
-from .findings import Findings, Record
-from .grounding import Grounder
-from .looping import is_looping, is_stuck
+from .findings import Findings
+from .grounding import ground_reply
+from .looping import is_looping
 from .passage import Passage
 from .prompt import REPLIES, example_turn, system_prompt, user_prompt
-from .screening import screen
 
 MAX_HALVINGS = 2
 
@@ -57,10 +56,8 @@ class _Looks:
 
     async def at(self, passage: Passage, kind: str, halvings: int = 0) -> AsyncIterator[Findings]:
         def read(reply: Reply, call: Call) -> tuple[Findings, str]:
-            records = screen(read_reply(reply), passage, self.settings, self.found.entities)
-            grounder = Grounder(passage, self.settings, known=self.found.entities)
-            call.dropped = grounder.dropped
-            return grounder.ground(records), reply.outcome
+            findings, call.dropped = ground_reply(reply, passage, self.settings, self.found.entities)
+            return findings, reply.outcome
 
         request = self._request(passage, kind)
         findings, outcome = await self.caller.ask(self.session, request, passage.call(kind), read)
@@ -75,14 +72,6 @@ class _Looks:
                     yield findings
 
     def _request(self, passage: Passage, kind: str) -> Request:
-        def looping(text: str) -> bool:
-            if is_stuck(text):
-                return True
-            try:
-                return is_looping(read_reply(Reply(text, "cut off")), passage)
-            except CallFailed:
-                return False
-
         settings = self.settings
         takes_grammar = self.session.server.takes_grammar
         takes_turns = self.session.server.takes_turns
@@ -93,14 +82,6 @@ class _Looks:
             max_tokens=min(2048 + len(passage.chunk.text), 16000),
             grammar=REPLIES[settings.replies].grammar(passage.lines, settings) if takes_grammar else "",
             repeat=settings.repeat,
-            looping=looping,
+            looping=lambda text: is_looping(text, passage),
             example=example_turn(settings) if takes_turns else (),
         )
-
-
-def read_reply(reply: Reply) -> list[Record]:
-    """A reply's records. It is read in the form that it came in, whichever was asked for."""
-    answer = reply.answer
-    opening = answer.find('"entities"')
-    is_compact = opening >= 0 and "names:" not in answer[:opening]
-    return compact_reply.read_reply(reply) if is_compact else open_reply.read_reply(reply)

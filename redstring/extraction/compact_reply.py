@@ -10,6 +10,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+from more_itertools import chunked
+
 from ..models.base import BadReply, Reply
 from ..models.questions import object_schema
 from ..records import UNTYPED
@@ -52,7 +54,12 @@ def read_reply(reply: Reply) -> list[Record]:
     records: list[Record] = []
     numbered: dict[str, Listed | None] = {}
     for position, record in enumerate(entities, 1):
-        number, entity = _entity(record, position)
+        number = str(position)
+        match record:
+            case [int() | str() as given, name, type]:
+                number = str(given)
+                record = [name, type]
+        entity = read_entity(record)
         records.append(entity)
         if isinstance(entity, Listed):
             # A number that was given to two entities means neither.
@@ -60,36 +67,37 @@ def read_reply(reply: Reply) -> list[Record]:
     for record in facts:
         records += _facts(record, numbered)
     for key, value in found.items():
-        for record in value if isinstance(value, list) else ():
-            records.append(Malformed(dump(record), f'under "{key}", and not "facts"'))
+        if isinstance(value, list):
+            records += [Malformed(dump(record), f'under "{key}", and not "facts"') for record in value]
     return records
 
 
-def _entity(record: Any, position: int) -> tuple[str, Record]:
+def read_entity(record: Any) -> Record:
+    """An entity that is given as `[name, type]`, or as its name alone."""
     match record:
-        case [int() | str() as number, str(name), str() | None as type] if name.strip():
-            return str(number), Listed(name.strip(), (type or "").strip() or UNTYPED)
-        case [str(name), str(type)] if name.strip() and type.strip():
-            return str(position), Listed(name.strip(), type.strip())
-    return "", Malformed(dump(record), "no name, or malformed")
+        case [str(name), str() | None as type] if name.strip():
+            return Listed(name.strip(), (type or "").strip() or UNTYPED)
+        case str(name) if name.strip():
+            return Listed(name.strip(), UNTYPED)
+    return Malformed(dump(record), "no name, or malformed")
 
 
 def _facts(record: Any, numbered: dict[str, Listed | None]) -> Iterator[Record]:
-    sentence: int | None
+    sentence: int | None = None
     match record:
         case [int(sentence), subject, str(), _, *_]:
             rest = record[2:]
         case [subject, str(), _, *_]:
-            sentence, rest = None, record[1:]
+            rest = record[1:]
         case _:
             yield Malformed(dump(record), "not [sentence, subject, predicate, object]")
             return
     source = _end(subject, numbered)
-    for at in range(0, len(rest), 2):
-        match rest[at : at + 2]:
+    for pair in chunked(rest, 2):
+        match pair:
             case [str(predicate), end] if source and (target := _end(end, numbered)):
                 yield Stated(source.name, predicate, target.name, sentence, "", source.type, target.type)
-            case pair:
+            case _:
                 yield Malformed(dump([subject, *pair]), "an end is missing, or malformed")
 
 

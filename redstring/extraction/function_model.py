@@ -12,9 +12,9 @@ from ..models.base import Reply, Request, Server, Session
 from ..models.functions import call, check_function, describe_function
 from .extractor import Context, Extractor
 from .findings import Findings, dump
-from .grounding import Grounder
+from .grounding import ground
 from .passage import Passage
-from .plain_records import read_records
+from .replies import read_result
 
 SHAPE = '{"entities": [(name, type), ...], "facts": [(subject, predicate, object), ...]}'
 
@@ -48,9 +48,8 @@ class FunctionModel(Extractor):
 
     async def extract(self, passage: Passage, context: Context) -> AsyncIterator[Findings]:
         def read(reply: Reply, about: Call) -> Findings:
-            grounder = Grounder(passage, context.settings)
-            about.dropped = grounder.dropped
-            return grounder.ground(read_records(reply.json()))
+            findings, about.dropped = ground(read_result(reply.json()), passage, context.settings)
+            return findings
 
         # The request is what the cache knows a result by.
         request = Request(dump(passage.carryover), passage.text, None, 0, repeat=context.settings.repeat)

@@ -1,167 +1,165 @@
-"""Tying an extractor's records to the text. What cannot be traced to it is dropped, with the reason."""
+"""From a reply to findings: each name and fact is tied to the text, or is dropped with the reason.
 
-from __future__ import annotations
+A reply is read into records (replies.py), and a language model's are held to its prompt (screening.py).
+`ground` then finds each name's spans (passage.py) and each fact's sentence (citing.py).
+"""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping, Sequence
 
+from .. import rules
+from ..models.base import Reply
 from ..records import UNTYPED, Entity, Mention, Triple, normalise
-from ..rules.predicates import plain_predicate
-from ..rules.short_forms import full_forms
-from ..rules.words import FUNCTION_WORDS
 from ..settings import Settings
-from ..text.locating import Span, words_of
-from .citing import Citation, Citer, End
+from ..text.locating import Span
+from .citing import Traced, cite
 from .findings import Findings, Listed, Malformed, Record, Stated, refused
 from .passage import Passage
-from .tracing import runs_in, trace
+from .replies import read_reply
+from .screening import screen
 
 REPEAT = "repeat"  # the one reason for dropping a record that loses nothing
-LONGEST_SENTENCE = 2000  # characters; a longer one is cited only as far as its chunk goes
+
+Dropped = list[tuple[str, str]]  # each record as text, and why
 
 
-class Grounder:
-    """Grounds the records of one call, and keeps in `dropped` each that it refuses and why.
+def ground_reply(
+    reply: Reply, passage: Passage, settings: Settings, known: Sequence[Entity] = ()
+) -> tuple[Findings, Dropped]:
+    """What a language model's reply finds. `known` are the entities of earlier calls about the chunk."""
+    return ground(screen(read_reply(reply), passage, settings, known), passage, settings, known)
 
-    `known` are the entities of earlier calls about the same chunk. `spans` are where each normalised name
-    stands in the passage, from an extractor that knows; otherwise they are looked for.
+
+def ground(
+    records: Sequence[Record],
+    passage: Passage,
+    settings: Settings,
+    known: Sequence[Entity] = (),
+    spans: Mapping[str, list[Span]] | None = None,
+) -> tuple[Findings, Dropped]:
+    """The findings that the text bears out, and the records that it does not.
+
+    An extractor that knows where each normalised name stands gives those `spans`, and is believed.
     """
+    listed = [record for record in records if isinstance(record, Listed)]
+    names = _Names(passage, settings, [*known, *listed], spans)
+    vocabulary = {rules.plain_predicate(relation): relation for relation in settings.relations}
+    dropped: Dropped = []
+
+    def drop(record: Listed | Stated, why: str) -> None:
+        entry = refused(record, why).text, why
+        if isinstance(record, Stated) or entry not in dropped:  # a name is listed under each of its sentences
+            dropped.append(entry)
+
+    # Each name must be in the text, and each fact must join two such names.
+    facts = []
+    for record in records:
+        if isinstance(record, Malformed):
+            dropped.append((record.text, record.why))
+        elif isinstance(record, Listed):
+            if not names.trace(record.name, record.type):
+                drop(record, "a small word" if names.is_small_word(record.name) else "not in the text")
+        else:
+            predicate = rules.plain_predicate(record.predicate)
+            if vocabulary and predicate not in vocabulary:
+                drop(record, "not in the relation vocabulary")
+            elif not vocabulary and (not any(map(str.isalnum, predicate)) or predicate in names.types):
+                drop(record, "no predicate, or a type as one")
+            elif not (
+                (source := names.trace(record.source, record.source_type))
+                and (target := names.trace(record.target, record.target_type))
+            ):
+                drop(record, "not in the text")
+            elif source is target:
+                drop(record, "self-link")
+            else:
+                facts.append((record, predicate, source, target))
+
+    # Each span goes to the name that it stands for.
+    found = list(filter(None, names.traced.values()))
+    if spans is None:
+        _add_short_forms(found, passage)
+    _leave_longer_names_whole(found)
+    mentions = [
+        Mention(name.entity.id, passage.chunk.id, passage.start + start, passage.start + end)
+        for name in found
+        for start, end in name.spans
+    ]
+
+    # Each fact gives a triple for each sentence that states it.
+    triples: dict[Triple, None] = {}
+    for fact, predicate, source, target in facts:
+        numbers, guessed = cite(predicate, fact.sentence or fact.quote, source, target)
+        key = source.entity.id, vocabulary.get(predicate, predicate), target.entity.id
+        before = len(triples)
+        for number in numbers:
+            triples[Triple(*key, passage.chunk.id, *passage.citation(number), guessed=guessed)] = None
+        if len(triples) == before:
+            drop(fact, REPEAT if numbers else "no sentence states it")
+    return Findings([name.entity for name in found], mentions, list(triples)), dropped
+
+
+class _Names:
+    """The entities that a reply's names stand for. `typed` tell the type of a name that a fact gives bare."""
 
     def __init__(
         self,
         passage: Passage,
         settings: Settings,
-        known: Iterable[Entity] = (),
-        spans: Mapping[str, list[Span]] | None = None,
+        typed: Sequence[Entity | Listed],
+        spans: Mapping[str, list[Span]] | None,
     ) -> None:
-        self.passage = passage
-        self.settings = settings
-        self.dropped: list[tuple[str, str]] = []
+        self.traced: dict[tuple[str, str], Traced | None] = {}
+        self.types = {normalise(type): type for type in settings.types}
+        self._passage = passage
         self._given_spans = spans
-        self._types = {normalise(type): type for type in settings.types}
-        self._vocabulary = {plain_predicate(relation): relation for relation in settings.relations}
-        self._likely_types = passage.carried_types | {normalise(e.name): e.type for e in known}
-        self._entities: dict[tuple[str, str], Entity] = {}
-        self._spans: dict[str, list[Span]] = {}
+        self._only_these_types = settings.entity_types
+        self._last_types = passage.carried_types | {normalise(each.name): each.type for each in typed}
 
-    def ground(self, records: Iterable[Record]) -> Findings:
-        records = list(records)
-        self.dropped += [(record.text, record.why) for record in records if isinstance(record, Malformed)]
-        self._add_names(record for record in records if isinstance(record, Listed))
-        facts = self._add_facts(records)
-        if self._given_spans is None:
-            self._add_unlisted_short_forms()
-        self._leave_longer_names_whole()
-        at = self.passage.start
-        mentions = [
-            Mention(id, self.passage.chunk.id, at + start, at + end)
-            for id, spans in self._spans.items()
-            for start, end in spans
-        ]
-        return Findings(list(self._entities.values()), mentions, self._cited(facts))
-
-    def _drop(self, record: Listed | Stated, why: str) -> None:
-        self.dropped.append((refused(record, why).text, why))
-
-    def _add_names(self, names: Iterable[Listed]) -> None:
-        for record in dict.fromkeys(record._replace(sentence=None) for record in names):
-            if entity := self._entity(record.name, record.type):
-                self._likely_types[normalise(record.name)] = entity.type
-            else:
-                self._drop(record, "a small word" if self._is_small_word(record.name) else "not in the text")
-
-    def _entity(self, name: str, type: str) -> Entity | None:
+    def trace(self, name: str, type: str) -> Traced | None:
+        """A name's entity, if the text has it. Without a type, it means what it was last listed as."""
         folded = normalise(name)
-        type = normalise(type or self._likely_types.get(folded, UNTYPED))
-        type = self._types.get(type, UNTYPED if self.settings.entity_types else type)
-        if (folded, type) not in self._entities:
-            if self._given_spans is not None:
-                spans = self._given_spans.get(folded, [])
-            else:
-                spans = [] if self._is_small_word(name) else trace(name, self.passage, type == "concept")
-            if not spans:
-                return None
-            entity = self._entities[folded, type] = self.passage.document.entity(name, type)
-            self._spans[entity.id] = list(spans)
-        return self._entities[folded, type]
+        type = normalise(type or self._last_types.get(folded, UNTYPED))
+        type = self.types.get(type, UNTYPED if self._only_these_types else type)
+        self._last_types[folded] = type
+        if (folded, type) not in self.traced:
+            spans = self._spans(name, type)
+            entity = self._passage.document.entity(name, type)
+            self.traced[folded, type] = Traced(entity, spans, self._passage) if spans else None
+        return self.traced[folded, type]
 
-    def _is_small_word(self, name: str) -> bool:
-        """Whether a name is a pronoun or the like. "US" is none, nor is the "It" of "She read It"."""
-        passage = self.passage
-        small = FUNCTION_WORDS.issuperset(word.text.lower() for word in words_of(name))
-        if not small or normalise(name) in passage.index.glossary or (name.isupper() and len(name) > 1):
-            return False
-        as_written = (start for start, end in passage.locator.find(name) if passage.text[start:end] == name)
-        within_a_sentence = any(passage.text[:start].rstrip(' "“')[-1:].isalpha() for start in as_written)
-        return name == "I" or name.islower() or not (within_a_sentence or passage.vouches_for(name))
+    def is_small_word(self, name: str) -> bool:
+        return rules.is_small_word(name, self._passage.text) and not self._passage.vouches_for(name)
 
-    def _add_facts(self, records: Iterable[Record]) -> list[tuple[Stated, Entity, Entity]]:
-        """The facts that hold, with their ends. A name of two types means what it was last listed as."""
-        facts = []
-        for record in records:
-            if isinstance(record, Listed) and (normalise(record.name), record.type) in self._entities:
-                self._likely_types[normalise(record.name)] = record.type
-            if not isinstance(record, Stated):
-                continue
-            predicate = plain_predicate(record.predicate)
-            if self._vocabulary and predicate not in self._vocabulary:
-                self._drop(record, "not in the relation vocabulary")
-            elif not self._vocabulary and (not words_of(predicate) or normalise(predicate) in self._types):
-                self._drop(record, "no predicate, or a type as one")
-            elif not (
-                (source := self._entity(record.source, record.source_type))
-                and (target := self._entity(record.target, record.target_type))
-            ):
-                self._drop(record, "not in the text")
-            elif source.id == target.id:
-                self._drop(record, "self-link")
-            else:
-                facts.append((record._replace(predicate=predicate), source, target))
-        return facts
+    def _spans(self, name: str, type: str) -> list[Span]:
+        if self._given_spans is not None:
+            return self._given_spans[normalise(name)]
+        spans = [] if self.is_small_word(name) else self._passage.trace(name)
+        if type == "concept" or name.islower():
+            return spans
+        # A name with capitals prefers spans that have them: "US" is not "us".
+        return [(start, end) for start, end in spans if not self._passage.text[start:end].islower()] or spans
 
-    def _cited(self, facts: Iterable[tuple[Stated, Entity, Entity]]) -> list[Triple]:
-        """A triple for each sentence that states each fact."""
-        citer = Citer(self.passage)
-        triples: dict[Triple, None] = {}
-        for fact, source, target in facts:
-            if self._given_spans is not None and fact.sentence:
-                citations = [Citation(fact.sentence)]
-            else:
-                ends = (End(entity.name, entity.type, self._spans[entity.id]) for entity in (source, target))
-                citations = citer.cite(fact, *ends)
-            predicate = self._vocabulary.get(fact.predicate, fact.predicate)
-            found = dict.fromkeys(self._triple(source, predicate, target, cited) for cited in citations)
-            if not found.keys() - triples.keys():
-                self._drop(fact, REPEAT if found else "no sentence states it")
-            triples |= found
-        return list(triples)
 
-    def _triple(self, source: Entity, predicate: str, target: Entity, citation: Citation) -> Triple:
-        passage, chunk = self.passage, self.passage.chunk
-        start, end = passage.index.sentence_at(passage.start + passage.sentences[citation.sentence][0])
-        if end - start > LONGEST_SENTENCE:
-            start, end = max(start, chunk.start), min(end, chunk.end)
-        sentence = passage.document.text[start:end]
-        return Triple(source.id, predicate, target.id, chunk.id, start, end, sentence, (), citation.guessed)
+def _add_short_forms(found: Sequence[Traced], passage: Passage) -> None:
+    """A model that lists only "Ines Carvalho" means her by "Carvalho" too, if there is no rival."""
+    runs = rules.capitalised_runs(passage.text)
+    listed = {name.entity.name: name for name in found}
+    types = dict.fromkeys(runs, UNTYPED) | dict(passage.carryover)
+    types |= {name.entity.name: name.entity.type for name in found}
+    taken = passage.index.apart.union(map(normalise, listed))
+    for short, (full, _) in rules.full_forms(types, taken).items():
+        if full in listed:
+            listed[full].spans += runs.get(short, [])
 
-    def _add_unlisted_short_forms(self) -> None:
-        """A model that lists only "Ines Carvalho" means her by "Carvalho" too, if there is no rival."""
-        runs = runs_in(self.passage.text)
-        listed = {entity.name: entity for entity in self._entities.values()}
-        types = {name: entity.type for name, entity in listed.items()}
-        names = dict.fromkeys(runs, UNTYPED) | dict(self.passage.carryover) | types
-        taken = {*(name for name, _ in self._entities), *self.passage.index.apart}
-        for short, (full, _) in full_forms(names, taken).items():
-            if full in listed:
-                self._spans[listed[full].id] += runs.get(short, ())
 
-    def _leave_longer_names_whole(self) -> None:
-        """The "York" in "New York" is no mention of York, unless York has no other."""
-        everything = {span for spans in self._spans.values() for span in spans}
-        nested = set()
-        reach = 0
-        for start, end in sorted(everything, key=lambda span: (span[0], -span[1])):
-            if end <= reach:
-                nested.add((start, end))
-            reach = max(reach, end)
-        for id, spans in self._spans.items():
-            self._spans[id] = [span for span in spans if span not in nested] or spans
+def _leave_longer_names_whole(found: Sequence[Traced]) -> None:
+    """The "York" in "New York" is no mention of York, unless York has no other."""
+    outermost = set()
+    reach = 0
+    spans = [span for name in found for span in name.spans]
+    for start, end in sorted(spans, key=lambda span: (span[0], -span[1])):
+        if end > reach:
+            outermost.add((start, end))
+            reach = end
+    for name in found:
+        name.spans = sorted(outermost.intersection(name.spans) or name.spans)

@@ -2,56 +2,42 @@
 
 import re
 import zlib
-from collections import Counter
-from collections.abc import Sequence
 
-from .findings import Listed, Record, Stated
+from ..models.base import CallFailed, Reply
+from .findings import Listed, Malformed, Record
 from .passage import Passage
-from .tracing import trace
+from .replies import read_reply
 
 REPEATS = 8  # records in a row that were all given before
 RAMBLE = 12  # records in a row that would all be dropped
 FACTS_A_PAIR = 3  # in one sentence
 TAIL = 1000  # characters
 STUCK = 80  # bytes; a tail of useful records compresses to twice this or more
-_END_OF_RECORD = re.compile(r'[\n;\]"]')
 
 
-def is_stuck(text: str) -> bool:
-    """Whether a reply ends in a long stretch that closes no record, or is a few characters over and over."""
-    tail = text[-TAIL:]
-    if len(tail) < TAIL:
-        return False
-    return not _END_OF_RECORD.search(tail) or len(zlib.compress(tail.encode(errors="replace"))) < STUCK
-
-
-def is_looping(records: Sequence[Record], passage: Passage) -> bool:
-    """Whether the records so far end in a run of repeats, or in a longer run of useless ones."""
-    if len(records) > REPEATS and set(records[-REPEATS:]) <= set(records[:-REPEATS]):
+def is_looping(text: str, passage: Passage) -> bool:
+    """Whether a reply so far is stuck, or ends in a run of repeats or a longer run of useless records."""
+    if len(text) >= TAIL and _is_stuck(text[-TAIL:]):
         return True
-    pairs = Counter(_pair(record) for record in records if isinstance(record, Stated))
-
-    def is_useful(record: Record) -> bool:
-        if isinstance(record, Listed):
-            return _is_numbered(record, passage) and _might_be_in(record.name, passage)
-        if (
-            isinstance(record, Stated)
-            and _is_numbered(record, passage)
-            and pairs[_pair(record)] <= FACTS_A_PAIR
-        ):
-            return _might_be_in(record.source, passage) and _might_be_in(record.target, passage)
+    try:
+        records = read_reply(Reply(text, "cut off"))
+    except CallFailed:
         return False
-
-    return len(records) >= RAMBLE and not any(map(is_useful, records[-RAMBLE:]))
-
-
-def _pair(fact: Stated) -> tuple[str, str, int | None]:
-    return fact.source, fact.target, fact.sentence
+    earlier = records[:-REPEATS]
+    if earlier and all(record in earlier for record in records[-REPEATS:]):
+        return True
+    return len(records) >= RAMBLE and not any(_is_useful(r, records, passage) for r in records[-RAMBLE:])
 
 
-def _is_numbered(record: Listed | Stated, passage: Passage) -> bool:
-    return record.sentence is None or record.sentence in passage.sentences
+def _is_stuck(tail: str) -> bool:
+    """Whether a long stretch closes no record, or is a few characters over and over."""
+    return not re.search(r'[\n;\]"]', tail) or len(zlib.compress(tail.encode(errors="replace"))) < STUCK
 
 
-def _might_be_in(name: str, passage: Passage) -> bool:
-    return name in passage.text or bool(trace(name, passage))
+def _is_useful(record: Record, records: list[Record], passage: Passage) -> bool:
+    if isinstance(record, Malformed) or (record.sentence and record.sentence not in passage.sentences):
+        return False
+    if isinstance(record, Listed):
+        return bool(passage.trace(record.name))
+    alike = [r for r in records if r[0] == record.source and r[2:] == record[2:]]  # all but the predicate
+    return len(alike) <= FACTS_A_PAIR and all(map(passage.trace, (record.source, record.target)))

@@ -6,7 +6,8 @@ Ada Lovelace | studied under | Augustus De Morgan
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
+from functools import lru_cache
 
 from ..models.base import BadReply, Reply
 from ..records import UNTYPED
@@ -25,6 +26,7 @@ SPARE_NUMBERS = 2  # a small model may give one sentence two numbers, and must s
 _DECORATION = re.compile(r"^(?:\s|(?:[>*•-]|#+)\s)+|\*\*")  # Markdown, which models add of their own accord
 _NUMBER = re.compile(r"\[(\d{1,6})\]:?\s*")
 _HEADING = re.compile(r"(names|facts):\s*", re.IGNORECASE)
+_IN_FORM = re.compile(rf"{_NUMBER.pattern}|{_HEADING.pattern}|[^|]*\|[^|]*\|[^|]*$", re.IGNORECASE)
 _BETWEEN_NAMES = re.compile(r";(?=\s|$)|(?<=\))[;,]")
 _TYPED = re.compile(r"(.*?)\s*\(([^()]*)\)\.?")
 _NOTHING = re.compile(r"[\W_]*(?:(?:none|no facts?|no names?)[\W_]*)?|```\w*", re.IGNORECASE)
@@ -49,36 +51,37 @@ def read_reply(reply: Reply) -> list[Record]:
     text = reply.answer
     if reply.outcome != "ok":
         text = text[: max(0, text.rfind("\n"), text.rfind(");") + 1)]  # what follows was left unfinished
-    lines = [_DECORATION.sub("", line).strip() for line in text.split("\n")]
-    first = next((at for at, line in enumerate(lines) if _is_in_form(line)), len(lines))
-    records = list(_records(lines[first:]))
-    has_heading = any(_HEADING.search(line) for line in lines[first:])
-    is_prose = bool(records) and not has_heading and all(isinstance(record, Malformed) for record in records)
-    if reply.outcome == "ok" and (first == len(lines) or is_prose):
-        raise BadReply(f'the reply has no line like "[1] names: ...": {text.strip()[:60]!r}')
+    lines = text.split("\n")
+    first = next(
+        (at for at, line in enumerate(lines) if _IN_FORM.match(_DECORATION.sub("", line))), len(lines)
+    )
+    records: list[Record] = []
+    sentence = None
+    for line in lines[first:]:
+        sentence, more = _read_line(line, sentence)
+        records += more
+    if reply.outcome == "ok":
+        is_prose = records and all(isinstance(r, Malformed) for r in records) and not _HEADING.search(text)
+        if first == len(lines) or is_prose:
+            raise BadReply(f'the reply has no line like "[1] names: ...": {text.strip()[:60]!r}')
     return records
 
 
-def _is_in_form(line: str) -> bool:
-    return bool(_NUMBER.match(line) or _HEADING.match(line) or line.count("|") == 2)
-
-
-def _records(lines: Iterable[str]) -> Iterator[Record]:
-    sentence = None
-    for line in lines:
-        if number := _NUMBER.match(line):
-            sentence = int(number[1])
-            line = line[number.end() :]
-        if heading := _HEADING.match(line):
-            line = line[heading.end() :]
-        if _NOTHING.fullmatch(line):
-            continue
-        if heading and heading[1].lower() == "names":
-            yield from (
-                _name(entry.strip(), sentence) for entry in _BETWEEN_NAMES.split(line) if entry.strip()
-            )
-        else:
-            yield _fact(line, sentence)
+@lru_cache(maxsize=2**14)  # a reply is read again and again while it grows
+def _read_line(line: str, sentence: int | None) -> tuple[int | None, list[Record]]:
+    """The number of the sentence that a line is about, given the last line's, and its records."""
+    line = _DECORATION.sub("", line).strip()
+    if number := _NUMBER.match(line):
+        sentence = int(number[1])
+        line = line[number.end() :]
+    if heading := _HEADING.match(line):
+        line = line[heading.end() :]
+    if _NOTHING.fullmatch(line):
+        return sentence, []
+    if heading and heading[1].lower() == "names":
+        entries = map(str.strip, _BETWEEN_NAMES.split(line))
+        return sentence, [_name(entry, sentence) for entry in entries if entry]
+    return sentence, [_fact(line, sentence)]
 
 
 def _name(entry: str, sentence: int | None) -> Record:

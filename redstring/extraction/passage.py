@@ -7,10 +7,12 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from operator import itemgetter
 
+from .. import rules
 from ..calls import Call
 from ..records import Chunk, Document, normalise
-from ..rules.index import Name, TextIndex
 from ..text.locating import Locator, Span
+
+LONGEST_SENTENCE = 2000  # characters; a longer one is cited only as far as its chunk goes
 
 
 @dataclass(frozen=True)
@@ -21,11 +23,11 @@ class Passage:
     """
 
     document: Document
-    index: TextIndex
+    index: rules.TextIndex
     chunk: Chunk
     start: int
     end: int
-    carryover: tuple[Name, ...]
+    carryover: tuple[rules.Name, ...]
 
     @cached_property
     def text(self) -> str:
@@ -36,14 +38,18 @@ class Passage:
         return Locator(self.text)
 
     @cached_property
+    def whole_sentences(self) -> list[Span]:
+        """The document's own spans of the sentences. The first and last may reach out of the passage."""
+        first = bisect_right(self.index.sentences, self.start, key=itemgetter(1))
+        last = bisect_left(self.index.sentences, self.end, key=itemgetter(0))
+        return self.index.sentences[first:last]
+
+    @cached_property
     def sentences(self) -> dict[int, Span]:
         """The span of each sentence, as far as it lies within the passage."""
-        everywhere = self.index.sentences
-        first = bisect_right(everywhere, self.start, key=itemgetter(1))
-        last = bisect_left(everywhere, self.end, key=itemgetter(0))
         return {
             number: (max(start, self.start) - self.start, min(end, self.end) - self.start)
-            for number, (start, end) in enumerate(everywhere[first:last], 1)
+            for number, (start, end) in enumerate(self.whole_sentences, 1)
         }
 
     @cached_property
@@ -52,21 +58,38 @@ class Passage:
         return {n: " ".join(self.text[start:end].split()) for n, (start, end) in self.sentences.items()}
 
     @cached_property
-    def _starts(self) -> list[int]:
-        return [start for start, _ in self.sentences.values()]
-
-    def number_at(self, position: int) -> int:
-        """The number of the sentence that a character is in."""
-        return max(1, bisect_right(self._starts, position))
+    def wordings(self) -> dict[int, rules.Wording]:
+        return {number: rules.wording(line) for number, line in self.lines.items()}
 
     @cached_property
     def carried_types(self) -> dict[str, str]:
         return {normalise(name): type for name, type in self.carryover}
 
+    def number_at(self, position: int) -> int:
+        """The number of the sentence that a character is in."""
+        return max(1, bisect_right(self.whole_sentences, (self.start + position + 1, 0)))
+
     def vouches_for(self, name: str) -> bool:
         """Whether the carryover or the glossary has this name."""
-        folded = normalise(name)
-        return folded in self.carried_types or folded in self.index.glossary
+        return normalise(name) in self.carried_types or normalise(name) in self.index.glossary
+
+    def trace(self, name: str) -> list[Span]:
+        """The spans that stand for a name, which are none if it was invented."""
+        if spans := self.locator.find(name):
+            return spans
+        # A part of a name stands for all of it only if the document, carryover or glossary has it in full.
+        spans = rules.short_forms(name, self.text)
+        if spans and (self.vouches_for(name) or normalise(name) in self.index.folded):
+            return spans
+        return list(rules.other_forms(name, self.text, self.sentences.values()))
+
+    def citation(self, number: int) -> tuple[int, int, str]:
+        """A sentence's start and end in the document, and its text."""
+        start, end = self.whole_sentences[number - 1]
+        if end - start > LONGEST_SENTENCE:
+            start = max(start, self.chunk.start)
+            end = min(end, self.chunk.end)
+        return start, end, self.document.text[start:end]
 
     def call(self, kind: str) -> Call:
         """The record of a call about this passage, to be filled in."""

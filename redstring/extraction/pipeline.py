@@ -18,7 +18,7 @@ from ..models.cache import open_cache
 from ..models.caller import Caller
 from ..progress import Listener, Progress, listening
 from ..records import Chunk, Document
-from ..rules.index import TextIndex
+from ..rules import TextIndex
 from ..settings import Settings
 from ..tasks import together
 from ..text.chunking import make_chunks

@@ -11,7 +11,7 @@ from ..errors import InputError
 from ..models.base import Server, estimate_tokens
 from ..models.local import LocalModel
 from ..records import Chunk, Document
-from ..rules.index import shared_index
+from ..rules import shared_index
 from ..settings import Settings
 from ..text.reading import Sources, read_documents
 from .extractor import AnyModel, Extractor

@@ -3,12 +3,12 @@
 from collections.abc import Mapping, Sequence
 
 from ..errors import InputError
-from ..models.base import Server, estimate_tokens
+from ..models.base import Reply, Server, estimate_tokens
 from ..records import UNTYPED, Chunk
-from ..rules.index import Name
+from ..rules import Name
 from ..settings import Settings
 from . import compact_reply, example, open_reply
-from .findings import Findings
+from .findings import Findings, Listed, Stated
 
 REPLIES = {"open": open_reply, "compact": compact_reply}
 TOKENS_A_CARRIED_NAME = 8
@@ -69,8 +69,12 @@ def user_prompt(sentences: Mapping[int, str], found: Findings | None = None) -> 
 
 def example_turn(settings: Settings) -> tuple[str, str]:
     """The worked example's prompt and reply."""
-    names = [name if name.type in settings.types else name._replace(type=UNTYPED) for name in example.NAMES]
-    reply = REPLIES[settings.replies].write_reply(names, example.FACTS, example.SENTENCES)
+    records = open_reply.read_reply(Reply(example.REPLY))
+    names = [
+        r if r.type in settings.types else r._replace(type=UNTYPED) for r in records if isinstance(r, Listed)
+    ]
+    facts = [record for record in records if isinstance(record, Stated)]
+    reply = REPLIES[settings.replies].write_reply(names, facts, example.SENTENCES)
     return user_prompt(example.SENTENCES), reply
 
 

@@ -7,20 +7,24 @@ from collections.abc import AsyncIterator
 from ..calls import Call
 from ..models.base import Server
 from ..records import normalise
-from ..rules.linking import link
-from ..rules.spotting import Spot
+from ..rules import link
 from ..settings import Settings
 from .extractor import Context, Extractor
 from .findings import Findings, Listed, Stated
-from .grounding import Grounder
+from .grounding import ground
 from .open_reply import write_reply
 from .passage import Passage
 
 
 class RuleModel(Extractor):
-    """Spotted names, linked by the words between them and spelled as the carryover says. It needs nothing.
+    """English rules in place of a model: instant, offline, and the control for any comparison.
 
-    >>> graph = await build_graph("paper.txt", model=RuleModel())
+    It finds most proper names, and only the facts that a simple clause plainly asserts between two of them.
+
+    >>> letter = rs.Document("Ada Lovelace was born in London.")
+    >>> graph = await rs.build_graph(letter, model=rs.RuleModel(), progress=False)
+    >>> graph.triples[["source_name", "predicate", "target_name"]].values.tolist()
+    [['Ada Lovelace', 'born in', 'London']]
     """
 
     def describe(self) -> Server:
@@ -37,28 +41,24 @@ class RuleModel(Extractor):
 
 
 def _read(passage: Passage, settings: Settings, call: Call) -> Findings:
-    spots = _spelled_in_full(passage)
+    index = passage.index
+    spots = index.spots_in(passage.start, passage.end)
+    known = passage.carried_types.keys() | {normalise(spot.name) for spot in spots}
+    names = []
     spans = defaultdict(list)
-    for found in spots:
-        spans[normalise(found.name)].append((found.start, found.end))
-    names = [Listed(found.name, found.type, passage.number_at(found.start)) for found in spots]
-    facts = [Stated(*fact[:3], passage.number_at(fact.sentence[0])) for fact in link(passage.text, spots)]
-    grounder = Grounder(passage, settings, spans=spans)
+    placed = []  # with the document's own offsets, so that a sentence that the chunk cuts is read whole
+    for spot in spots:
+        # A short form is spelled in full only if the passage or its carryover has the full name.
+        name, type = index.full_forms.get(spot.name, (spot.name, spot.type))
+        if normalise(name) in known:
+            spot = spot._replace(name=name, type=type)
+        names.append(Listed(spot.name, spot.type, passage.number_at(spot.start)))
+        spans[normalise(spot.name)].append((spot.start, spot.end))
+        placed.append(spot._replace(start=passage.start + spot.start, end=passage.start + spot.end))
+    links = link(index.text, passage.whole_sentences, placed)
+    facts = [Stated(*fact, passage.number_at(at - passage.start)) for *fact, at in links]
+    findings, call.dropped = ground([*names, *facts], passage, settings, spans=spans)
     call.prompt = passage.text
     call.reply = write_reply(names, facts)
-    call.dropped = grounder.dropped
     call.outcome = "ok"
-    return grounder.ground([*names, *facts])
-
-
-def _spelled_in_full(passage: Passage) -> list[Spot]:
-    """The spots, with a short form spelled in full if the passage or its carryover has the full name."""
-    spots = passage.index.spots_in(passage.start, passage.end)
-    known = passage.carried_types.keys() | {normalise(found.name) for found in spots}
-    spelled = []
-    for found in spots:
-        full = passage.index.full_forms.get(found.name)
-        if full and normalise(full[0]) in known:
-            found = Spot(found.start, found.end, *full)
-        spelled.append(found)
-    return spelled
+    return findings

@@ -16,7 +16,7 @@ from ..extraction.planning import Rates, expected_tokens
 from ..graph import DocumentGraph, Graph
 from ..models.base import estimate_tokens
 from ..records import Document, make_id, normalise
-from ..rules.index import shared_index
+from ..rules import shared_index
 from ..settings import Settings
 from .drift import variant_pairs
 

@@ -2,11 +2,11 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 
 from . import words as w
-from .cues import any_of
-
-Span = tuple[int, int]
+from .wording import wording
+from .words import any_of
 
 HEDGES = w.words("""allegedly apparently arguably conceivably hypothetically maybe ostensibly perhaps
     plausibly possibly potentially presumably probably purportedly putatively reportedly reputedly seemingly
@@ -23,179 +23,142 @@ DISTANCING = w.words("""allegation allegations allege alleged alleges alleging a
     rumors rumour rumoured rumours speculate speculated speculates speculation suppose supposed supposes
     suspect suspected suspects suspicion uncertain unclear unconfirmed unlikely unproven untrue wish wished
     wishes wrongly""")
+QUALIFIERS = HEDGES | NEGATIONS | MODALS | DISTANCING
+QUALIFIERS |= w.words(
+    "almost if lack lacked lacks nearly non potential unable unless unrelated whether without"
+)
 # Before "to", these leave the deed undone or in doubt.
-_UNDONE = w.ATTEMPTS | w.words("""aim aimed aims alleged appear attempt believed claim claimed claims
-    declined expected fail failing failure hope hoped hopes hoping intend intended intends likely plan
-    planning pretended promised purported refuse refusing reputed rumored rumoured seem supposed thought
-    threatened try unable unlikely want wished wishes""")
-_UNDONE -= {"began", "decided", "decides"}
+_UNDONE = w.words("""aim aimed aims alleged appear appeared appears attempt attempted attempts believed claim
+    claimed claims declined expected fail failed failing fails failure hope hoped hopes hoping intend intended
+    intends likely plan planned planning plans pretended promised purported refuse refused refuses refusing
+    reputed rumored rumoured seem seemed seems supposed thought threatened tried tries try trying unable
+    unlikely want wanted wants wished wishes""")
 # Denied, these take what follows with them: "no proof that". Others leave it standing: "did not know that".
 _GROUNDS = w.words("""believe believed case certain clear confirm confirmed demonstrate demonstrated
     established evidence follow indicate indication mean proof prove proved proven proves record said say
     show shown shows sign suggest suggests sure think true truth""")
+# A sentence with none of these words doubts nothing. Most have none, which spares them the patterns below.
+_CUES = (
+    QUALIFIERS | _UNDONE | w.words("assuming insufficient lie little provided providing supposing t wrong")
+)
+_OTHER_CUES = ("?", "Had", "Were", "or so", "long as", "n case", "n condition", "s though")
 
 _NOT = rf"(?:{any_of(NEGATIONS)}|\w+n['’]t)"
-_PAST = rf"(?:[a-z]{{2,}}ed|{any_of(w.IRREGULAR_VERBS)})"
-_VERB = rf"(?:{_PAST}|{any_of(w.AUXILIARIES)})\b"
-_SAID = "(?:said|reported|considered|suggested)"
+_VERB = rf"(?:{w.PAST}|{any_of(w.AUXILIARIES)})\b"
 _CONTRAST = "(?:but|yet|although|though|whereas)"
-_FALSE = r"""(?: false | untrue | wrong | unproven | disputed | doubtful
-    | (?:not|never)\ (?:been\ )?(?:true|prove[dn]|confirmed) | (?:only\ |just\ )?a\ (?:lie|myth|rumou?r) )"""
 
-_ASIDE = re.compile(r"\([^()]*\)|,\s+(?:who|whom|whose|which)\b[^,;()]*,?")
-_BREAK = re.compile(rf";|,\s+(?={_CONTRAST}\b)")
-_FRONTED = re.compile(r"\W*(?:although|though|because|while|whereas|after|despite|since|when)\b[^,]*,", re.I)
+# What only looks like a doubt.
 _SURE = re.compile(
     rf"""\b(?:{_NOT}|little|without|beyond)\ (?:be\ |any\ |a\ )?(?:doubt\w*|den(?:y|ied|ying)\ that)\b
     | \bnot\ (?:only|just|merely|until|least)\b | \bno\ (?:less|fewer|more|sooner)\b | \bwith\ no\b
     | \b(?:none|nothing|no\ one|no)\ (?:but|other)\b | \bif\ (?:any|not|anything)\b(?=[,.)]) | \bno\.\ ?\d
-    | \b(?:as\ \w+\ as|if|where)\ possible\b | \b(?:not|no|never)-""",
-    re.X | re.I,
+    | \b(?:as\ \w+\ as|if|where)\ possible\b | \b(?:not|no|never)- | \b(?:in|on|since|from|until)\ may\b""",
+    re.VERBOSE | re.IGNORECASE,
 )
 _RETRACTED = re.compile(
-    rf"""\b(?:this|that|which)\ (?:\w+\ )?(?:is|was|proved|has)\ {_FALSE}\W*$
-    | \bor\ so\ (?:\w+\ ){{1,2}}(?:says?|said|claims?|claimed|goes)\W*$""",
-    re.X | re.I,
+    r"""\b(?:this|that|which)\ (?:\w+\ )?(?:is|was|proved|has)
+        \ (?: false | untrue | wrong | unproven | disputed | doubtful
+        | (?:not|never)\ (?:been\ )?(?:true|prove[dn]|confirmed) | (?:only\ |just\ )?a\ (?:lie|myth|rumou?r) )\W*$
+    | \bor\ so\ (?:\w+\ ){1,2}(?:says?|said|claims?|claimed|goes)\W*$""",
+    re.VERBOSE | re.IGNORECASE,
 )
+# An aside stands or falls by itself, and no cue reaches over a break.
+_ASIDE = re.compile(rf"\((?!{any_of(HEDGES)}\))[^()]*\)|,\s+(?:who|whom|whose|which)\b[^,;()]*,?")
+_BREAK = re.compile(
+    rf"""; | ,\ (?={_CONTRAST}\b)
+    | (^\W*(?:although|though|because|while|whereas|after|despite|since|when)\b[^,]*,)""",
+    re.VERBOSE | re.IGNORECASE,
+)
+
 _QUESTION = re.compile(r"""^.*\?(?=[\s!?)*_]*$)|["“][^"“”]*\?(?=["”])""")
 _CONDITION = re.compile(
     rf"""\b(?:if|unless|(?:provided|providing)\ that|on\ condition\ that)\b
     | \b(?:in\ case(?!\ of)|(?:as|so)\ long\ as)\b
     | ^\W*(?:suppose|supposing|assume|assuming|imagine|(?-i:Had|Should|Were))\b
     | (?:^|[,(—–])\W*{any_of(HEDGES)}\s*(?:[,.)]|$)""",
-    re.X | re.I,
+    re.VERBOSE | re.IGNORECASE,
 )
+# A cue that a clause follows, with that clause.
 _EMBEDDING = re.compile(
     rf"""\b(?: whether | (?:as|even|ask\w*|wonder\w*|know|see|sure|unclear|determine)\ if | as\ though
-    | {any_of(DISTANCING)}\ (?:\w+\ )?that
-    | (?:{_NOT}|little|insufficient)\ (?:\w+\ ){{0,4}}{any_of(_GROUNDS)}\ (?:\w+\ )?that )\b""",
-    re.X | re.I,
+        | {any_of(DISTANCING)}\ (?:\w+\ )?that
+        | (?:{_NOT}|little|insufficient)\ (?:\w+\ ){{0,4}}{any_of(_GROUNDS)}\ (?:\w+\ )?that )\b
+    .*?(?=,\ and\ (?!that|whether)|$)""",
+    re.VERBOSE | re.IGNORECASE,
 )
+# A cue on a verb, with the rest of its clause.
+_NEW_CLAUSE = rf"""\b(?:{_CONTRAST}|because|while|when|after|until|since|who|which|where)\b | [:—] | $
+    | \band\ (?:he|she|it|they|we|I|is|was|has|had|did|does)\b | ,\ and\b"""
 _HEDGE = re.compile(
     rf"""\b(?: (?i:{any_of(HEDGES)}|falsely|wrongly) | may | (?<!the\ )(?<!his\ )might
-    | (?:would|could|should)(?:\ have|['’]ve) | (?:almost|nearly)(?=\ {_PAST}\b) )\b""",
-    re.X,
+        | (?:would|could|should)(?:\ have|['’]ve) | (?:almost|nearly)(?=\ {w.PAST}\b) )\b
+    .*?(?={_NEW_CLAUSE})""",
+    re.VERBOSE,
 )
 _DENIAL = re.compile(
     rf"""\b(?: {_NOT} | No(?=\ [a-z]) | Neither | Nobody | None | Never
-    | {any_of(_UNDONE)}\ to | den(?:y|ies|ied|ying)(?=\ \w+ing\b) )\b""",
-    re.X,
+        | {any_of(_UNDONE)}\ to | den(?:y|ies|ied|ying)(?=\ \w+ing\b) )\b
+    .*?(?= {_NEW_CLAUSE} | \bthat\b | \band\ (?:then\ |later\ |(?:[A-Z]\w*\ ){{1,3}})?{_VERB}
+        | ,(?!(?:\ \w+,?){{0,6}}\ n?or\b) )""",
+    re.VERBOSE,
 )
-# Where the reach of each kind of cue ends.
-_EMBEDDING_END = re.compile(r",\s+and\s+(?!that|whether)|$")
-_NEW_CLAUSE = rf"""\b(?:{_CONTRAST}|because|while|when|after|until|since|who|which|where)\b | [:—] | $
-    | \band\s+(?:he|she|it|they|we|I|is|was|has|had|did|does)\b | ,\s+and\b"""
-_HEDGE_END = re.compile(_NEW_CLAUSE, re.X)
-_DENIAL_END = re.compile(
-    rf"""{_NEW_CLAUSE} | \bthat\b | \band\s+(?:then\s+|later\s+|(?:[A-Z]\w*\s+){{1,3}})?{_VERB}
-    | ,(?!(?:\s+\w+,?){{0,6}}\s+n?or\b)""",
-    re.X,
-)
-_SUBJECT_START = re.compile(rf".*(?:[,:—]|\b(?:and|that|because|while|when|{_CONTRAST})\b)", re.I)
-_NO_SUBJECT = re.compile(rf"\b(?:who|which|says|{_PAST}|(?:is|was|has) (?:an?|the))\b")
-_QUALIFIERS = HEDGES | NEGATIONS | MODALS | DISTANCING
-_QUALIFIERS |= w.words("""almost if lack lacked lacks nearly non potential unable unless unrelated whether
-    without""")
+# What comes before a clause's subject, and what shows that more than a subject stands before a cue.
+_BEFORE_SUBJECT = re.compile(rf"^.*(?:[,:—]|\b(?:and|that|because|while|when|{_CONTRAST})\b)", re.IGNORECASE)
+_ASSERTING = re.compile(rf"\b(?:who|which|says|{w.PAST}|(?:is|was|has) (?:an?|the))\b")
+_SAID = "(?:said|reported|considered|suggested)"
+_REPORTED = re.compile(rf"\b(?:(?:is|are|was|were) {_SAID} to|{_SAID} to (?:be|have))\b")
+# In "those who did not respond received a drug", the second verb is the main clause's.
+_IN_A_RELATIVE_CLAUSE = re.compile(r"\b(?:who|that|which) (?:\w+ )?$")
+_BEFORE_NEXT_VERB = re.compile(rf"\S+ (?:(?:have|be|been) )*+\w+ .*?\b(?={_VERB})|.*")
 
 
-def doubted(sentence: str) -> list[Span]:
-    """The spans of a sentence that it clearly does not assert, in order and without overlaps.
+def is_doubted(source: str, predicate: str, target: str, sentence: str) -> bool:
+    """Whether a fact is given plainly, though the sentence has it only where it denies, doubts or asks.
 
-    A span holds the whole of a simple clause. Where the subject stands apart, or also has a verb that is
-    asserted, the span holds the predicate alone. A doubt that is only implied is missed.
-
-    >>> doubted("Holt joined Acme, but she may have sold it.")
-    [(22, 43)]
+    >>> is_doubted("Holt", "sold", "Acme", "Holt may have sold Acme.")
+    True
     """
-    return _spans(sentence, with_subjects=True)
+    verb = wording(predicate).stems
+    if verb.isdisjoint(wording(sentence).stems):
+        return False
+    for doubt, rest in doubts(sentence):
+        inside = wording(doubt).stems
+        has_it_all = all(wording(part).stems & inside for part in (source, predicate, target))
+        if has_it_all and wording(rest).stems.isdisjoint(verb | wording(target).stems):
+            return not _is_qualified(predicate)
+    return False
 
 
-def doubted_predicates(sentence: str) -> list[Span]:
-    """As `doubted`, but without the subject of a verb that is denied or hedged."""
-    return _spans(sentence, with_subjects=False)
+def _is_qualified(predicate: str) -> bool:
+    """Whether a predicate carries its own denial or hedge."""
+    spaced = re.sub(r"_|(?<=[a-z])(?=[A-Z])", " ", predicate)
+    said = _SURE.sub("", spaced.lower())
+    return bool(QUALIFIERS & wording(said).words or _DENIAL.search(said) or _REPORTED.search(said))
 
 
-def is_qualified(predicate: str) -> bool:
-    """Whether a predicate carries its own denial or hedge.
-
-    >>> [is_qualified(p) for p in ("did not found", "may cause", "denied founding", "founded")]
-    [True, True, True, False]
-    """
-    spaced = re.sub(r"_|(?<=[a-z])(?=[A-Z])|\s+", " ", predicate)
-    spaced = re.sub(r"\b(?:in|on|since|from|until) may\b", "", spaced.lower())
-    said = " ".join(re.findall(r"[\w'’]+", _SURE.sub("", spaced)))
-    reported = re.search(rf"\b(?:is|are|was|were) {_SAID} to\b|\b{_SAID} to (?:be|have)\b", said)
-    return bool(reported or _DENIAL.search(said) or _QUALIFIERS.intersection(said.split()))
-
-
-def _spans(sentence: str, with_subjects: bool) -> list[Span]:
+@lru_cache(maxsize=64)  # a sentence has several facts
+def doubts(sentence: str) -> list[tuple[str, str]]:
+    """Each stretch that a sentence clearly does not assert, with the rest. An implied doubt is missed."""
+    if _CUES.isdisjoint(wording(sentence).words) and not any(cue in sentence for cue in _OTHER_CUES):
+        return []
     if _RETRACTED.search(sentence):
-        return [(0, len(sentence))]
-    text = _blanked(_SURE, re.sub(r"\s", " ", sentence))
-    marked = bytearray(len(text))
-    # An aside stands or falls by itself, so it is read apart from the sentence around it.
-    asides = [aside.span() for aside in _ASIDE.finditer(text) if aside[0].strip("()") not in HEDGES]
-    host = text
-    for start, end in asides:
-        host = host[:start] + " " * (end - start) + host[end:]
-    for start, end in _parts(host):
-        _mark(marked, start, host[start:end], with_subjects)
-    for start, end in asides:
-        marked[start:end] = bytes(end - start)
-        _mark(marked, start, text[start:end].rstrip(",)"), with_subjects)
-    spans = []
-    for run in re.finditer(b"\1+", marked):
-        if trimmed := re.compile(r"\w(?:.*[^\s,])?", re.S).search(sentence, *run.span()):
-            spans.append(trimmed.span())
-    return spans
+        return [(sentence, "")]
+    text = _SURE.sub("_", sentence)
+    parts = list(filter(None, [*_BREAK.split(_ASIDE.sub("", text)), *_ASIDE.findall(text)]))
+    return [(doubt, "; ".join(parts).replace(doubt, " ", 1)) for part in parts for doubt in _scopes(part)]
 
 
-def _blanked(pattern: re.Pattern[str], text: str) -> str:
-    return pattern.sub(lambda match: "_" * len(match[0]), text)
-
-
-def _parts(text: str) -> Iterator[Span]:
-    """The stretches that no cue reaches out of."""
-    start = 0
-    for end in [*(mark.start() for mark in _BREAK.finditer(text)), len(text)]:
-        if fronted := _FRONTED.match(text, start, end):
-            yield fronted.span()
-            start = fronted.end()
-        yield start, end
-        start = end + 1
-
-
-def _mark(marked: bytearray, offset: int, part: str, with_subjects: bool) -> None:
-    for start, end in _scopes(part, with_subjects):
-        marked[offset + start : offset + end] = b"\1" * (end - start)
-
-
-def _scopes(part: str, with_subjects: bool) -> Iterator[Span]:
-    for question in _QUESTION.finditer(part) if "?" in part else ():
-        yield question.span()
-    if _CONDITION.search(_blanked(_EMBEDDING, part)):
-        yield 0, len(part)
-    for cue in _EMBEDDING.finditer(part):
-        yield cue.start(), _reach(_EMBEDDING_END, part, cue)
-    for cues, ending in ((_HEDGE, _HEDGE_END), (_DENIAL, _DENIAL_END)):
-        for cue in cues.finditer(part):
-            on_a_verb = cue[0] not in ("no", "none", "nothing", "nobody")
-            start = _subject_start(part, cue.start()) if with_subjects and on_a_verb else cue.start()
-            yield start, _reach(ending, part, cue)
-
-
-def _reach(ending: re.Pattern[str], part: str, cue: re.Match[str]) -> int:
-    found = ending.search(part, cue.end())
-    end = found.start() if found else len(part)
-    if re.search(r"\b(?:who|that|which) (?:\w+ )?$", part[max(0, cue.start() - 20) : cue.start()]):
-        # In "those who did not respond received a drug", the next verb is the main clause's.
-        main_verb = re.compile(rf" (?:(?:have|be|been) )*+\w+ .*?\b(?={_VERB})").match(part, cue.end(), end)
-        return main_verb.end() if main_verb else end
-    return end
-
-
-def _subject_start(part: str, cue: int) -> int:
-    """Where the subject before a cue begins, or the cue itself if something is asserted on the way."""
-    boundary = _SUBJECT_START.match(part, 0, cue)
-    start = boundary.end() if boundary else 0
-    return cue if _NO_SUBJECT.search(part, start, cue) else start
+def _scopes(part: str) -> Iterator[str]:
+    yield from _QUESTION.findall(part)
+    yield from _EMBEDDING.findall(part)
+    if _CONDITION.search(_EMBEDDING.sub("", part)):
+        yield part
+    for cue in [*_HEDGE.finditer(part), *_DENIAL.finditer(part)]:
+        before = part[: cue.start()]
+        subject = _BEFORE_SUBJECT.sub("", before)
+        if _IN_A_RELATIVE_CLAUSE.search(before):
+            yield _BEFORE_NEXT_VERB.findall(cue[0])[0]
+        elif re.match(r"(?:no|none|nothing|nobody)\b", cue[0]) or _ASSERTING.search(subject):
+            yield cue[0]
+        else:
+            yield subject + cue[0]

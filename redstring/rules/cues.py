@@ -1,15 +1,8 @@
 """Whether the words around one use of a name are those around a person's."""
 
 import re
-from collections.abc import Iterable
 
-from .words import IRREGULAR_VERBS, PERSON_TITLES, TYPE_NOUNS, words
-
-
-def any_of(choices: Iterable[str]) -> str:
-    """A pattern that matches any of the choices."""
-    return f"(?:{'|'.join(sorted(choices))})"
-
+from .words import IRREGULAR_VERBS, PERSON_TITLES, TYPE_NOUNS, any_of, words
 
 _ROLE, _SORT = any_of(TYPE_NOUNS["person"]), any_of(TYPE_NOUNS["place"] | TYPE_NOUNS["organization"])
 _DEED = any_of(IRREGULAR_VERBS - {"became", "began", "fell", "grew", "held", "lay", "lost", "won"})

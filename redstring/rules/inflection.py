@@ -1,54 +1,35 @@
-"""Whether two words are forms of one word: "mice" and "mouse", "Canadian" and "Canada"."""
+"""Finding a name in other forms of its words: "mice" for "mouse", "Canadian" for "Canada"."""
 
 import re
-import threading
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
+from itertools import pairwise
 
-import snowballstemmer
+from Stemmer import Stemmer
 
-from ..text.locating import words_of
+from ..text.locating import WORD, Span, words_of
+from . import words as w
 from .plurals import other_numbers
-from .words import FUNCTION_WORDS, IRREGULAR_VERBS, words
 
-# Adjectives that are not their place's name with an ending.
-_HOMELANDS = {
-    adjective: places.split()
-    for adjective, places in {
-        "afghan": "afghanistan",
-        "argentine": "argentina",
-        "british": "britain uk",
-        "danish": "denmark",
-        "dutch": "netherlands holland",
-        "english": "england",
-        "filipino": "philippines",
-        "finnish": "finland",
-        "french": "france",
-        "german": "germany",
-        "greek": "greece",
-        "irish": "ireland",
-        "norwegian": "norway",
-        "peruvian": "peru",
-        "polish": "poland",
-        "portuguese": "portugal",
-        "scottish": "scotland",
-        "spanish": "spain",
-        "swiss": "switzerland",
-        "thai": "thailand",
-        "welsh": "wales",
-    }.items()
-}
-_ADJECTIVE = re.compile(r"(?:an|ian|ean|ese|ish|ic|i)s?")
-_LOST_BEFORE_AN_ENDING = re.compile(r"[aeoy]?|as|on|um|ey|ine")
+# Adjectives that are not their place's name with an ending, each with that name.
+_HOMELANDS = w.words("""afghan_afghanistan argentine_argentina british_britain british_uk danish_denmark
+    dutch_holland dutch_netherlands english_england filipino_philippines finnish_finland french_france
+    german_germany greek_greece irish_ireland norwegian_norway peruvian_peru polish_poland
+    portuguese_portugal scottish_scotland spanish_spain swiss_switzerland thai_thailand welsh_wales""")
+# These two match a written word and then a name's word, which have one root.
+_ADJECTIVE = re.compile(r"(?P<root>\w{3,})(?:an|ian|ean|ese|ish|ic|i)s? (?P=root)(?:[aeoy]?|as|on|um|ey|ine)")
+# Most languages with cases add a short ending, or put one in place of a name's last vowel: "Москве".
 _VOWEL = "[aeiouyаеиоуыэюяіїєйьαεηιουω]"
-_CASE_ENDING = re.compile(rf"{_VOWEL}\w{{0,2}}|[mnsσ]?")
-_ONLY_ENGLISH = words("the of and is were with for from that which has have by it its she his they not be")
-_stemmer = threading.local()
+_DECLINED = re.compile(rf"(?P<root>\w{{3,}})(?:{_VOWEL}\w{{0,2}}|[mnsσ]?) (?P=root){_VOWEL}{{0,2}}")
+_ONLY_ENGLISH = w.words("the of and is were with for from that which has have by it its she his they not be")
+_ENGLISH_SHARE = 0.08  # of a text's words, at least, give English away
+_LINKS = w.FUNCTION_WORDS | {"s"}  # the words that a name may gain or lose, as in "pigmentation of the iris"
+_REACH = 4  # how many more words than a name has its span may hold
 
 
 @lru_cache(maxsize=2**16)
-def plain(word: str) -> str:
+def _plain(word: str) -> str:
     """A word in lower case, without accents."""
     letters = unicodedata.normalize("NFKD", word.casefold())
     return "".join(letter for letter in letters if not unicodedata.combining(letter))
@@ -57,54 +38,64 @@ def plain(word: str) -> str:
 @lru_cache(maxsize=2**16)
 def stem(word: str) -> str:
     """What the forms of an English word have in common."""
-    if not hasattr(_stemmer, "english"):
-        _stemmer.english = snowballstemmer.stemmer("english")
-    return _stemmer.english.stemWord(plain(word))
+    return Stemmer("english").stemWord(_plain(word))  # one stemmer cannot be shared between threads
 
 
-@lru_cache(maxsize=2**14)
-def telling_stems(phrase: str) -> frozenset[str]:
-    """The stems of a phrase, less its small words."""
-    return frozenset(stem(word.text) for word in words_of(phrase) if word.text.lower() not in FUNCTION_WORDS)
+def other_forms(name: str, text: str, sentences: Iterable[Span]) -> Iterator[Span]:
+    """The stretches of a sentence that hold a form of each of a name's words, in any order."""
+    wanted = [word for word in words_of(name) if word.lower() not in _LINKS or word.isupper()]
+    vocabulary = set(words_of(text))
+    english = _is_english(text)
+    forms = [{written for written in vocabulary if _is_form(written, word, english)} for word in wanted]
+    if not forms or not all(forms):
+        return
+    for start, end in sentences:
+        found = list(WORD.finditer(text, start, end))
+        words = [word[0] for word in found]
+        places = [[at for at, word in enumerate(words) if word in options] for options in forms]
+        if not all(places):
+            continue
+        for first in places[0]:
+            nearest = sorted(
+                {min(options, key=lambda at: abs(at - first - n)) for n, options in enumerate(places)}
+            )
+            together = len(nearest) == len(wanted) and nearest[-1] - nearest[0] < len(wanted) + _REACH
+            if together and all(_joins(words[left + 1 : right], name) for left, right in pairwise(nearest)):
+                yield found[nearest[0]].start(), found[nearest[-1]].end()
 
 
-def is_english(text: Sequence[str]) -> bool:
-    """Whether these words, in lower case, are English."""
-    telling = [w for w in text if w in _ONLY_ENGLISH or w in IRREGULAR_VERBS or w.endswith(("ed", "ing"))]
-    return len(telling) >= 0.08 * len(text)
+@lru_cache(maxsize=16)
+def _is_english(text: str) -> bool:
+    found = words_of(text.lower())
+    telling = [x for x in found if x in _ONLY_ENGLISH or x in w.IRREGULAR_VERBS or x.endswith(("ed", "ing"))]
+    return len(telling) >= _ENGLISH_SHARE * len(found)
 
 
-def is_form_of(written: str, name: str, english: bool) -> bool:
+def _is_form(written: str, word: str, english: bool) -> bool:
     """Whether a word as a text has it can stand for a word of a name."""
-    a, b = plain(written), plain(name)
-    if a == b or a in _other_numbers(name) or b in _HOMELANDS.get(a, ()):
+    pair = f"{_plain(written)} {_plain(word)}"
+    if _plain(written) in _spellings(word) or pair in _HOMELANDS:
         return True
-    if name[0].isupper() and written.islower():
-        return english and len(b) > 5 and stem(a) == stem(b)  # a term in title case, but not "Mark"
-    if not (a.isalpha() and b.isalpha()) or a[:3] != b[:3]:
+    if _plain(written)[:3] != _plain(word)[:3] or not (_plain(written) + _plain(word)).isalpha():
         return False
+    if written.islower() and word[0].isupper():  # a term in title case, but not "Mark" for "marked"
+        return english and len(word) > 5 and stem(written) == stem(word)
     if written.islower() and english:
-        return stem(a) == stem(b)
-    return _is_adjective(a, b) or (not english and _is_declined(a, b))
+        return stem(written) == stem(word)
+    return bool(_ADJECTIVE.fullmatch(pair) or (not english and _DECLINED.fullmatch(pair)))
 
 
-@lru_cache(maxsize=2**12)
-def _other_numbers(word: str) -> frozenset[str]:
-    return frozenset(map(plain, other_numbers(word)))
+@lru_cache(maxsize=4096)
+def _spellings(word: str) -> set[str]:
+    return set(map(_plain, [word, *other_numbers(word)]))
 
 
-def _is_adjective(adjective: str, name: str) -> bool:
-    return any(
-        _ADJECTIVE.fullmatch(adjective, at) and _LOST_BEFORE_AN_ENDING.fullmatch(name, at)
-        for at in range(3, len(name) + 1)
-        if adjective.startswith(name[:at])
-    )
-
-
-def _is_declined(written: str, name: str) -> bool:
-    """Most languages with cases add a short ending, or put one in place of a name's last vowel: "Москве"."""
-    return any(
-        _CASE_ENDING.fullmatch(written, at) and re.fullmatch(f"{_VOWEL}{{0,2}}", name[at:])
-        for at in range(max(3, len(name) - 2), len(name) + 1)
-        if written.startswith(name[:at])
-    )
+def _joins(gap: Sequence[str], name: str) -> bool:
+    """Whether the words on either side of these can belong to one name."""
+    others = [word for word in gap if word.lower() not in _LINKS]
+    if name.islower():
+        return len(others) <= 2  # "sterility of first crosses and of hybrids"
+    if not others:
+        return "and" not in gap and "or" not in gap  # "Anna and Holt" are two
+    # A middle name, or a name that shares the last word: "Tigris and Euphrates Rivers".
+    return gap[-1][0].isupper() and " ".join(gap[:-1]) in ("", "and", "or")

@@ -1,110 +1,236 @@
-"""The facts that a text states between its spotted names."""
+"""The facts that plain clauses assert between spotted names.
+
+A clause is read from its subject onwards, and reading stops at the first words that no pattern knows. So a
+clause under "that", "whether" or "to" is never reached, and a name counts only as a whole subject or object.
+"""
 
 import re
-from bisect import bisect_left
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from ..records import UNTYPED, normalise
-from ..text.sentences import sentence_spans
+from ..records import UNTYPED
+from ..text.locating import Span
 from . import words as w
-from .assertion import is_qualified
-from .clauses import ClauseReader
-from .phrases import ROLES
-from .spotting import Spot
-from .tagging import Tag, Word, tag
+from .assertion import QUALIFIERS, doubts
+from .spotting import Spot, spots_within
+from .words import PAST, any_of
 
-_PRONOUN = re.compile(r"\b(?:[Hh]e|[Ss]he|[Hh]is|[Hh]er|It)\b")
-_PEOPLE = ROLES | w.TYPE_NOUNS["person"] | w.words("boy girl lady man woman")
+LONGEST_SENTENCE = 1000  # characters; a longer one is no plain statement
+
+_REPORTING = w.words("""according argue argued argues asserted asserts belief believe believed believes
+    contend contends dreams fiction goes gossip guess in_name in_theory insist insisted insists joked legend
+    lied opinion reckon reckons report reported reports said say says seem seemed seems suggest suggested
+    suggests think thinks thought""")
+_CONDITIONAL = w.words("assuming either except lest only_when or provided supposing whenever will")
+# The adverbs that leave a statement as true as it is without them.
+_HARMLESS = w.words("""actively actually additionally again ago already also always both briefly certainly
+    chiefly clearly closely completely consequently consistently currently definitely directly earlier
+    entirely eventually finally first formally formerly frequently fully furthermore gradually greatly
+    heavily however immediately indeed independently initially instead jointly just largely later mainly
+    markedly meanwhile moreover mostly nevertheless notably now officially often once originally permanently
+    personally previously primarily promptly publicly quickly quietly rapidly recently regularly repeatedly
+    secretly selectively sharply significantly similarly slowly soon specifically still strongly subsequently
+    successfully suddenly then thereafter therefore thus today together twice ultimately widely yesterday""")
+_RELATIVES = w.words("""assistant aunt boy brother child colleague cousin daughter father friend girl husband
+    lady man mother nephew niece partner pupil sister son student teacher uncle widow wife woman""")
+_PEOPLE = _RELATIVES | w.TITLES | w.TYPE_NOUNS["person"]
+# Nouns that say what the name after them is: "the chemist Ada Holt". Others may change it: "mutant PTEN".
+_SORTS = _PEOPLE.union(w.NOUNS, w.words("drug enzyme gene kinase protein ship"))
+
+# Patterns for a sentence as it is written.
+_BRACKETS = re.compile(rf"\((?!{any_of(QUALIFIERS | _REPORTING)}\b)[^()]*\)|\[[^\[\]]*\]")
+_PART = re.compile(r"(?:(?!, but |, not [A-Z])[^;:]|:.*)+")  # what follows a colon may all be a quotation
+_OPENING = re.compile(
+    r"""\W*(?:but\ |\d{1,3}[.)]\ )?
+    (?: (?:After|Although|Before|Born|Despite|During|Since)\ (?:(?!that|whether)[^,])*,
+      | (?:At|In|Near)\ (?:the\ )?(?:[A-Z][\w-]*\ ?)+,
+      | (?:Here,?\ w|W)e\ (?:show|showed|find|found|demonstrated?|observed)\ that )?\ *""",
+    re.VERBOSE,
+)
+_CAVEATS = QUALIFIERS - {"without"} | _REPORTING | _CONDITIONAL
+_CAVEAT = re.compile(
+    rf"""\b{any_of(_CAVEATS)}\b | n['’]t\b
+    | \bwhen\ (?![^,]*\b(?:{PAST}|was|were)\b)     # a condition, and not a time
+    | ,["”] | ,\ \w+ly\W*$ | ,\ (?:\w+\ ){{1,3}}{PAST}\W*$   # ", the paper wrote"
+    """,
+    re.VERBOSE,
+)
+_LAST_CLAUSE = re.compile(r"\b(?:and|but|which|who) (?!.*\b(?:and|but|which|who) )[^,—–]*$")
+_PRONOUN = re.compile(r"(?:(?:[A-Z][a-z]+(?: \d{4})?,?) )?\b([Hh]e|[Ss]he|[Ii]t) ")
+
+# Patterns for the words between two names. Those are in lower case, and each has a space after it.
+_DATE = rf"(?:\d[\d,.–-]{{0,20}}s?|{any_of(w.CALENDAR - {'am'})})(?![\w%-])"
+_IGNORED = re.compile(
+    rf"""\b(?:in|on|since|from|until|to|by|between|around|of|during)\s+(?:early\ |late\ )?(?:{_DATE}\s*){{1,3}}
+    | \b(?:last|next|that|the\ (?:next|same|following))\ (?:day|week|month|year)\b(?!['’])
+    | \b{any_of(_HARMLESS)}\b(?!-) | [.!"“”*_]""",
+    re.VERBOSE,
+)
+_WORD = re.compile(r"\w+(?:-\w+)*|\S")
+_ARTICLE = "(?:an?|the|his|her|its|their) "
+_BE = "(?:am|is|are|was|were|been) "
+_VERB = rf"(?:{PAST}|{any_of(w.VERBS)}s?) "
+_PREPOSITION = any_of(w.PREPOSITIONS - {"without", "unlike"}) + " "
+_NOUNS = rf"(?:(?!{any_of(w.FUNCTION_WORDS)} |{PAST} )[a-z][a-z-]* ){{1,3}}"
+_BEFORE_A_NAME = rf"(?:the {any_of(w.SETTLEMENTS)} of |(?:{_ARTICLE})?(?:{any_of(_SORTS)} )*)"
+_PREDICATES = [
+    re.compile(rf"(?:has |have |had )?{pattern}{_BEFORE_A_NAME}")
+    for pattern in (
+        rf"((?:{_BE})?{_VERB}(?:up |out )?(?:{_PREPOSITION}){{0,2}})",  # "founded", "was born in"
+        rf"({_VERB}{_ARTICLE}{_NOUNS}(?!of |against ){_PREPOSITION})",  # "rented a room from"
+        rf"({_VERB}{_NOUNS}(?:in|at) )",  # "taught music at", but not "reduces resistance to"
+        rf"({_BE}(?:(?:{_ARTICLE})?{_NOUNS})?{_PREPOSITION})",  # "is the capital of", "is in"
+        rf"{_BE}{_ARTICLE}(?:\d+ )?{_NOUNS}({PAST} {_PREPOSITION})",  # "is a film directed by"
+    )
+]
+_SUBJECT_LEAD = re.compile(rf"(?:, )?(?!his |her |its |their ){_BEFORE_A_NAME}")
+_LIST_GAP = re.compile(r"(?:, |(?:, )?and )(?:the )?")
+_IS_A = re.compile(rf"{_BE}an? (?:\d+ )?")
+_SORT = re.compile(rf"(?:{_NOUNS})?{any_of(_SORTS)} (?![a-z-]+ (?:of|for) )")
+_STARTS_WITH_VERB = re.compile(rf"{_VERB}|{_BE}|has |have |had ")
+_SKIPPED = re.compile(r"^(?:: i |, (?:an?|the|who|which) [^,]*, )")  # a speaker's "I", or a nameless aside
+_OBJECT_END = re.compile(rf"$|[,:—] |(?:and|but|because|without) |to (?:the |$)|(?!of |to ){_PREPOSITION}")
 
 
 class Link(NamedTuple):
-    """A fact between two spotted names, and the `(start, end)` of the sentence that states it."""
+    """A fact between two spotted names, and where the sentence that states it begins."""
 
     source: str
     predicate: str
     target: str
-    sentence: tuple[int, int]
+    at: int
 
 
-def link(text: str, spots: Sequence[Spot]) -> list[Link]:
-    """The facts of `text` in order, once for each sentence that states them. Offsets count from `text`.
+class _Group(NamedTuple):
+    """A name or a list of names, and the words from there to the next name."""
 
-    Only what a plain clause asserts is a fact. What is denied, hedged, supposed or reported gives none.
+    names: list[Spot]
+    is_whole: bool  # one name, or a list that ends in "and"
+    after: str
 
-    >>> link(text := "Ada Lovelace was born in London.", spot(text))
-    [Link(source='Ada Lovelace', predicate='born in', target='London', sentence=(0, 32))]
-    """
-    spots = sorted(spots)
-    starts = [found.start for found in spots]
+
+def link(text: str, sentences: Iterable[Span], spots: Sequence[Spot]) -> Iterator[Link]:
+    """The facts that these sentences of a text plainly assert, in order."""
     pronouns: dict[str, Spot] = {}
-    links = []
-    for span, following in pairwise([*sentence_spans(text), (0, 0)]):
-        inside = spots[bisect_left(starts, span[0]) : bisect_left(starts, span[1])]
-        referred_to = inside and _PRONOUN.search(text, *following)
-        if len(inside) < 2 and not (pronouns or referred_to):
+    for start, end in sentences:
+        if end - start > LONGEST_SENTENCE:
+            pronouns = {}
             continue
-        words = tag(text, span, inside)
-        speaker = {}
-        if (name := words and words[0].spot) and [word.text for word in words[1:3]] == [":", "i"]:
-            speaker = {"i": name}
-            words = words[2:]
-        for part in _parts(words):
-            reader = ClauseReader(_before_caveat(part), pronouns | speaker)
-            for source, predicate, target in reader.read():
-                if normalise(source.name) != normalise(target.name) and not is_qualified(predicate):
-                    links.append(Link(source.name, predicate, target.name, span))
-            pronouns = _pronouns(reader, part)
-    return list(dict.fromkeys(links))
+        sentence = _BRACKETS.sub(lambda aside: " " * len(aside[0]), re.sub(r"\s", " ", text[start:end]))
+        named = [spot for spot in spots_within(spots, start, end) if sentence[spot.start] != " "]
+        for first, last in _statements(sentence):
+            pronoun = _PRONOUN.match(sentence, first, last)
+            names = [spot for spot in named if first <= spot.start and spot.end <= last]
+            if pronoun and pronoun[1].lower() in pronouns:
+                meant = pronouns[pronoun[1].lower()]
+                names = sorted([Spot(*pronoun.span(1), meant.name, meant.type), *names])
+            groups = _groups(sentence[:last], first, names)
+            pronouns = _pronouns(groups)
+            for source, predicate, target in _facts(groups):
+                subject = sentence[names[0].start : names[0].end]
+                if source.name != target.name and not any(subject in doubt for doubt, _ in doubts(sentence)):
+                    yield Link(source.name, predicate.strip(), target.name, start)
 
 
-def _parts(words: Sequence[Word]) -> Iterator[Sequence[Word]]:
-    """The stretches that are each asserted by themselves: those between semicolons and ", but"."""
-    start = 0
-    for i, word in enumerate(words):
-        after = words[i + 1 : i + 3]
-        new_subject = len(after) == 2 and after[1].tag not in (Tag.VERB, Tag.AUXILIARY)
-        if word.text == ";" or (word.tag is Tag.COMMA and new_subject and after[0].text == "but"):
-            yield words[start:i]
-            start = i + 1
-    yield words[start:]
+def _statements(sentence: str) -> Iterator[Span]:
+    """The stretches that are each asserted by themselves, from their subject to where a caveat may reach."""
+    for part in _PART.finditer(sentence):
+        start, end = part.span()
+        if opening := _OPENING.match(sentence, start, end):
+            start = opening.end()
+        if caveat := _CAVEAT.search(sentence, start, end):
+            weakened = _LAST_CLAUSE.search(sentence, start, caveat.start())
+            end = weakened.start() if weakened else start
+        yield start, end
 
 
-def _before_caveat(words: Sequence[Word]) -> Sequence[Word]:
-    """The words that no caveat can reach: those before the "and" or "which" that leads straight to one."""
-    safe = 0
-    for i, word in enumerate(words):
-        if word.tag is Tag.CAVEAT:
-            return words[:safe]
-        if word.tag in (Tag.JOINER, Tag.RELATIVE) and word.text != "that":
-            safe = i
-        elif word.tag is Tag.COMMA or word.text in ("—", "–"):
-            safe = 0
-    return words
+def _plain(gap: str) -> str:
+    return "".join(word + " " for word in _WORD.findall(_IGNORED.sub(" ", gap.lower())))
 
 
-def _pronouns(reader: ClauseReader, words: Sequence[Word]) -> dict[str, Spot]:
-    """The pronouns that can only mean the subject of the clause just read."""
-    if len(reader.subjects) != 1:
+def _groups(sentence: str, start: int, names: Sequence[Spot]) -> list[_Group]:
+    """The names of a statement with the words after them, or none unless it opens with a name."""
+    if not names or not _SUBJECT_LEAD.fullmatch(_plain(sentence[start : names[0].start])):
+        return []
+    groups = []
+    listed: list[Spot] = []
+    is_whole = True
+    for name, end in zip(names, [*(name.start for name in names[1:]), None], strict=True):
+        after = _plain(sentence[name.end : end])
+        listed.append(name)
+        if end and _LIST_GAP.fullmatch(after):
+            is_whole = "and" in after
+        else:
+            groups.append(_Group(listed, is_whole, after))
+            listed = []
+            is_whole = True
+    return groups
+
+
+def _facts(groups: Sequence[_Group]) -> Iterator[tuple[Spot, str, Spot]]:
+    if not groups or not groups[0].is_whole:
+        return
+    subjects = groups[0].names
+    if len(subjects) > 1 and groups[0].after.startswith(("is ", "was ", "has ")):
+        return  # one title: "Pride and Prejudice was ..."
+    said = _SKIPPED.sub("", groups[0].after)
+    # After the aside in "Holt, the head of Acme, sued Berg", a comma leads back to the subject.
+    lead = "^, " if said.startswith(", ") else "^(?:, )?and "
+    said = re.sub(r"^, (?:who |which )?", "", re.sub(r"^, (?=an? |the )", "is ", said))
+    for names, is_whole, after in groups[1:]:
+        last = names[-1]
+        if _IS_A.fullmatch(said) and last.name.lower() in w.NATIONALITIES and _SORT.match(after):
+            yield from ((subject, "is", last) for subject in subjects)
+            said += after  # "is a Polish chemist from"
+            continue
+        matches = (pattern.fullmatch(said) for pattern in _PREDICATES)
+        predicate = next((match[1] for match in matches if match), "")
+        if not predicate:
+            return
+        if len(names) == 2 and is_whole and _STARTS_WITH_VERB.match(after):  # "... Acme, and Berg joined"
+            yield from ((subject, predicate, names[0]) for subject in subjects)
+            yield from _facts(
+                [_Group([last], True, after), *groups[groups.index((names, True, after)) + 1 :]]
+            )
+            return
+        is_region = predicate.endswith(" in ") and _is_region(names)
+        goes_on = len(names) > 1 and not is_region and (after.startswith(", ") or not is_whole)
+        if goes_on or not _OBJECT_END.match(after):
+            return
+        yield from ((subject, predicate, name) for subject in subjects for name in names)
+        if is_region and not is_whole:
+            yield from ((part, "located in", whole) for part, whole in pairwise(names))
+        said, found = re.subn(lead, "", after)
+        if not found:
+            return
+        lead = "^(?:, )?and "
+
+
+def _is_region(names: Sequence[Spot]) -> bool:
+    """Whether these are as in "Lyon, France"."""
+    *parts, whole = (name.name.lower() for name in names)
+    return whole in w.COUNTRIES and w.COUNTRIES.isdisjoint(parts)
+
+
+def _pronouns(groups: Sequence[_Group]) -> dict[str, Spot]:
+    """The pronouns that can only mean the subject of the statement just read."""
+    if not groups or len(groups[0].names) > 1 or not _STARTS_WITH_VERB.match(groups[0].after):
         return {}
-    [subject] = reader.subjects
-    pronouns = [word for word in ("he", "she") if reader.pronouns.get(word) == subject]
-    if subject.type != "person" and reader.defines:
-        pronouns.append("it")
-    others = [word.spot for before, word in pairwise(words) if word.spot and before.text != "the"]
-    rivals = [found for found in others if found.name != subject.name and _may_be_person(found)]
-    unnamed = not reader.defines and any(word.text in _PEOPLE for word in words)
-    if _may_be_person(subject) and not unnamed:
-        for unfit, forms in ((w.FEMALE_NAMES, ("he", "his")), (w.MALE_NAMES, ("she", "her"))):
-            if not _is_among(subject, unfit) and all(_is_among(rival, unfit) for rival in rivals):
-                pronouns += forms
-    return dict.fromkeys(pronouns, subject)
+    subject, *others = (name for group in groups for name in group.names)
+    is_defined = _IS_A.match(groups[0].after)
+    if not is_defined and any(_PEOPLE.intersection(group.after.split()) for group in groups):
+        return {}  # "Holt had a brother. He ..."
+    pronouns = {}
+    if is_defined and subject.type != "person":
+        pronouns["it"] = subject
+    for pronoun, unfit in (("he", w.FEMALE_NAMES), ("she", w.MALE_NAMES)):
+        if {name.name for name in (subject, *others) if _may_be(name, unfit)} == {subject.name}:
+            pronouns[pronoun] = subject
+    return pronouns
 
 
-def _may_be_person(found: Spot) -> bool:
-    return found.type in ("person", UNTYPED) and found.name.lower() not in w.NATIONALITIES
-
-
-def _is_among(found: Spot, given_names: frozenset[str]) -> bool:
-    return found.name.lower().partition(" ")[0] in given_names
+def _may_be(name: Spot, unfit: frozenset[str]) -> bool:
+    """Whether a name may be that of a person who has none of the `unfit` given names."""
+    first = name.name.lower().split()[0]
+    return name.type in ("person", UNTYPED) and first not in unfit and first not in w.NATIONALITIES

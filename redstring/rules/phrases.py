@@ -1,117 +1,78 @@
-"""Noun phrases, and which name each one is about."""
+"""Tidying and judging the phrases that a model gives as names and predicates."""
 
-from collections.abc import Sequence
-from typing import NamedTuple
+import re
+from functools import lru_cache
 
+from ..records import normalise
+from ..text.locating import words_of
 from . import words as w
-from .spotting import Spot
-from .tagging import Tag, Word
+from .words import any_of
 
-ROLES = w.words("""ally assistant brother child colleague cousin daughter father friend granddaughter
-    grandfather grandmother grandson heir husband mentor mother neighbor neighbour nephew niece owner parent
-    predecessor pupil rival sister son student subsidiary successor teacher widow wife""")
-ROLES |= w.JOB_TITLES | w.words("aunt uncle capital")
-# Nouns that say what the name after them is: "the chemist Ada Holt". Other words may change what is meant,
-# as in "mutant PTEN".
-SORTS = ROLES.union(w.TITLES, w.NOUNS, w.words("cat dog drug enzyme gene horse kinase protein ship"))
-_AGES = w.words("elder eldest older oldest younger youngest")
-SETTLEMENTS = w.TYPE_NOUNS["place"] - {"capital", "community", "suburb", "tributary"}
-_END = Word("", Tag.END)
-
-
-class Phrase(NamedTuple):
-    """Determiners, nouns and names in a row, or a pronoun."""
-
-    words: Sequence[Word]
-
-    @property
-    def names(self) -> list[Spot]:
-        return [word.spot for word in self.words if word.spot]
-
-    @property
-    def head(self) -> Spot | None:
-        """The name that the phrase stands for. "PTEN deficiency" and "Holt's brother" stand for none."""
-        *lead, last = self.words
-        if not lead or lead[-1].text in (*w.ARTICLES, "of") or (lead[-1].text in SORTS and not lead[-1].spot):
-            return last.spot
-        return None
-
-    @property
-    def noun(self) -> str:
-        """The words of a phrase that names nothing but a nationality, without determiners; else ""."""
-        nouns = [word.text for word in self.words if word.tag is Tag.NOUN]
-        named = any(name.name.lower() not in w.NATIONALITIES for name in self.names)
-        owned = any(word.tag is Tag.POSSESSIVE for word in self.words)
-        return "" if named or owned or self.words[-1].tag is not Tag.NOUN else " ".join(nouns)
-
-    @property
-    def nationality(self) -> Spot | None:
-        """The "Polish" of "a Polish chemist" and of "the Polish chemist Ada Holt"."""
-        described = Phrase(self.words[:-1]) if self.head and len(self.words) > 1 else self
-        opposed = any(word.text.endswith("-") for word in self.words)  # "anti-Soviet"
-        if described.names and described.noun and described.words[-1].text in SORTS and not opposed:
-            return described.names[-1]
-        return None
-
-    @property
-    def role(self) -> tuple[str, Word] | None:
-        """The role and its owner in "Holt's daughter", "her daughter" and "her daughter Ines"."""
-        described = self.words[:-1] if self.head else self.words
-        match [word for word in described if word.text not in _AGES and word.text != "the"]:
-            case [owner, Word(_, Tag.POSSESSIVE), noun] | [Word("his" | "her" | "my") as owner, noun]:
-                return (f"{noun.text} of", owner) if noun.text in ROLES else None
-        return None
+_ACRONYM_AFTER = re.compile(r"(?<= )(.+) \([A-Z][a-z]?[A-Z][\w-]{0,8}\)$")
+_COMPASS = r"(?:north|south|east|west)(?:-?(?:east|west))?(?:ern)?|central"
+_DESCRIPTION = re.compile(
+    rf"""(?:(?:an?|the)\ )?
+    (?:
+        (?:(?!{any_of(w.FUNCTION_WORDS)}\ )[a-z\d][a-z\d-]*\ )*     # "1979", "small"
+        (?:{any_of(w.SETTLEMENTS)}\ of | {any_of(w.NOUNS)} | {_COMPASS})\ (?=[A-Z])
+        (?!.*\ [a-z][^\sA-Z]*$)                                     # but not "central Asian steppe"
+    )?""",
+    re.VERBOSE,
+)
+_NUMBER = r"(?=[^\w\s]?\d)(?!\S*[^\W\d_]{3})[^\sA-Z]+"  # "1990s" and "$5", but not "5-HT" or "5-fluorouracil"
+_DATE_PART = rf"(?:{_NUMBER}|(?i:{any_of(w.CALENDAR)}),?)"
+_QUANTITY = re.compile(rf"(?=.*\d)(?:{_DATE_PART}\s+)*{_DATE_PART}|(?:{_NUMBER}\s+)+[a-z][^\sA-Z]*")
+_IDENTIFIER = re.compile(r"[A-Za-z]+(?:_[A-Za-z]+)+|[a-z]+(?:[A-Z][a-z]+)+")
+_PROSE = re.compile(r"[^\W\d_]+(?:(?: +|['-])[^\W\d_]+)*")
+_FILLERS = w.words("a an the am is are was were be been being has have had also then later")
 
 
-class Cursor:
-    """A place in a list of words."""
+@lru_cache(maxsize=4096)
+def bare_name(phrase: str) -> str:
+    """A name without its article, its acronym in brackets, or the kind of thing that it is.
 
-    def __init__(self, words: Sequence[Word]) -> None:
-        self.words = words
-        self.at = 0
+    >>> [bare_name(p) for p in ("the village of Cubelles", "1979 movie Alien", "a gene", "loss of PTEN")]
+    ['Cubelles', 'Alien', 'gene', 'loss of PTEN']
+    """
+    return _DESCRIPTION.sub("", _ACRONYM_AFTER.sub(r"\1", phrase), count=1)
 
-    def peek(self, ahead: int = 0) -> Word:
-        return self.words[self.at + ahead] if self.at + ahead < len(self.words) else _END
 
-    def sees(self, *tags: Tag) -> bool:
-        return self.peek().tag in tags
+def is_quantity(name: str, type: str = "") -> bool:
+    """Whether a name is only a date or a number: "May 13", "1990s", "2,158 km²", or "May" as an event."""
+    if type in ("date", "event", "month", "time") and name.lower() in w.CALENDAR:
+        return True
+    return bool(_QUANTITY.fullmatch(name))
 
-    def take(self, *tags: Tag) -> str:
-        """Step over the next word if it has one of the tags, and give its text."""
-        if not self.sees(*tags):
-            return ""
-        self.at += 1
-        return self.words[self.at - 1].text
 
-    def skip_to(self, *tags: Tag) -> None:
-        while not self.sees(*tags, Tag.END):
-            self.at += 1
-
-    def phrase(self) -> Phrase | None:
-        start = self.at
-        if not self.take(Tag.PRONOUN):
-            while self.sees(Tag.DETERMINER):
-                self.at += 1
-            while self.sees(Tag.NOUN, Tag.NAME, Tag.POSSESSIVE):
-                self.at += 1
-            if self._sees_place_name(start):
-                self.at += 2
-        return Phrase(self.words[start : self.at]) if self.at > start else None
-
-    def _sees_place_name(self, start: int) -> bool:
-        """Whether the phrase goes on as "the city of Lyon" does, and so stands for that name."""
-        match self.words[start : self.at + 2]:
-            case [Word("the"), Word(noun), Word("of"), Word(_, Tag.NAME)]:
-                return noun in SETTLEMENTS and self.peek(2).tag not in (Tag.NOUN, Tag.POSSESSIVE)
+def is_small_word(name: str, text: str) -> bool:
+    """Whether a name is a pronoun or the like. "US" is none, nor is the "It" of the text "She read It"."""
+    if not w.FUNCTION_WORDS.issuperset(words_of(name.lower())) or (name.isupper() and len(name) > 1):
         return False
+    within_a_sentence = re.search(rf'[^\W\d_][ "“]+{re.escape(name)}(?!\w)', text)
+    return name == "I" or name.islower() or not within_a_sentence
 
-    def sees_verb(self, ahead: int = 0) -> bool:
-        return self.peek(ahead).tag in (Tag.VERB, Tag.AUXILIARY, Tag.DOUBTED)
 
-    def sees_clause(self, ahead: int = 0) -> bool:
-        """Whether a noun phrase and a verb come next."""
-        start = self.at
-        self.at += ahead
-        found = self.phrase() is not None and self.sees_verb()
-        self.at = start
-        return found
+def split_preposition(phrase: str) -> tuple[str, str]:
+    """The preposition that a phrase begins with, or "", and the rest."""
+    first, _, rest = phrase.partition(" ")
+    return (first, rest) if first in w.PREPOSITIONS else ("", phrase)
+
+
+@lru_cache(maxsize=4096)
+def plain_predicate(predicate: str) -> str:
+    """Lower case, without the words that add nothing. Anything but plain words is left as it is.
+
+    >>> {plain_predicate(p) for p in ("born in", "was born in", "BORN_IN", "bornIn")}
+    {'born in'}
+    """
+    predicate = predicate.strip().encode(errors="replace").decode()  # no store takes half a surrogate pair
+    if _IDENTIFIER.fullmatch(predicate):
+        predicate = re.sub(r"_|(?<=[a-z])(?=[A-Z])", " ", predicate)
+    if not _PROSE.fullmatch(predicate):
+        return predicate
+    parts = normalise(predicate).split()
+    # Only before a preposition: "was given" is not "given", nor "has part" "part".
+    if (parts[-1] in w.PREPOSITIONS and parts[0] not in ("has", "have", "had")) or "been" in parts:
+        while len(parts) > 2 and parts[0] in _FILLERS:
+            del parts[0]
+    return " ".join(part for part in parts if part not in w.ARTICLES) or parts[0]

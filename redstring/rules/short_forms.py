@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Mapping
 from functools import lru_cache
 
 from ..records import UNTYPED, normalise
@@ -11,9 +11,10 @@ from . import words
 
 _GENDERED = words.MALE_HONORIFICS | words.FEMALE_HONORIFICS
 _LEADING = words.FUNCTION_WORDS | words.TITLES - _GENDERED
-_CAPITALISED = r"(?:Mrs?\.|Ms\.|[A-ZÀ-ÖØ-ÞΑ-ΩА-Я][\w-]*)"
-_RUN = re.compile(rf"(?<!\w){_CAPITALISED}(?:\s{_CAPITALISED})*")
-_WORD = re.compile(r"\S+")
+_CAPITALISED = rf"(?:Mrs?\.|Ms\.|{words.UPPER}[\w-]*)"
+_LEAD = words.any_of(map(str.title, _LEADING))
+_INITIAL = re.compile(rf"(?<!\S){words.UPPER}")
+_RUN = re.compile(rf"(?={words.UPPER})(?<!\w)(?:{_LEAD}\s)*+({_CAPITALISED}(?:\s{_CAPITALISED})*)")
 
 
 @lru_cache(maxsize=2**15)
@@ -24,13 +25,17 @@ def _untitled(name: str) -> tuple[str, ...]:
 
 
 def _initials(name: str) -> str:
-    return "".join(word[0] for word in name.split() if word[0].isupper())
+    return "".join(_INITIAL.findall(name))
 
 
-def could_stand_for(short: str, full: str) -> bool:
-    """Whether `short` is a part of `full`, titles aside, or its acronym."""
-    parts = set(_untitled(short)) - _GENDERED
-    return (bool(parts) and parts < set(_untitled(full))) or (len(short) > 1 and short == _initials(full))
+def short_forms(name: str, text: str) -> list[Span]:
+    """Where a text has a part of a name, titles aside, or its acronym."""
+    found = []
+    for short, spans in capitalised_runs(text).items():
+        parts = set(_untitled(short)) - _GENDERED
+        if (parts and parts < set(_untitled(name))) or (len(short) > 1 and short == _initials(name)):
+            found += spans
+    return found
 
 
 def full_forms(names: Mapping[str, str], apart: Collection[str] = ()) -> dict[str, tuple[str, str]]:
@@ -45,20 +50,21 @@ def full_forms(names: Mapping[str, str], apart: Collection[str] = ()) -> dict[st
                 holders[key].add(name)
     forms = {}
     for short, type in names.items():
-        parts, acronym = _untitled(short), short.isupper() and len(short) > 2
-        rivals = holders.get(short if acronym else parts[0], ()) if len(parts) == 1 else ()
-        if len(rivals) == 1 and normalise(short) not in apart:
-            (full,) = rivals
-            ends = _untitled(full)[0], _untitled(full)[-1]
-            personal = names[full] == "person" and type in ("person", UNTYPED) and parts[0] in ends
-            if acronym or (personal and ends[0] not in _GENDERED):
+        acronym = short.isupper() and len(short) > 2
+        key = short if acronym else " ".join(_untitled(short))
+        if len(holders[key]) == 1 and normalise(short) not in apart:
+            (full,) = holders[key]
+            first, *_, last = _untitled(full)
+            personal = names[full] == "person" and type in ("person", UNTYPED) and key in (first, last)
+            if acronym or (personal and first not in _GENDERED):
                 forms[short] = (full, names[full])
     return forms
 
 
-def capitalised_runs(text: str) -> Iterator[Span]:
-    """Runs of capitalised words, less a leading "Then" or "Doctor": a tenth of the spotter's work."""
+@lru_cache(maxsize=16)  # a passage is asked about once for each name that it lacks
+def capitalised_runs(text: str) -> dict[str, list[Span]]:
+    """The spans of each run of capitalised words, less a leading "Then" or "Doctor"."""
+    runs = defaultdict(list)
     for run in _RUN.finditer(text):
-        named = (word for word in _WORD.finditer(text, *run.span()) if word[0].lower() not in _LEADING)
-        if first := next(named, None):
-            yield first.start(), run.end()
+        runs[run[1]].append(run.span(1))
+    return runs

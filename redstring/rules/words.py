@@ -1,11 +1,20 @@
 """English word lists, in lower case and without full stops."""
 
+import re
+from collections.abc import Iterable
+
 
 def words(text: str) -> frozenset[str]:
     """The words of `text`. An underscore stands for a space."""
     return frozenset(word.replace("_", " ") for word in text.split())
 
 
+def any_of(choices: Iterable[str]) -> str:
+    """A pattern that matches any of the choices."""
+    return f"(?:{'|'.join(map(re.escape, sorted(choices)))})"
+
+
+UPPER = "[{}]".format("".join(filter(str.isupper, map(chr, range(0x2000)))))  # a pattern for any capital
 ARTICLES = words("a an the")
 PREPOSITIONS = words("""aboard about above across after against along alongside amid among amongst around as
     at before behind below beneath beside between beyond by despite during for from in inside into like near
@@ -36,15 +45,17 @@ IRREGULAR_VERBS = words("""ate beat became began begun bore born bought broke br
     read rode rose said sang sank sat saw seen sent set shook shot shown shut slew sold sought spent spoke
     spoken stole stood struck sung swam taken taught thought threw told took understood went won wore written
     wrote""")
+PAST = rf"(?:(?:co-|re-)?[a-z]+[a-df-z]ed|agreed|{any_of(IRREGULAR_VERBS)})"  # a pattern for any past form
+# The endings of words that are seldom names.
+COMMON_ENDING = re.compile(r"[a-z]{4}(?:ly|ing|ed|[st]ion|[ae]nt|ness|ity|ship|ous|ful|ical|ive|ble)s?$")
 # Common verbs, so that their present tense is known without an ending.
-VERBS = words("""activate affect appear arise become believe belong bind bring cause compete connect consist
-    contain continue contribute decrease depend derive describe destroy develop differ discover eat explain
-    flow follow give hold imply improve include increase induce inhibit interact involve join kill know lead
-    learn lie live make marry meet occur operate own prevent produce promote protect provide receive reduce
-    regulate remain represent require resemble run say see send serve stand suppress take teach tell tend
-    visit work write""")
-ATTEMPTS = words("""appeared appears attempted attempts began decided decides failed fails planned plans
-    refused refuses seemed seems tried tries trying wanted wants""")
+VERBS = words("""activate advise affect appear arise become believe belong bind block border bring cause chair
+    compete connect consist contain continue contribute decrease depend derive describe destroy develop
+    differ direct discover eat employ encode enhance explain flow follow give hold imply improve include
+    increase induce inhibit interact involve join kill know lead learn lie live love make manage marry meet
+    occur operate own phosphorylate prevent produce promote protect provide publish receive reduce regulate
+    remain represent require resemble run say see sell send serve stand stimulate suppress take teach tell
+    tend treat visit work write""")
 # Other words that owe their capital to opening a sentence.
 OPENERS = words("""access according ah alas apart ask average aye certain come consider damage dear design
     despite different due early except food former get give go good growth half hello imagine keep land let
@@ -227,5 +238,6 @@ TYPE_NOUNS = {
 }
 HEADS = {word: type for type, heads in TYPE_HEADS.items() for word in heads}
 NOUNS = {word: type for type, nouns in TYPE_NOUNS.items() for word in nouns}
+SETTLEMENTS = TYPE_NOUNS["place"] - {"capital", "community", "suburb", "tributary"}  # "the city of Lyon"
 # The words that a title leaves in lower case.
 SMALL = ARTICLES | PREPOSITIONS | PARTICLES | {"and", "or", "'s", "'"}

@@ -1,12 +1,10 @@
-"""Finding where a passage spells a name."""
+"""Finding where a text spells a name: as whole words, whatever their case, spacing or style of quotes."""
 
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
-from functools import cached_property, lru_cache
-from itertools import accumulate
-from typing import NamedTuple
+from functools import lru_cache
+from itertools import accumulate, islice
 
 from ..records import normalise
 
@@ -15,85 +13,60 @@ Span = tuple[int, int]
 UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u2e80-\ud7af\uf900-\ufaff\U00020000-\U0003ffff"
 LETTERS = rf"(?:[^\W_{UNSPACED}]++|[\u0300-\u036f\u0900-\u0963])++"  # `\w` lacks accents and vowel signs
 _TOKEN = re.compile(rf"({LETTERS}|\S)")
+WORD = re.compile(rf"{LETTERS}|[^\W_]")
 _PUNCTUATION = str.maketrans("‘“”‐‑–—", '\'""----')
 
 
-@lru_cache(maxsize=65536)
+def words_of(text: str) -> list[str]:
+    """The runs of letters and digits in a text."""
+    return WORD.findall(text)
+
+
+@lru_cache(maxsize=2**16)
 def _fold(token: str) -> str:
     return normalise(token).translate(_PUNCTUATION)
 
 
-@lru_cache(maxsize=2**15)
-def _name_tokens(name: str) -> list[str]:
-    return [_fold(token) for token in _TOKEN.findall(name)]
-
-
-class Word(NamedTuple):
-    text: str
-    start: int
-    end: int
-
-
-def words_of(text: str) -> list[Word]:
-    """The runs of letters and digits in a text."""
-    return [Word(match[0], *match.span()) for match in _TOKEN.finditer(text) if match[0][0].isalnum()]
+@lru_cache(maxsize=4096)
+def _tokens(name: str) -> tuple[str, ...]:
+    return tuple(map(_fold, _TOKEN.findall(name)))
 
 
 class Locator:
-    """Finds names as whole words, whatever their case, spacing or style of quotes.
+    """Finds one name after another in a short text.
 
     >>> Locator("王芳住在上海。").find("上海")
     [(4, 6)]
     """
 
     def __init__(self, text: str) -> None:
-        self._text = text
-
-    @cached_property
-    def words(self) -> list[Word]:
-        return words_of(self._text)
-
-    @cached_property
-    def _pieces(self) -> list[str]:
-        return _TOKEN.split(self._text)  # gaps and tokens in turn
-
-    @cached_property
-    def _tokens(self) -> list[str]:
-        return list(map(_fold, self._pieces[1::2]))
-
-    @cached_property
-    def _edges(self) -> list[int]:
-        return list(accumulate(map(len, self._pieces)))
-
-    def find_all(self, names: Iterable[str]) -> Iterator[Span]:
-        """The spans of many names, in one pass. Of two that begin together, the longer wins."""
-        openers, free = defaultdict(list), 0
-        for tokens in sorted(filter(None, map(_name_tokens, names)), key=len, reverse=True):
-            openers[tokens[0]].append(tokens)
-        for at in (at for at, token in enumerate(self._tokens) if token in openers) if openers else ():
-            for tokens in openers[self._tokens[at]]:
-                if at >= free and self._tokens[at : at + len(tokens)] == tokens:
-                    free = at + len(tokens)
-                    yield self._edges[2 * at], self._edges[2 * free - 1]
+        pieces = _TOKEN.split(text)  # gaps and tokens in turn
+        edges = list(accumulate(map(len, pieces)))
+        self._starts = edges[::2]
+        self._ends = edges[1::2]
+        self._tokens = tuple(map(_fold, pieces[1::2]))
+        self._places = defaultdict(list)
+        for at, token in enumerate(self._tokens):
+            self._places[token].append(at)
 
     def find(self, name: str) -> list[Span]:
-        """The spans of the name, or else of its plural, or else of it without "the"."""
-        if not (tokens := _name_tokens(name)):
+        wanted = _tokens(name)
+        if not wanted:
             return []
-        if spans := self._spans(tokens):
-            return spans
-        *rest, last = tokens
-        plurals = (
-            [*rest, plural] for plural in (last + "s", last + "es", last[:-1] + "ies") if len(last) > 2
-        )
-        bare = [tokens[1:]] if rest[:1] == ["the"] else []
-        return next(filter(None, map(self._spans, (*plurals, *bare))), [])
+        firsts = [at for at in self._places[wanted[0]] if self._tokens[at : at + len(wanted)] == wanted]
+        return [(self._starts[at], self._ends[at + len(wanted) - 1]) for at in firsts]
 
-    def _spans(self, tokens: list[str]) -> list[Span]:
-        spans, at = [], -1
-        with suppress(ValueError):
-            while True:
-                at = self._tokens.index(tokens[0], at + 1)
-                if self._tokens[at : at + len(tokens)] == tokens:
-                    spans.append((self._edges[2 * at], self._edges[2 * (at + len(tokens)) - 1]))
-        return spans
+
+def find_all(names: Iterable[str], text: str) -> Iterator[Span]:
+    """The spans of many names, in one pass over a text of any length. They may overlap."""
+    wanted = set(filter(None, map(_tokens, names)))
+    if not wanted:
+        return
+    lengths = defaultdict(set)  # of the names that begin with each token
+    for name in wanted:
+        lengths[name[0]].add(len(name))
+    for first in _TOKEN.finditer(text):
+        for length in lengths.get(_fold(first[0]), ()):
+            found = list(islice(_TOKEN.finditer(text, first.start()), length))
+            if tuple(_fold(token[0]) for token in found) in wanted:
+                yield first.start(), found[-1].end()

@@ -4,7 +4,7 @@ from collections import defaultdict
 
 from ..graph import DocumentGraph
 from ..records import Mention
-from ..rules.index import TextIndex
+from ..rules import TextIndex
 from ..text.locating import Span
 
 

@@ -15,7 +15,7 @@ from ..errors import require_count
 from ..graph import DocumentGraph, Graph, table
 from ..models.questions import Question, literal
 from ..records import Entity, Triple, normalise
-from ..rules.predicates import plain_predicate
+from ..rules import plain_predicate
 from ..text.locating import Span
 from .asking import BATCH, Asker
 from .contexts import excerpt, sentences_of

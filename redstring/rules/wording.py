@@ -1,0 +1,32 @@
+"""What a sentence or a phrase says, as far as a bag of its words can tell."""
+
+from functools import lru_cache
+from typing import NamedTuple
+
+from ..records import UNTYPED
+from ..text.locating import words_of
+from .inflection import stem
+from .words import FUNCTION_WORDS, words
+
+_DENIALS = words("not never no neither nor t cannot")  # "t" is what is left of "didn't"
+_PERSONAL = words("i me my we us our he him his she her they them their")
+_IMPERSONAL = words("it its they them their")
+_PRONOUNS = {"person": _PERSONAL, UNTYPED: _PERSONAL | _IMPERSONAL}
+
+
+class Wording(NamedTuple):
+    stems: frozenset[str]  # of the words that carry meaning
+    words: frozenset[str]
+    denies: bool
+
+
+def pronouns_for(type: str) -> frozenset[str]:
+    """The pronouns that could stand for an entity of this type."""
+    return _PRONOUNS.get(type, _IMPERSONAL)
+
+
+@lru_cache(maxsize=1024)  # a reply has the same names and predicates again and again
+def wording(text: str) -> Wording:
+    found = frozenset(words_of(text.lower()))
+    stems = frozenset(map(stem, found - FUNCTION_WORDS))
+    return Wording(stems, found, bool(found & _DENIALS))
