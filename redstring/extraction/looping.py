@@ -38,6 +38,10 @@ def _is_useful(record: Record, records: list[Record], passage: Passage) -> bool:
     if isinstance(record, Malformed) or (record.sentence and record.sentence not in passage.sentences):
         return False
     if isinstance(record, Listed):
-        return bool(passage.trace(record.name))
+        return _is_in(record.name, passage)
     alike = [r for r in records if r[0] == record.source and r[2:] == record[2:]]  # all but the predicate
-    return len(alike) <= FACTS_A_PAIR and all(map(passage.trace, (record.source, record.target)))
+    return len(alike) <= FACTS_A_PAIR and _is_in(record.source, passage) and _is_in(record.target, passage)
+
+
+def _is_in(name: str, passage: Passage) -> bool:
+    return name in passage.text or bool(passage.trace(name))

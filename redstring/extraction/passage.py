@@ -10,6 +10,7 @@ from operator import itemgetter
 from .. import rules
 from ..calls import Call
 from ..records import Chunk, Document, normalise
+from ..settings import Name
 from ..text.locating import Locator, Span
 
 LONGEST_SENTENCE = 2000  # characters; a longer one is cited only as far as its chunk goes
@@ -27,7 +28,7 @@ class Passage:
     chunk: Chunk
     start: int
     end: int
-    carryover: tuple[rules.Name, ...]
+    carryover: tuple[Name, ...]
 
     @cached_property
     def text(self) -> str:
@@ -78,10 +79,10 @@ class Passage:
         if spans := self.locator.find(name):
             return spans
         # A part of a name stands for all of it only if the document, carryover or glossary has it in full.
-        spans = rules.short_forms(name, self.text)
+        spans = rules.find_short_forms(name, self.text)
         if spans and (self.vouches_for(name) or normalise(name) in self.index.folded):
             return spans
-        return list(rules.other_forms(name, self.text, self.sentences.values()))
+        return list(rules.find_other_forms(name, self.text, self.sentences.values()))
 
     def citation(self, number: int) -> tuple[int, int, str]:
         """A sentence's start and end in the document, and its text."""

@@ -5,8 +5,7 @@ from collections.abc import Mapping, Sequence
 from ..errors import InputError
 from ..models.base import Reply, Server, estimate_tokens
 from ..records import UNTYPED, Chunk
-from ..rules import Name
-from ..settings import Settings
+from ..settings import Name, Settings
 from . import compact_reply, example, open_reply
 from .findings import Findings, Listed, Stated
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 
 from . import words as w
-from .wording import wording
+from .wordings import wording
 from .words import any_of
 
 HEDGES = w.words("""allegedly apparently arguably conceivably hypothetically maybe ostensibly perhaps
@@ -59,6 +59,7 @@ _RETRACTED = re.compile(
     r"""\b(?:this|that|which)\ (?:\w+\ )?(?:is|was|proved|has)
         \ (?: false | untrue | wrong | unproven | disputed | doubtful
         | (?:not|never)\ (?:been\ )?(?:true|prove[dn]|confirmed) | (?:only\ |just\ )?a\ (?:lie|myth|rumou?r) )\W*$
+    | \b(?:den(?:y|ies|ied)|dispute[sd]|(?:nobody|no\ one)\ believe[sd])\ (?:it|this)\W*$
     | \bor\ so\ (?:\w+\ ){1,2}(?:says?|said|claims?|claimed|goes)\W*$""",
     re.VERBOSE | re.IGNORECASE,
 )

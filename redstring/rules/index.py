@@ -7,12 +7,11 @@ from operator import itemgetter
 from weakref import WeakKeyDictionary
 
 from ..records import Document, normalise
+from ..settings import Name
 from ..text.locating import Span
 from ..text.sentences import sentence_spans
 from .short_forms import full_forms
 from .spotting import Spot, spot, spots_within
-
-Name = tuple[str, str]  # (name, type)
 
 
 class TextIndex:

@@ -41,7 +41,7 @@ def stem(word: str) -> str:
     return Stemmer("english").stemWord(_plain(word))  # one stemmer cannot be shared between threads
 
 
-def other_forms(name: str, text: str, sentences: Iterable[Span]) -> Iterator[Span]:
+def find_other_forms(name: str, text: str, sentences: Iterable[Span]) -> Iterator[Span]:
     """The stretches of a sentence that hold a form of each of a name's words, in any order."""
     wanted = [word for word in words_of(name) if word.lower() not in _LINKS or word.isupper()]
     vocabulary = set(words_of(text))

@@ -39,7 +39,9 @@ _PEOPLE = _RELATIVES | w.TITLES | w.TYPE_NOUNS["person"]
 _SORTS = _PEOPLE.union(w.NOUNS, w.words("drug enzyme gene kinase protein ship"))
 
 # Patterns for a sentence as it is written.
-_BRACKETS = re.compile(rf"\((?!{any_of(QUALIFIERS | _REPORTING)}\b)[^()]*\)|\[[^\[\]]*\]")
+_CAVEATS = any_of(QUALIFIERS - {"without"} | _REPORTING | _CONDITIONAL)
+# These are skipped, unless they have a caveat. "(born 1941 or 1942)" doubts only itself.
+_BRACKETS = re.compile(rf"\((?![^()\d]*\b{_CAVEATS}\b[^()\d]*\))[^()]*\)|\[[^\[\]]*\]")
 _PART = re.compile(r"(?:(?!, but |, not [A-Z])[^;:]|:.*)+")  # what follows a colon may all be a quotation
 _OPENING = re.compile(
     r"""\W*(?:but\ |\d{1,3}[.)]\ )?
@@ -48,11 +50,11 @@ _OPENING = re.compile(
       | (?:Here,?\ w|W)e\ (?:show|showed|find|found|demonstrated?|observed)\ that )?\ *""",
     re.VERBOSE,
 )
-_CAVEATS = QUALIFIERS - {"without"} | _REPORTING | _CONDITIONAL
 _CAVEAT = re.compile(
-    rf"""\b{any_of(_CAVEATS)}\b | n['’]t\b
+    rf"""\b{_CAVEATS}\b | n['’]t\b
     | \bwhen\ (?![^,]*\b(?:{PAST}|was|were)\b)     # a condition, and not a time
     | ,["”] | ,\ \w+ly\W*$ | ,\ (?:\w+\ ){{1,3}}{PAST}\W*$   # ", the paper wrote"
+    | ,\ (?:wrote|writes|added|adds|noted|notes)\ [A-Z]
     """,
     re.VERBOSE,
 )

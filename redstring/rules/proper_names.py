@@ -15,7 +15,7 @@ MAX_WORDS = 12  # in a name
 RECURRING = 3  # uses that show "Tom Gray and the Silver Key" to be one title
 
 _CAPITALISED = re.compile(
-    rf"""(?<![^\W_{UNSPACED}])(?<!\w['’/.])(?<!\d-)(?=(?:[ae]l-|[a-z]{0, 3}){UPPER})
+    rf"""(?<![^\W_{UNSPACED}])(?<!\w['’/.])(?<!\d-)(?=(?:[ae]l-|[a-z]{{0,3}}){UPPER})
     (?: (?:{UPPER}\.){{2,}} | {UPPER}\.(?=\s+\w) | Ph\.D\.? | (?i:{any_of(w.ABBREVIATIONS | w.NAME_SUFFIXES)})\.
       | (?:[ae]l-)?{LETTERS}
         (?: (?: & | ['’](?!(?i:s|d|m|ll|re|ve)\b)
@@ -49,6 +49,7 @@ _NUMBER_BEFORE = re.compile(r"\b(?:\d+(?:st|nd|rd|th)|(?P<year>\d{4})) $")
 _NUMERAL = re.compile(r"[ivx]+|.")
 
 _STARTS_AFRESH = w.words("the he she it mr mrs miss ms dr") | w.LETTERS_AFTER_NAMES
+_NEVER_WITHIN = ("I", "NEVER", "NOT")
 _GIVEN_MONTHS = w.words("april may june august")
 _OWNERS = w.PERSON_TITLES | w.TYPE_NOUNS["person"] | w.words("boys children girls men people women workers")
 _IN_TITLES = w.ARTICLES | w.PREPOSITIONS
@@ -145,7 +146,7 @@ class _Reader:
     def _continues(self, run: list[_Word], word: _Word) -> bool:
         """Whether a word, and the small words before it, carry on a name."""
         last = run[-1].key
-        if word.start - run[-1].end > 12 or len(run) == MAX_WORDS or word.text == "I":
+        if word.start - run[-1].end > 12 or len(run) == MAX_WORDS or word.text in _NEVER_WITHIN:
             return False
         gap = " ".join(self.text[run[-1].end : word.start].replace("’", "'").split())
         if last in w.CALENDAR or word.key in w.CALENDAR:  # "October Revolution", "Theresa May"

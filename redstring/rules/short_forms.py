@@ -24,11 +24,12 @@ def _untitled(name: str) -> tuple[str, ...]:
     return tuple(word for word in parts if word in _GENDERED or word not in words.TITLES)
 
 
+@lru_cache(maxsize=2**15)
 def _initials(name: str) -> str:
     return "".join(_INITIAL.findall(name))
 
 
-def short_forms(name: str, text: str) -> list[Span]:
+def find_short_forms(name: str, text: str) -> list[Span]:
     """Where a text has a part of a name, titles aside, or its acronym."""
     found = []
     for short, spans in capitalised_runs(text).items():
@@ -52,7 +53,7 @@ def full_forms(names: Mapping[str, str], apart: Collection[str] = ()) -> dict[st
     for short, type in names.items():
         acronym = short.isupper() and len(short) > 2
         key = short if acronym else " ".join(_untitled(short))
-        if len(holders[key]) == 1 and normalise(short) not in apart:
+        if len(holders.get(key, ())) == 1 and normalise(short) not in apart:
             (full,) = holders[key]
             first, *_, last = _untitled(full)
             personal = names[full] == "person" and type in ("person", UNTYPED) and key in (first, last)
