@@ -9,6 +9,7 @@ from ..text.locating import Span
 from .passage import Passage
 
 MISCOUNT = 2  # a model that loses count is out by this many sentences at most
+BY_A_WORD = 2  # see `Traced.presence`
 
 
 @dataclass
@@ -42,11 +43,14 @@ class Traced:
         }
         return self.touched | later
 
+    def presence(self, number: int) -> int:
+        """3 for a sentence that names it, 2 for a word of it, 1 for a pronoun, and else 0."""
+        return (number in self.named) + (number in self.touched) + (number in self.reached)
+
     def comes_after(self, number: int) -> bool:
         """Whether the text has not brought it up by this sentence."""
-        return number < min(self.named) and not (
-            number in self.touched or self.passage.vouches_for(self.entity.name)
-        )
+        is_known = number in self.touched or self.passage.vouches_for(self.entity.name)
+        return number < min(self.named) and not is_known
 
 
 def cite(said: str, hint: int | str, source: Traced, target: Traced) -> tuple[list[int], bool]:
@@ -57,7 +61,6 @@ def cite(said: str, hint: int | str, source: Traced, target: Traced) -> tuple[li
     """
     predicate = wording(said)
     sentences = source.passage.wordings
-    ends = source, target
 
     def worded(number: int) -> float:
         """The share of the predicate's words that a sentence has."""
@@ -70,11 +73,10 @@ def cite(said: str, hint: int | str, source: Traced, target: Traced) -> tuple[li
         return number in both_named and source.named[number] < target.named[number]
 
     def likelihood(number: int) -> tuple[float, bool, bool]:
-        presence = sum(
-            (number in end.named) + (number in end.touched) + (number in end.reached) for end in ends
-        )
+        presence = source.presence(number) + target.presence(number)
         return 2 * worded(number) + presence, agrees(number), in_order(number)
 
+    # A sentence that the extractor points to stands if it has both ends and a word of the predicate.
     both_named = source.named.keys() & target.named.keys()
     told = hint if isinstance(hint, int) else max(_quoted(hint, source.passage), key=likelihood, default=0)
     if told in both_named and worded(told):
@@ -83,32 +85,35 @@ def cite(said: str, hint: int | str, source: Traced, target: Traced) -> tuple[li
     if told in together and worded(told):
         return [told], False
 
-    # These have both ends and all the predicate's words, and the literal ones have both ends by name.
+    # These have both ends and all the predicate's words. The literal ones have both ends by name.
     full = [number for number in together if worded(number) == 1 and agrees(number)]
-    literal = [number for number in full if number in both_named]
-    literal = list(filter(in_order, literal)) or literal
-    if told in sentences:
-        for number in sorted(full, key=lambda number: abs(number - told)):
-            is_vague = any(number in end.touched and number not in end.named for end in ends)
-            if abs(number - told) <= MISCOUNT and not is_vague:
-                return [number], False
-        too_early = source.comes_after(told) or target.comes_after(told)
-        has_a_trace = told in source.touched or told in target.touched or told in together
-        if has_a_trace and not too_early and (worded(told) or not literal):
-            return [told], False
-    if literal:
-        return literal, False
+    literal = list(filter(in_order, full)) or [number for number in full if number in both_named]
 
-    if told not in sentences:
-        # The one with the predicate's words and both ends, or the only one with both ends, or a guess.
+    if told not in sentences:  # a search, which is a guess unless only one sentence could state the fact
+        if literal:
+            return literal, False
         likely = [number for number in together if worded(number) >= 0.5 and agrees(number)]
         best = max(likely or sentences, key=likelihood)
         is_alone = likely == [best] or (together == [best] and best in both_named)
         return [best], not is_alone or max(map(worded, sentences)) > worded(best)
+
+    # The extractor may have lost count. A mere word of a name is too weak a sign to overrule it.
+    for number in sorted(full, key=lambda number: abs(number - told)):
+        if abs(number - told) <= MISCOUNT and BY_A_WORD not in (
+            source.presence(number),
+            target.presence(number),
+        ):
+            return [number], False
+    has_a_trace = told in source.touched or told in target.touched or told in together
+    too_early = source.comes_after(told) or target.comes_after(told)
+    if has_a_trace and not too_early and (worded(told) or not literal):
+        return [told], False
+    if literal:
+        return literal, False
     if together and (too_early or not worded(told)):
         best = max(together, key=likelihood)
         return [best], worded(best) < 1 or not too_early
-    return [told] if worded(told) or has_a_trace else [], True
+    return [told] if has_a_trace or worded(told) else [], True
 
 
 def _has_room_for_both(number: int, source: Traced, target: Traced) -> bool:

@@ -28,17 +28,17 @@ _IS_A = re.compile(
 def guess_types(text: str, uses: Iterable[tuple[int, int, str]]) -> dict[str, str]:
     """A type for each normalised name that has cues, by a vote over its uses: `(start, end, name)`."""
     votes: defaultdict[str, Counter[str]] = defaultdict(Counter)
-    personal = {}
+    personal = set()
     for start, end, name in uses:
         ballot = votes[normalise(name)]
         for type, weight in _cues(name, text[max(0, start - 30) : start], text[end : end + 140]):
             ballot[type] += weight
         if _PERSONAL.fullmatch(name) and " of " not in name:
-            personal[normalise(name)] = normalise(name).split()
+            personal.add(normalise(name))
     types = {name: ballot.most_common(1)[0][0] for name, ballot in votes.items() if ballot}
     # Two words of which one is also used alone are a person's name, if nothing says otherwise.
-    for name, parts in personal.items():
-        for short in (parts[-1], parts[0]):
+    for name in personal:
+        for short in (name.split()[0], name.split()[-1]):
             if short in votes and {types.get(name), types.get(short)} <= {"person", None}:
                 types[name] = types[short] = "person"
     return types
@@ -67,12 +67,10 @@ def _cues(name: str, before: str, after: str) -> Iterator[tuple[str, int]]:
         yield "person", FAIR
     elif previous in w.NOUNS and not owns:
         yield w.NOUNS[previous], FAIR
-    elif previous == "of" and w.NOUNS.get(earlier) == "place":
+    elif previous == "of" and earlier in w.SETTLEMENTS:
         yield "place", FAIR
     elif previous in ("in", "near") and not owns:
         yield "place", WEAK
-    elif previous in ('"', "“", "_", "*"):
-        yield "work", WEAK
     elif previous == "the":
         yield UNTYPED, 0  # no person, and nothing more
 

@@ -3,19 +3,20 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import groupby
+from itertools import compress, groupby
 from typing import NamedTuple
 
 from ..text.locating import LETTERS, UNSPACED, Span
 from . import words as w
-from .rosters import listed
+from .rosters import naming_lines
 from .words import PAST, UPPER, any_of
 
 MAX_WORDS = 12  # in a name
 RECURRING = 3  # uses that show "Tom Gray and the Silver Key" to be one title
 
 _CAPITALISED = re.compile(
-    rf"""(?<![^\W_{UNSPACED}])(?<!\w['’/.])(?<!\d-)(?=(?:[ae]l-|[a-z]{{0,3}}){UPPER})
+    rf"""(?<![^\W_{UNSPACED}])(?<!\w['’/.])(?<!\d-)(?!(?<=\d\ )[kMGT]?(?:W|Wh|Hz|B|V)\b)
+    (?=(?:[ae]l-|[a-z]{{0,3}}){UPPER})
     (?: (?:{UPPER}\.){{2,}} | {UPPER}\.(?=\s+\w) | Ph\.D\.? | (?i:{any_of(w.ABBREVIATIONS | w.NAME_SUFFIXES)})\.
       | (?:[ae]l-)?{LETTERS}
         (?: (?: & | ['’](?!(?i:s|d|m|ll|re|ve)\b)
@@ -77,20 +78,12 @@ def proper_names(text: str, sentences: Sequence[Span]) -> Iterator[Span]:
         if not _TITLE_CASE.fullmatch(text, start, end):
             inside.update(map(re.Match.group, _INSIDE.finditer(text, start, end)))
     reader = _Reader(text, inside)
-    known = set()
-    headings = []
     for titled, group in groupby(sentences, lambda span: bool(_TITLE_CASE.fullmatch(text, *span))):
         spans = list(group)
-        items = listed([text[start:end] for start, end in spans], inside) if titled else [False] * len(spans)
-        for span, is_item in zip(spans, items, strict=True):
-            if titled and not is_item:
-                headings.append(span)
-                continue
-            for start, end in reader.names(*span, is_item):
-                known.add(text[start:end].lower())
-                yield start, end
-    for span in headings:  # where capitals say nothing
-        yield from (name for name in reader.names(*span, True) if text[slice(*name)].lower() in known)
+        if titled:
+            spans = list(compress(spans, naming_lines([text[start:end] for start, end in spans], inside)))
+        for start, end in spans:
+            yield from reader.names(start, end, titled)
 
 
 class _Reader:
@@ -176,8 +169,6 @@ class _Reader:
                 return self.inside[self.text[run[-1].start : word.end]] >= RECURRING
             case "'s" | "'":
                 return run[0].key in _OWNERS or last in _OWNERS or word.key in w.HEADS
-            case "the":
-                return word.key in w.EPITHETS
             case ",":
                 return word.key in ("jr", "sr", "inc", "ltd")
         return False
@@ -191,8 +182,7 @@ class _Reader:
             return name[-1].key not in w.PERIODS
         (word,) = name
         mostly_lower = word.text.istitle() and self.inside[word.key] > 3 * max(0, self.inside[word.text] - 1)
-        is_unit = word.text.isupper() and len(word.text) == 2 and self.text[word.start - 2].isdigit()
-        return not (word.key in _NEVER_ALONE or mostly_lower or is_unit)
+        return not (word.key in _NEVER_ALONE or mostly_lower)
 
     def _with_numbers(self, name: list[_Word]) -> Span:
         """A name's span, with a number that belongs to it: "Apollo 11", "1936 Olympics", "3rd Battalion"."""

@@ -19,29 +19,23 @@ _TURN = re.compile(
     re.VERBOSE | re.MULTILINE,
 )
 _FIRST_PERSON = re.compile(r"\b(?:I(?=['’]| [a-z])|[Mm]y\b)")
-SHORTEST_LIST = 2
 
 
-def listed(lines: Sequence[str], in_lower_case: Container[str]) -> list[bool]:
-    """Which of these lines in title case, one after the other, are items in a list of full names.
+def naming_lines(lines: Sequence[str], in_lower_case: Container[str]) -> list[bool]:
+    """Which of these lines in title case, one after the other, hold names and are not mere headings.
 
-    One such line is a heading. Several are a list of names, rather than a table of contents, if most are not
-    made of ordinary words.
+    A line does if it has no ordinary word. If most do, they are a list of names, which may have any.
     """
     clear = []
     possible = []
     for line in lines:
         keys = [word.lower() for word in re.findall(r"[^\W\d_]{2,}", line) if word not in w.SMALL]
         plain = [_is_plain(key) or key in in_lower_case for key in keys if key not in w.HEADS]
-        is_full = len(line.split()) > 1 and bool(keys) and not line.startswith("#")
-        clear.append(is_full and (keys[0] in w.GIVEN_NAMES or not any(plain)))
-        possible.append(is_full and not all(plain))
-    if sum(clear) < max(SHORTEST_LIST, len(lines) / 2):
-        return [False] * len(lines)
-    # The first or the last may be a heading, such as "Steering Committee" over five people.
-    return [
-        clear[at] or possible[at] or any(clear[:at][-1:]) and any(clear[at:][:3]) for at in range(len(lines))
-    ]
+        clear.append(not any(plain) or keys[0] in w.GIVEN_NAMES)
+        # A list's first or last line may be a heading, such as "Steering Committee" over five people.
+        possible.append(not all(plain) or 1 < len(clear) < len(lines))
+    is_list = sum(clear) > len(lines) / 2
+    return [surely or (is_list and maybe) for surely, maybe in zip(clear, possible, strict=True)]
 
 
 def speakers(text: str) -> list[Span]:

@@ -158,7 +158,6 @@ GENERIC = words("""a-side ai api autumn b-side b.a b.s b.sc ba bachelor best bro
     western winter women zip""")
 LETTERS_AFTER_NAMES = words("cbe dbe dso frs kbe kcb mbe mp obe phd qc")
 POLITIES = words("center centre duchy empire hall kingdom republic states")  # that go on with "of" or "for"
-EPITHETS = words("baptist bold conqueror elder great terrible younger")
 PLACE_PREFIXES = words("""cape east eastern fort lake los mount mt north northern port san south southern
     west western""")
 # Countries and continents.
