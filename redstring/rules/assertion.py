@@ -76,7 +76,7 @@ _CONDITION = re.compile(
     rf"""\b(?:if|unless|(?:provided|providing)\ that|on\ condition\ that)\b
     | \b(?:in\ case(?!\ of)|(?:as|so)\ long\ as)\b
     | ^\W*(?:suppose|supposing|assume|assuming|imagine|(?-i:Had|Should|Were))\b
-    | (?:^|[,(—–])\W*{any_of(HEDGES)}\s*(?:[,.)]|$)""",
+    | (?:^|[,(—–])\W{{0,5}}{any_of(HEDGES)}\s*(?:[,.)]|$)""",
     re.VERBOSE | re.IGNORECASE,
 )
 # A cue that a clause follows, with that clause.

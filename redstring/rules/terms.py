@@ -29,12 +29,12 @@ def recurring_terms(text: str) -> list[str]:
     def is_content(word: str) -> bool:
         return len(word) > 2 and word.islower() and word not in _NOT_IN_TERMS and not word.endswith("ly")
 
-    counts: Counter[str] = Counter()  # of words, and of phrases that stand by themselves
+    counts: Counter[str] = Counter()  # of words, and of pairs that stand by themselves
     for content, tokens in groupby(map(re.Match.group, _TOKEN.finditer(text)), is_content):
         if content:
             phrase = list(tokens)
             counts.update(phrase)
-            if len(phrase) in (2, 3):
+            if len(phrase) == 2:
                 counts[" ".join(phrase)] += 1
     terms = []
     for term, uses in counts.items():
