@@ -3,9 +3,9 @@
 import pandas as pd
 
 import redstring as rs
-from redstring.extraction.replies import read_reply
 from redstring.extraction.findings import Listed, Malformed, Stated
 from redstring.extraction.grounding import REPEAT, ground
+from redstring.extraction.replies import read_reply
 from redstring.extraction.screening import screen
 from redstring.graph import between_heads
 from redstring.models.base import BadReply, Reply

@@ -10,9 +10,9 @@ import random
 import pandas as pd
 
 import redstring as rs
-from redstring.extraction.replies import read_reply
 from redstring.extraction.findings import Listed
 from redstring.extraction.grounding import REPEAT
+from redstring.extraction.replies import read_reply
 from redstring.lab.runs import ratio
 from redstring.models.base import Reply
 

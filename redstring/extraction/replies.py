@@ -16,7 +16,7 @@ def read_reply(reply: Reply) -> list[Record]:
 
 
 def read_result(result: Mapping[str, Any]) -> list[Record]:
-    """A function's records: `{"entities": [(name, type)], "facts": [(subject, predicate, object, quote)]}`."""
+    """The records of `{"entities": [(name, type)], "facts": [(subject, predicate, object, quote)]}`."""
     records: list[Record] = []
     for key, value in result.items():
         if key in ("entities", "facts") and isinstance(value, list):

@@ -59,7 +59,7 @@ def _read(passage: Passage, settings: Settings, call: Call) -> Findings:
         spans[normalise(spot.name)].append((spot.start, spot.end))
         placed.append(spot._replace(start=passage.start + spot.start, end=passage.start + spot.end))
     links = link(index.text, passage.whole_sentences, placed)
-    facts = [Stated(*fact, passage.number_at(at - passage.start)) for *fact, at in links]
+    facts = [Stated(*fact[:3], passage.number_at(fact.at - passage.start)) for fact in links]
     findings, call.dropped = ground([*names, *facts], passage, settings, spans=spans)
     call.prompt = passage.text
     call.reply = write_reply(names, facts)

@@ -34,9 +34,9 @@ def screen(
 
 
 def _name(record: Listed, passage: Passage, settings: Settings) -> Record:
-    if record.type not in NAMED_BY_NUMBERS and rules.is_quantity(record.name, record.type):
-        if not (settings.entity_types or passage.vouches_for(record.name)):
-            return refused(record, "a date or a number")
+    is_quantity = record.type not in NAMED_BY_NUMBERS and rules.is_quantity(record.name, record.type)
+    if is_quantity and not (settings.entity_types or passage.vouches_for(record.name)):
+        return refused(record, "a date or a number")
     return Listed(rules.bare_name(record.name), record.type, record.sentence)
 
 

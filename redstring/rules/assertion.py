@@ -58,7 +58,8 @@ _SURE = re.compile(
 _RETRACTED = re.compile(
     r"""\b(?:this|that|which)\ (?:\w+\ )?(?:is|was|proved|has)
         \ (?: false | untrue | wrong | unproven | disputed | doubtful
-        | (?:not|never)\ (?:been\ )?(?:true|prove[dn]|confirmed) | (?:only\ |just\ )?a\ (?:lie|myth|rumou?r) )\W*$
+        | (?:not|never)\ (?:been\ )?(?:true|prove[dn]|confirmed)
+        | (?:only\ |just\ )?a\ (?:lie|myth|rumou?r) )\W*$
     | \b(?:den(?:y|ies|ied)|dispute[sd]|(?:nobody|no\ one)\ believe[sd])\ (?:it|this)\W*$
     | \bor\ so\ (?:\w+\ ){1,2}(?:says?|said|claims?|claimed|goes)\W*$""",
     re.VERBOSE | re.IGNORECASE,

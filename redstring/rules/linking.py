@@ -6,7 +6,7 @@ clause under "that", "whether" or "to" is never reached, and a name counts only 
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import pairwise
+from itertools import pairwise, product
 from typing import NamedTuple
 
 from ..records import UNTYPED
@@ -92,6 +92,10 @@ _IS_A = re.compile(rf"{_BE}an? (?:\d+ )?")
 _SORT = re.compile(rf"(?:{_NOUNS})?{any_of(_SORTS)} (?![a-z-]+ (?:of|for) )")
 _STARTS_WITH_VERB = re.compile(rf"{_VERB}|{_BE}|has |have |had ")
 _SKIPPED = re.compile(r"^(?:: i |, (?:an?|the|who|which) [^,]*, )")  # a speaker's "I", or a nameless aside
+_ASIDE = re.compile(r"^, (?:who |which )?")
+_COMMA = re.compile(r"^, ")
+_AND = re.compile(r"^(?:, )?and ")
+_APPOSITION = re.compile(r", (?:an?|the) ")
 _OBJECT_END = re.compile(rf"$|[,:—] |(?:and|but|because|without) |to (?:the |$)|(?!of |to ){_PREPOSITION}")
 
 
@@ -119,13 +123,13 @@ def link(text: str, sentences: Iterable[Span], spots: Sequence[Spot]) -> Iterato
         if end - start > LONGEST_SENTENCE:
             pronouns = {}
             continue
+        # Blanks take the place of brackets, so that the names keep their offsets.
         sentence = _BRACKETS.sub(lambda aside: " " * len(aside[0]), re.sub(r"\s", " ", text[start:end]))
         named = [spot for spot in spots_within(spots, start, end) if sentence[spot.start] != " "]
         for first, last in _statements(sentence):
-            pronoun = _PRONOUN.match(sentence, first, last)
             names = [spot for spot in named if first <= spot.start and spot.end <= last]
-            if pronoun and pronoun[1].lower() in pronouns:
-                meant = pronouns[pronoun[1].lower()]
+            pronoun = _PRONOUN.match(sentence, first, last)
+            if pronoun and (meant := pronouns.get(pronoun[1].lower())):
                 names = sorted([Spot(*pronoun.span(1), meant.name, meant.type), *names])
             groups = _groups(sentence[:last], first, names)
             pronouns = _pronouns(groups)
@@ -171,42 +175,42 @@ def _groups(sentence: str, start: int, names: Sequence[Spot]) -> list[_Group]:
 
 
 def _facts(groups: Sequence[_Group]) -> Iterator[tuple[Spot, str, Spot]]:
-    if not groups or not groups[0].is_whole:
+    """What is said of the first group, as far as it is understood."""
+    if not groups:
         return
-    subjects = groups[0].names
-    if len(subjects) > 1 and groups[0].after.startswith(("is ", "was ", "has ")):
-        return  # one title: "Pride and Prejudice was ..."
-    said = _SKIPPED.sub("", groups[0].after)
+    subjects, is_whole, said = groups[0]
+    is_one_title = len(subjects) > 1 and said.startswith(("is ", "was ", "has "))  # "War and Peace was"
+    if is_one_title or not is_whole:
+        return
+    said = _SKIPPED.sub("", said)
     # After the aside in "Holt, the head of Acme, sued Berg", a comma leads back to the subject.
-    lead = "^, " if said.startswith(", ") else "^(?:, )?and "
-    said = re.sub(r"^, (?:who |which )?", "", re.sub(r"^, (?=an? |the )", "is ", said))
-    for names, is_whole, after in groups[1:]:
+    lead = _COMMA if _COMMA.match(said) else _AND
+    said = _ASIDE.sub("is " if _APPOSITION.match(said) else "", said)
+    for at, (names, is_whole, after) in enumerate(groups[1:], 1):
         last = names[-1]
         if _IS_A.fullmatch(said) and last.name.lower() in w.NATIONALITIES and _SORT.match(after):
-            yield from ((subject, "is", last) for subject in subjects)
-            said += after  # "is a Polish chemist from"
+            yield from product(subjects, ["is"], [last])
+            said += after  # "is a Polish chemist from" goes on as "is a chemist from"
             continue
         matches = (pattern.fullmatch(said) for pattern in _PREDICATES)
         predicate = next((match[1] for match in matches if match), "")
         if not predicate:
             return
         if len(names) == 2 and is_whole and _STARTS_WITH_VERB.match(after):  # "... Acme, and Berg joined"
-            yield from ((subject, predicate, names[0]) for subject in subjects)
-            yield from _facts(
-                [_Group([last], True, after), *groups[groups.index((names, True, after)) + 1 :]]
-            )
+            yield from product(subjects, [predicate], names[:1])
+            yield from _facts([_Group([last], True, after), *groups[at + 1 :]])
             return
-        is_region = predicate.endswith(" in ") and _is_region(names)
-        goes_on = len(names) > 1 and not is_region and (after.startswith(", ") or not is_whole)
-        if goes_on or not _OBJECT_END.match(after):
+        is_region = not is_whole and predicate.endswith(" in ") and _is_region(names)
+        is_list = is_whole and not after.startswith(", ")
+        if not (_OBJECT_END.match(after) and (len(names) == 1 or is_list or is_region)):
             return
-        yield from ((subject, predicate, name) for subject in subjects for name in names)
-        if is_region and not is_whole:
+        yield from product(subjects, [predicate], names)
+        if is_region:
             yield from ((part, "located in", whole) for part, whole in pairwise(names))
-        said, found = re.subn(lead, "", after)
-        if not found:
+        if not lead.match(after):
             return
-        lead = "^(?:, )?and "
+        said = lead.sub("", after)
+        lead = _AND
 
 
 def _is_region(names: Sequence[Spot]) -> bool:

@@ -33,8 +33,8 @@ def _forms(word: str) -> list[str]:
         return [word + "s"]  # "B-52s"
     endings = _REGULAR | _LEARNED if word.islower() and len(word) > 3 else _REGULAR
     forms = []
-    for pair in endings:
-        singular, plural = pair.replace("-", "").split(" ")
+    for ending in endings:
+        singular, plural = ending.replace("-", "").split(" ")
         for old, new in ((singular, plural), (plural, singular)):
             if lower.endswith(old):
                 forms.append(lower.removesuffix(old) + new)

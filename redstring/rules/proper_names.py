@@ -17,7 +17,8 @@ RECURRING = 3  # uses that show "Tom Gray and the Silver Key" to be one title
 _CAPITALISED = re.compile(
     rf"""(?<![^\W_{UNSPACED}])(?<!\w['’/.])(?<!\d-)(?!(?<=\d\ )[kMGT]?(?:W|Wh|Hz|B|V)\b)
     (?=(?:[ae]l-|[a-z]{{0,3}}){UPPER})
-    (?: (?:{UPPER}\.){{2,}} | {UPPER}\.(?=\s+\w) | Ph\.D\.? | (?i:{any_of(w.ABBREVIATIONS | w.NAME_SUFFIXES)})\.
+    (?: (?:{UPPER}\.){{2,}} | {UPPER}\.(?=\s+\w) | Ph\.D\.?
+      | (?i:{any_of(w.ABBREVIATIONS | w.NAME_SUFFIXES)})\.
       | (?:[ae]l-)?{LETTERS}
         (?: (?: & | ['’](?!(?i:s|d|m|ll|re|ve)\b)
               | -(?![a-z]{{6}}|[a-z]+(?:ed|ing)\b|born|like|style|era|class|only|area) ) {LETTERS} )*+
@@ -43,7 +44,8 @@ _AFTER_A_NAME = re.compile(
 )
 # "Apollo 11", but not "in Paris 11 years later"
 _NUMBER_AFTER = re.compile(
-    rf"(?: \d{{1,3}}\b(?![,.:–-]\d|%| (?i:{any_of(w.CALENDAR)})\b| (?!(?:{any_of(w.FUNCTION_WORDS)}|{PAST})\b)[a-z]))"
+    rf"(?: \d{{1,3}}\b(?![,.:–-]\d|%| (?i:{any_of(w.CALENDAR)})\b"
+    rf"| (?!(?:{any_of(w.FUNCTION_WORDS)}|{PAST})\b)[a-z]))"
     r"|(?<=War) I\b| dynasty\b"
 )
 _NUMBER_BEFORE = re.compile(r"\b(?:\d+(?:st|nd|rd|th)|(?P<year>\d{4})) $")

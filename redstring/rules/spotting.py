@@ -48,7 +48,7 @@ def spot(text: str, sentences: Sequence[Span], glossary: Mapping[str, str]) -> l
 
 def _spellings(glossary: Mapping[str, str]) -> dict[str, str]:
     """The glossary's term for each normalised form of it, in either number."""
-    spellings = {}
+    spellings: dict[str, str] = {}
     for term, type in glossary.items():
         if type != "person" or term.islower():  # "Brooks" is not "Brook"
             spellings |= dict.fromkeys(map(normalise, other_numbers(term)), term)
