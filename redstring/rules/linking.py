@@ -64,7 +64,8 @@ _PRONOUN = re.compile(r"(?:(?:[A-Z][a-z]+(?: \d{4})?,?) )?\b([Hh]e|[Ss]he|[Ii]t)
 # Patterns for the words between two names. Those are in lower case, and each has a space after it.
 _DATE = rf"(?:\d[\d,.–-]{{0,20}}s?|{any_of(w.CALENDAR - {'am'})})(?![\w%-])"
 _IGNORED = re.compile(
-    rf"""\b(?:in|on|since|from|until|to|by|between|around|of|during)\s+(?:early\ |late\ )?(?:{_DATE}\s*){{1,3}}
+    rf"""\b(?:in|on|since|from|until|to|by|between|around|of|during)\s+
+    (?:early\ |late\ )?(?:{_DATE}\s*){{1,3}}
     | \b(?:last|next|that|the\ (?:next|same|following))\ (?:day|week|month|year)\b(?!['’])
     | \b{any_of(_HARMLESS)}\b(?!-) | [.!"“”*_]""",
     re.VERBOSE,
