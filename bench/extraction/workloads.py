@@ -11,7 +11,7 @@ from redstring import sample
 from redstring.extraction.chunks import chunked
 from redstring.extraction.findings import Listed, Stated
 from redstring.extraction.passage import Passage
-from redstring.lab.grading import Gold, GoldEntity
+from redstring.lab.labels import Gold, GoldEntity
 from redstring.records import Document, normalise
 from redstring.rules import shared_index
 from redstring.settings import Settings
