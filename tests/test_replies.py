@@ -334,6 +334,7 @@ async def test_gleaning_ends_when_a_look_adds_nothing(either):
         ("😀 Ines\n  Carvalho spoke.", "Ines Carvalho", [(2, 17)]),
         ("Tell us of the US, not of USB.", "US", [(15, 17)]),
         ("Three neutrinos came.", "neutrino", [(6, 15)]),
+        ("Two B-52s came.", "B-52", [(4, 9)]),
         ("At Widow’s Deep.", "Widow's Deep", [(3, 15)]),
         ("To Sa\u0303o Paulo.", "São Paulo", [(3, 13)]),
     ],

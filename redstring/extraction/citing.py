@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import islice
 
 from ..records import Entity
 from ..rules import pronouns_for, wording
@@ -29,19 +30,15 @@ class Traced:
     def touched(self) -> set[int]:
         """Those, and the sentences that have a word of it, as "Royals" is of "Kansas City Royals"."""
         stems = wording(self.entity.name).stems
-        return {
-            n for n, sentence in self.passage.wordings.items() if n in self.named or stems & sentence.stems
-        }
+        worded = {n for n, sentence in self.passage.wordings.items() if not stems.isdisjoint(sentence.stems)}
+        return worded.union(self.named)
 
     @cached_property
     def reached(self) -> set[int]:
         """Those, and the later sentences with a pronoun that could stand for it."""
         pronouns = pronouns_for(self.entity.type)
-        first = min(self.named)
-        later = {
-            n for n, sentence in self.passage.wordings.items() if n > first and pronouns & sentence.words
-        }
-        return self.touched | later
+        later = islice(self.passage.wordings.items(), min(self.named), None)
+        return self.touched.union(n for n, sentence in later if not pronouns.isdisjoint(sentence.words))
 
     def presence(self, number: int) -> int:
         """3 for a sentence that names it, 2 for a word of it, 1 for a pronoun, and else 0."""

@@ -1,7 +1,6 @@
 """Telling, while a reply is being written, that no more good will come of it."""
 
 import re
-import zlib
 
 from ..models.base import CallFailed, Reply
 from .findings import Listed, Malformed, Record
@@ -12,7 +11,6 @@ REPEATS = 8  # records in a row that were all given before
 RAMBLE = 12  # records in a row that would all be dropped
 FACTS_A_PAIR = 3  # in one sentence
 TAIL = 1000  # characters
-STUCK = 80  # bytes; a tail of useful records compresses to twice this or more
 
 
 def is_looping(text: str, passage: Passage) -> bool:
@@ -30,8 +28,9 @@ def is_looping(text: str, passage: Passage) -> bool:
 
 
 def _is_stuck(tail: str) -> bool:
-    """Whether a long stretch closes no record, or is a few characters over and over."""
-    return not re.search(r'[\n;\]"]', tail) or len(zlib.compress(tail.encode(errors="replace"))) < STUCK
+    """Whether a long stretch closes no record, or is the same characters over and over."""
+    is_periodic = tail[TAIL // 2 :] in tail[:-1]
+    return is_periodic or not re.search(r'[\n;\]"]', tail)
 
 
 def _is_useful(record: Record, records: list[Record], passage: Passage) -> bool:

@@ -1,9 +1,10 @@
 """Which full name a short form stands for, where that is plain. Consolidation weighs the harder cases."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping
 from functools import lru_cache
+from itertools import chain
 
 from ..records import UNTYPED, normalise
 from ..text.locating import Span
@@ -25,8 +26,10 @@ def _untitled(name: str) -> tuple[str, ...]:
 
 
 @lru_cache(maxsize=2**15)
-def _initials(name: str) -> str:
-    return "".join(_INITIAL.findall(name))
+def _handles(name: str) -> set[str]:
+    """The words and the initials of a name that has several words."""
+    parts = _untitled(name)
+    return {*parts, "".join(_INITIAL.findall(name))} if len(parts) > 1 else set()
 
 
 def find_short_forms(name: str, text: str) -> list[Span]:
@@ -34,7 +37,7 @@ def find_short_forms(name: str, text: str) -> list[Span]:
     found = []
     for short, spans in capitalised_runs(text).items():
         parts = set(_untitled(short)) - _GENDERED
-        if (parts and parts < set(_untitled(name))) or (len(short) > 1 and short == _initials(name)):
+        if (parts and parts < set(_untitled(name))) or (len(short) > 1 and short in _handles(name)):
             found += spans
     return found
 
@@ -44,17 +47,14 @@ def full_forms(names: Mapping[str, str], apart: Collection[str] = ()) -> dict[st
 
     `names` maps name to type. Only one end of a person's name, or an acronym, counts as short.
     """
-    holders: dict[str, set[str]] = defaultdict(set)
-    for name in names:
-        if len(parts := _untitled(name)) > 1:
-            for key in (*parts, _initials(name)):
-                holders[key].add(name)
+    bearers = Counter(chain.from_iterable(map(_handles, names)))
+    bearer = {key: name for name in names for key in _handles(name)}
     forms = {}
     for short, type in names.items():
         acronym = short.isupper() and len(short) > 2
         key = short if acronym else " ".join(_untitled(short))
-        if len(holders.get(key, ())) == 1 and normalise(short) not in apart:
-            (full,) = holders[key]
+        if bearers.get(key) == 1 and normalise(short) not in apart:
+            full = bearer[key]
             first, *_, last = _untitled(full)
             personal = names[full] == "person" and type in ("person", UNTYPED) and key in (first, last)
             if acronym or (personal and first not in _GENDERED):

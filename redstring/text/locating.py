@@ -27,9 +27,9 @@ def _fold(token: str) -> str:
     return normalise(token).translate(_PUNCTUATION)
 
 
-@lru_cache(maxsize=4096)
-def _tokens(name: str) -> tuple[str, ...]:
-    return tuple(map(_fold, _TOKEN.findall(name)))
+def _one_a_line(tokens: Iterable[str]) -> str:
+    """Tokens in a form in which a plain search finds only whole ones."""
+    return "\n".join(["", *map(_fold, tokens), ""])
 
 
 class Locator:
@@ -44,29 +44,31 @@ class Locator:
         edges = list(accumulate(map(len, pieces)))
         self._starts = edges[::2]
         self._ends = edges[1::2]
-        self._tokens = tuple(map(_fold, pieces[1::2]))
-        self._places = defaultdict(list)
-        for at, token in enumerate(self._tokens):
-            self._places[token].append(at)
+        self._lines = _one_a_line(pieces[1::2])
 
     def find(self, name: str) -> list[Span]:
-        wanted = _tokens(name)
-        if not wanted:
-            return []
-        firsts = [at for at in self._places[wanted[0]] if self._tokens[at : at + len(wanted)] == wanted]
-        return [(self._starts[at], self._ends[at + len(wanted) - 1]) for at in firsts]
+        tokens = _TOKEN.findall(name)
+        wanted = _one_a_line(tokens)
+        spans = []
+        at = self._lines.find(wanted)
+        while tokens and at >= 0:
+            first = self._lines.count("\n", 0, at)
+            spans.append((self._starts[first], self._ends[first + len(tokens) - 1]))
+            at = self._lines.find(wanted, at + 1)
+        return spans
 
 
 def find_all(names: Iterable[str], text: str) -> Iterator[Span]:
     """The spans of many names, in one pass over a text of any length. They may overlap."""
-    wanted = set(filter(None, map(_tokens, names)))
+    wanted = set()
+    lengths = defaultdict(set)  # of the names that begin with each token
+    for tokens in filter(None, map(_TOKEN.findall, names)):
+        wanted.add(_one_a_line(tokens))
+        lengths[_fold(tokens[0])].add(len(tokens))
     if not wanted:
         return
-    lengths = defaultdict(set)  # of the names that begin with each token
-    for name in wanted:
-        lengths[name[0]].add(len(name))
     for first in _TOKEN.finditer(text):
         for length in lengths.get(_fold(first[0]), ()):
             found = list(islice(_TOKEN.finditer(text, first.start()), length))
-            if tuple(_fold(token[0]) for token in found) in wanted:
+            if _one_a_line(token[0] for token in found) in wanted:
                 yield first.start(), found[-1].end()
