@@ -34,6 +34,7 @@ from redstring.rules.assertion import doubts
         "Patients who did <not respond> received cisplatin.",
         "<Berg did not know> that Holt founded Acme.",
         "Holt founded Acme (<not Zenith>) in Oslo.",
+        "The trial suggests that <cisplatin may reduce pain.>",
         "Holt founded Acme in May 1990 with no help.",
         "There is no doubt that Holt founded Acme.",
         "I cannot doubt that pigeons descend from doves.",

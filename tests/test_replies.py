@@ -431,3 +431,10 @@ async def test_a_line_that_never_ends_is_stopped(server, build, piece):
     graph = await build(TEXT)
     assert list(graph.calls["outcome"]) == ["looped"] and len(graph.call_log[0].reply) < 2000
     assert facts(graph) == {("Ines Carvalho", "lives in", "Lisbon")}
+
+
+async def test_a_date_or_a_count_is_no_name_but_a_numbered_term_is(server, build):
+    names = ["circa 1880", "2011 to 2012", "12 rooms", "interleukin 6"]
+    server.answer = lambda call: call.reply([(name, "concept") for name in names])
+    graph = await build(f"It has {', '.join(names)}.")
+    assert list(graph.entities["name"]) == ["interleukin 6"] and dropped(graph) == ["a date or a number"] * 3

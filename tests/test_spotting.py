@@ -99,7 +99,8 @@ def test_a_term_is_one_entity_in_either_number(one, many):
 
 def test_a_word_that_only_looks_like_a_terms_other_number_is_not_that_term():
     terms = {"news": "concept", "AIDS": "concept", "Adam": "other", "Brook": "person", "rat": "animal"}
-    index = TextIndex("The new aid rates pleased Adams, said Brooks.", terms)
+    terms["princess"] = "concept"
+    index = TextIndex("The new aid rates pleased the princes and Adams, said Brooks.", terms)
     assert [found.name for found in index.spots] == ["Adams", "Brooks"]
 
 

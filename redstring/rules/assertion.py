@@ -158,9 +158,6 @@ def _scopes(part: str) -> Iterator[str]:
     for cue in [*_HEDGE.finditer(part), *_DENIAL.finditer(part)]:
         before = part[: cue.start()]
         subject = _BEFORE_SUBJECT.sub("", before)
-        if _IN_A_RELATIVE_CLAUSE.search(before):
-            yield _BEFORE_NEXT_VERB.findall(cue[0])[0]
-        elif re.match(r"(?:no|none|nothing|nobody)\b", cue[0]) or _ASSERTING.search(subject):
-            yield cue[0]
-        else:
-            yield subject + cue[0]
+        doubt = _BEFORE_NEXT_VERB.findall(cue[0])[0] if _IN_A_RELATIVE_CLAUSE.search(before) else cue[0]
+        on_a_noun = re.match(r"(?:no|none|nothing|nobody)\b", doubt)
+        yield doubt if on_a_noun or _ASSERTING.search(subject) else subject + doubt

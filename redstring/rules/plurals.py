@@ -5,7 +5,7 @@ import re
 from . import words as w
 
 # Each has a singular's ending and its plural's. An ending of "-" is none.
-_REGULAR = w.words("-_s s_ses x_xes z_zes sh_shes ch_ches o_oes y_ies f_ves fe_ves sis_ses")
+_REGULAR = w.words("-_s s_ses x_xes z_zes sh_shes ch_ches o_oes y_ies lf_lves af_aves ife_ives sis_ses")
 _LEARNED = w.words("a_ae us_i um_a ion_ia non_na ex_ices ix_ices")
 # Each has a whole singular and its plural.
 _IRREGULAR = w.words("""child_children corpus_corpora foot_feet genus_genera goose_geese louse_lice man_men
@@ -36,8 +36,9 @@ def _forms(word: str) -> list[str]:
     for ending in endings:
         singular, plural = ending.replace("-", "").split(" ")
         for old, new in ((singular, plural), (plural, singular)):
-            if lower.endswith(old):
-                forms.append(lower.removesuffix(old) + new)
+            form = lower.removesuffix(old) + new
+            if lower.endswith(old) and not (plural == "s" and "ss" in (form[-2:], lower[-2:])):  # "princess"
+                forms.append(form)
     if word[0].isupper() and w.GIVEN_NAMES.intersection([lower, *forms]):  # "Adams" is not "Adam"
         return []
     return [form for form in forms if min(len(word), len(form)) > 2 and form not in w.FUNCTION_WORDS]
