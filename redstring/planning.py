@@ -16,7 +16,7 @@ from .limiter import CallLimiter
 from .models.base import Server, estimate_tokens
 from .models.local import LocalModel
 from .records import Document
-from .rules.index import shared_index
+from .rules import shared_index
 from .settings import Base, Cache, Carryover, Chunker, Phases, Settings, Terms, explains_settings
 from .text.reading import Sources, read_documents
 from .theory.phases import call_cap

@@ -13,7 +13,7 @@ from redstring.extraction.findings import Listed, Stated
 from redstring.extraction.passage import Passage
 from redstring.lab.labels import Gold, GoldEntity
 from redstring.records import Document, normalise
-from redstring.rules.index import shared_index
+from redstring.rules import shared_index
 from redstring.settings import Settings
 
 CHUNK_SIZE = Settings().chunk_size
