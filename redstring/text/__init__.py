@@ -1,1 +1,1 @@
-"""Reading files, cutting chunks, spotting names and locating spans."""
+"""From files to documents, and from a text to its sentences, chunks and spans."""

@@ -1,23 +1,19 @@
 """Finding the documents that a user's sources stand for."""
 
-from __future__ import annotations
-
 import glob
 import os
 import re
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import replace
+from collections.abc import Generator, Iterable, Iterator
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from ..errors import InputError, log
 from ..records import Document
-from .formats import READ, REFUSED, read_file, require_size
-from .tables import from_record, json_lines
+from .formats import JSON_LINES, READ, REFUSED, read_file, require_size
+from .tables import from_record, json_lines, table_rows
 
-Source = str | os.PathLike[str] | Document
-Sources = Source | Iterable[Any]  # a DataFrame too
-Skip = Callable[[str], None]  # is told why a file or a record was not read
+Sources = str | os.PathLike[str] | Document | Iterable[Any]  # a DataFrame too
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
@@ -31,7 +27,7 @@ def read_documents(
 
 
 def stream_documents(
-    sources: Sources,
+    sources: Any,
     tenant: str | None = None,
     skipped: list[str] | None = None,
     files: dict[str, bool] | None = None,
@@ -41,114 +37,119 @@ def stream_documents(
     A source that cannot be read is an error. One unreadable file or record among others is added to
     `skipped`, with a warning. Each JSON Lines file is added to `files`, with whether all its lines were read.
     """
-    skipped = [] if skipped is None else skipped
-    files = {} if files is None else files
-    digests: dict[str, str] = {}
-
-    def skip(reason: str) -> None:
-        skipped.append(reason)
-        log.warning(f"Skipped: {reason}")
-
-    several = isinstance(sources, Iterable) and not isinstance(sources, str | bytes | dict)
-    for source in sources if several and not _is_table(sources) else [sources]:  # type: ignore[union-attr]
-        rows: dict[str, str] = {}
-        for document in _expand(source, skip, files):
-            document = replace(document, tenant=tenant) if tenant else document
-            is_taken = digests.get(document.id, document.digest) != document.digest
-            if (
-                document.row_id
-                and rows.setdefault(document.id, document.digest) == document.digest
-                and is_taken
-            ):
+    reader = _SourceReader([] if skipped is None else skipped, {} if files is None else files)
+    if _is_table(sources) or isinstance(sources, str | bytes | dict) or not isinstance(sources, Iterable):
+        sources = [sources]
+    digests: dict[str, str] = {}  # by document id
+    for source in sources:
+        rows: dict[str, str] = {}  # the same, for this source alone
+        for document in reader.documents(source):
+            if tenant:
+                document = replace(document, tenant=tenant)
+            digest = document.digest
+            is_first_row = document.row_id and rows.setdefault(document.id, digest) == digest
+            if is_first_row and digests.get(document.id, digest) != digest:
                 document = document.known_by_text()  # an earlier frame has this id
             if document.id not in digests:
-                digests[document.id] = document.digest
+                digests[document.id] = digest
                 yield document
-            elif digests[document.id] != document.digest:
+            elif digests[document.id] != digest:
                 problem = f"two different documents have the source {document.source!r}"
                 if not isinstance(source, str | os.PathLike):
                     raise InputError(problem)
-                skip(f"{problem}; the first is kept")
+                reader.skip(f"{problem}; the first is kept")
     if not digests:
-        raise InputError(
-            f"there is nothing to read: {skipped[0] if skipped else 'give a file, a folder or a Document'}"
-        )
+        reason = reader.skipped[0] if reader.skipped else "give a file, a folder or a Document"
+        raise InputError(f"there is nothing to read: {reason}")
 
 
 def _is_table(source: object) -> bool:
-    return hasattr(source, "columns") and hasattr(source, "itertuples")
+    return hasattr(source, "itertuples")
 
 
-def _expand(source: Any, skip: Skip, files: dict[str, bool]) -> Iterator[Document]:
-    if isinstance(source, Document):
-        yield _checked(source)
-    elif _is_table(source):
-        if "text" not in (str(name).strip().lower() for name in source.columns):
-            raise InputError(f'a DataFrame needs a "text" column, and this has {[*source.columns]!r:.100}')
-        rows = source.reset_index() if source.index.name == "id" and "id" not in source else source
-        for label, *values in rows.itertuples(name=None):
-            yield from _record(dict(zip(rows.columns, values, strict=True)), f"row {label}", skip)
-    elif not isinstance(source, str | os.PathLike):
-        raise InputError(f"expected a path, a Document or a DataFrame, not {type(source).__name__}")
-    elif os.path.isfile(path := os.path.expanduser(source)):
-        yield from _file(Path(path), skip, files)
-    else:
-        for file in _files(path, skip):
-            try:
-                yield from _file(file, skip, files)
-            except InputError as error:
-                skip(str(error))
+@dataclass
+class _SourceReader:
+    skipped: list[str]
+    files: dict[str, bool]
 
+    def skip(self, reason: object) -> None:
+        self.skipped.append(str(reason))
+        log.warning(f"Skipped: {reason}")
 
-def _files(path: str, skip: Skip) -> list[Path]:
-    """What a folder or a glob holds that looks like a document. Hidden files and Word's lock files do not."""
-    is_glob = not os.path.isdir(path) and glob.has_magic(path) and "\x00" not in path and len(path) < 1000
-    found = []
-    for match in glob.glob(path, recursive=True) if is_glob else [path]:
-        found += [Path(match)] * (is_glob and not os.path.isdir(match))
-        for folder, folders, names in os.walk(
-            match, onerror=lambda e: skip(str(e)) if os.path.isdir(e.filename) else None
-        ):
-            folders[:] = [name for name in folders if not name.startswith((".", "__MACOSX"))]
-            found += [Path(folder, name) for name in names if not name.startswith(".")]
-    # A glob that ends in a suffix asks for those files, whatever they are.
-    suffixes = {*READ, *REFUSED, Path(path).suffix.lower() if is_glob else ".txt"} - {""}
-    if files := sorted({f for f in found if f.suffix.lower() in suffixes and not f.name.startswith("~$")}):
-        return files
-    if os.path.isdir(path):
-        raise InputError(f"{path} holds no {', '.join(READ)} file")
-    hint = "; to build from a string, pass Document(text)" if " " in path else ""
-    raise InputError(f"there is no file {'that matches ' * is_glob}{path[:120]!r}{hint}")
+    def documents(self, source: object) -> Iterator[Document]:
+        if isinstance(source, Document):
+            yield _checked(source)
+        elif _is_table(source):
+            yield from self._records(table_rows(source), "row")
+        elif not isinstance(source, str | os.PathLike):
+            raise InputError(f"expected a path, a Document or a DataFrame, not {type(source).__name__}")
+        elif os.path.isfile(path := os.path.expanduser(source)):
+            yield from self._file(Path(path))
+        else:
+            for file in self._files_in(path):
+                try:
+                    yield from self._file(file)
+                except InputError as error:
+                    self.skip(error)
 
+    def _files_in(self, path: str) -> list[Path]:
+        """What a folder or a glob holds that looks like a document. Word's lock files do not."""
+        suffixes = {*READ, *REFUSED}
+        if os.path.isdir(path):
+            found = list(self._walk(path))
+            problem = f"{path} holds no {', '.join(READ)} file"
+        else:
+            could_match = glob.has_magic(path) and "\x00" not in path and len(path) < 1000
+            matches = glob.glob(path, recursive=True) if could_match else []
+            found = [file for match in matches for file in self._walk(match)]
+            suffixes.add(Path(path).suffix.lower() or ".txt")  # "*.log" asks for those, whatever they are
+            problem = f"there is no file {'that matches ' if could_match else ''}{path[:120]!r}"
+            if " " in path:
+                problem += "; to build from a string, pass Document(text)"
+        files = {file for file in found if file.suffix.lower() in suffixes and not file.name.startswith("~$")}
+        if not files:
+            raise InputError(problem)
+        return sorted(files)
 
-def _file(path: Path, skip: Skip, files: dict[str, bool]) -> Iterator[Document]:
-    try:
-        if path.exists() and not path.is_file():
-            raise InputError(f"{path} is not an ordinary file")
-        if path.suffix.lower() not in (".jsonl", ".ndjson"):
-            yield _checked(read_file(path))
+    def _walk(self, path: str) -> Iterator[Path]:
+        """The file itself, or all that are in the folder and are not hidden."""
+        if not os.path.isdir(path):
+            yield Path(path)
             return
+        for folder, folders, names in os.walk(path, onerror=self.skip):
+            folders[:] = [name for name in folders if not name.startswith((".", "__MACOSX"))]
+            yield from (Path(folder, name) for name in names if not name.startswith("."))
+
+    def _file(self, path: Path) -> Iterator[Document]:
+        try:
+            if path.exists() and not path.is_file():
+                raise InputError(f"{path} is not an ordinary file")
+            if path.suffix.lower() in JSON_LINES:
+                yield from self._json_lines(path)
+            else:
+                yield _checked(read_file(path))
+        except OSError as error:
+            raise InputError(f"{path} cannot be read: {error.strerror}") from error
+
+    def _json_lines(self, path: Path) -> Iterator[Document]:
         file = str(path.resolve())
-        files[file] = False
-        lines = 0
-        read = 0
-        for number, record in json_lines(path):
-            lines += 1
-            for document in _record(record, f"{path}, line {number}", skip, file):
-                read += 1
-                yield document
-        if not lines:
+        self.files[file] = False
+        if not any(json_lines(path)):
             raise InputError(f"{path} is empty")
-        files[file] = read == lines
-    except OSError as error:
-        raise InputError(f"{path} cannot be read: {error.strerror}") from error
+        self.files[file] = yield from self._records(json_lines(path), f"{path}, line", file)
 
-
-def _record(record: Any, place: str, skip: Skip, file: str = "") -> Iterator[Document]:
-    try:
-        yield _checked(from_record(record, file))
-    except InputError as error:
-        skip(f"{place}: {error}")
+    def _records(
+        self, records: Iterable[tuple[Any, Any]], place: str, file: str = ""
+    ) -> Generator[Document, None, bool]:
+        """The documents of labelled records. It returns whether all could be read."""
+        all_read = True
+        for label, record in records:
+            try:
+                yield _checked(from_record(record, file))
+            except InputError as error:
+                self.skip(f"{place} {label}: {error}")
+                all_read = False
+        return all_read
 
 
 def _checked(document: Document) -> Document:

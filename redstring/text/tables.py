@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -30,17 +30,26 @@ def json_lines(path: Path) -> Iterator[tuple[int, Any]]:
         raise InputError(f"{path} is not Unicode text: save it as UTF-8") from error
 
 
-def from_record(record: Any, file: str = "") -> Document:
+def table_rows(frame: Any) -> Iterator[tuple[Any, dict[Any, Any]]]:
+    """Each row's label and values. An index named "id" counts as that column."""
+    if "text" not in map(_field_name, frame.columns):
+        raise InputError(f'a DataFrame needs a "text" column, and this has {[*frame.columns]!r:.100}')
+    if frame.index.name == "id" and "id" not in frame:
+        frame = frame.reset_index()
+    for label, *values in frame.itertuples(name=None):
+        yield label, dict(zip(frame.columns, values, strict=True))
+
+
+def from_record(record: Any, file: str) -> Document:
     """A record's `text`, known by its `id` or else by its text, within its `file` if it has one."""
     if isinstance(record, InputError):
         raise record
-    fields = (
-        {str(key).strip().lower(): value for key, value in record.items()}
-        if isinstance(record, Mapping)
-        else {}
-    )
-    if not isinstance(text := fields.get("text"), str) or not text.strip():
-        raise InputError('it has no "text"' if "text" not in fields else f'its "text" is {text!r:.40}')
+    fields = {_field_name(key): record[key] for key in record} if isinstance(record, dict) else {}
+    if "text" not in fields:
+        raise InputError('it has no "text"')
+    text = fields["text"]
+    if not isinstance(text, str) or not text.strip():
+        raise InputError(f'its "text" is {text!r:.40}')
     id = _label(fields.get("id"))
     text = tidy(text)
     if not file:
@@ -52,6 +61,10 @@ def has_no_id(source: str, file: str, digest: str) -> bool:
     """Whether a stored record of a file had no id. Stores of schema 1 knew such a record by its line."""
     label = source.removeprefix(f"{file}#")
     return label == f"text {digest[:12]}" or bool(re.fullmatch(r"line \d+", label))
+
+
+def _field_name(key: object) -> str:
+    return str(key).strip().lower()
 
 
 def _label(value: Any) -> str:
