@@ -1,89 +1,98 @@
 """Phase 4, argument mining: which atoms support or attack which."""
 
-from __future__ import annotations
-
 import asyncio
 import heapq
 import math
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from itertools import groupby
 from typing import Any
 
 from ..graph import Graph
 from ..models.questions import Question
 from ..records import Relation, TheoryAtom
+from ..rules.claims import EVIDENCE, HYPOTHESIS, contradicts, is_objection, stems
 from .asking import Asker, clipped
 from .atoms import STANCES, find_atoms
-from .statements import EVIDENCE, HYPOTHESIS, NEITHER, opposes, stems
 
-NEAR = 1500  # characters; evidence usually stands about this close to its claim
-NEARNESS, PARAGRAPH = 0.2, 0.1  # what standing side by side, and in one paragraph, add to two atoms' cosine
+NEAR = 15  # atoms; evidence usually stands closer than this to its claim
+NEARNESS = 0.3  # what standing side by side adds to two atoms' cosine
 LIKELY = {EVIDENCE: 0.25, HYPOTHESIS: 0.45}  # the score from which an atom is put to a hypothesis
 COMMON = 100  # a word in more hypotheses than this does not lead to candidates
 INSTRUCTIONS = (
     'Each numbered item has a claim and a statement from one document. Answer "supports" if the statement '
     'is a reason to believe the claim, "attacks" if it is a reason to doubt it, and otherwise "none".'
 )
+Pair = tuple[float, TheoryAtom, TheoryAtom]  # a score, an atom, and the hypothesis that it may bear on
 
 
 async def mine(graph: Graph, asker: Asker) -> dict[str, Any]:
-    by_document, links = await find_atoms(graph, asker)
-    # A model that read a chunk has already said all that it saw within it.
-    documents = zip(graph.parts, by_document, strict=True)
-    found = (pair for part, atoms in documents for pair in _pairs(part.document.text, atoms, asker.by_rules))
-    pairs = await asyncio.to_thread(list, found)
-    pairs.sort(key=lambda pair: -pair[0])
-    settled, asked = {}, {}
-    for _, source, target in pairs:
-        stance = "attacks" if opposes(source.text, target.text) else "supports"
-        if asker.by_rules and source.chunk_id == target.chunk_id and stance == "supports":
-            settled[source.id, target.id] = stance
-        else:
-            text = f"Claim: {clipped(target.text, 300)}\nStatement: {clipped(source.text, 300)}"
-            asked[source.id, target.id] = Question(text, (*STANCES, NEITHER), by_rule=stance)
-    answers = settled | dict(zip(asked, await asker.answers(INSTRUCTIONS, list(asked.values())), strict=True))
-    links += [Relation(a, STANCES[answer], b) for (a, b), answer in answers.items() if answer in STANCES]
-    atoms = [atom for atoms in by_document for atom in atoms]
+    atoms, links = await find_atoms(graph, asker)
+    documents = groupby(atoms, key=lambda atom: atom.document_id)
+    found = (pair for _, its_atoms in documents for pair in _pairs(list(its_atoms), asker.by_rules))
+    pairs = await asyncio.to_thread(sorted, found, key=lambda pair: -pair[0])
+    if asker.by_rules:
+        answers = [_stance(source.text, target.text) for _, source, target in pairs]
+    else:
+        texts = [f"Claim: {clipped(b.text, 300)}\nStatement: {clipped(a.text, 300)}" for _, a, b in pairs]
+        answers = await asker.answers(INSTRUCTIONS, [Question(text, (*STANCES, "none")) for text in texts])
+    for (_, source, target), answer in zip(pairs, answers, strict=True):
+        if answer in STANCES:
+            links.append(Relation(source.id, STANCES[answer], target.id))
     atoms.sort(key=lambda atom: (graph.part(atom.document_id).document.source, atom.start))
     return {"atoms": atoms, "links": sorted(set(links), key=lambda link: link.key), "restated": {}}
 
 
-def _pairs(
-    text: str, atoms: Sequence[TheoryAtom], by_rules: bool
-) -> Iterator[tuple[float, TheoryAtom, TheoryAtom]]:
-    """Each atom with the hypotheses that it is most likely to bear on: those near it, or in its words."""
+def _stance(statement: str, claim: str) -> str | None:
+    """Rules draw an attack only from a plain contradiction. A mere "However" gives no link."""
+    if contradicts(statement, claim):
+        return "attacks"
+    return None if is_objection(statement) else "supports"
+
+
+def _pairs(atoms: Sequence[TheoryAtom], by_rules: bool) -> Iterator[Pair]:
+    """Each atom of a document with the hypotheses that it is most likely to bear on."""
+    for n, scores in enumerate(_scores(atoms)):
+        source = atoms[n]
+        objects = is_objection(source.text)
+        likely = []
+        for other, score in scores.items():
+            # A hypothesis leads on to later ones or objects to earlier ones, so no pair props itself up.
+            is_in_order = source.role == EVIDENCE or (other < n if objects else other > n)
+            # A model that read a chunk has already said all that it saw within it.
+            is_open = by_rules or atoms[other].chunk_id != source.chunk_id
+            if is_in_order and is_open and score >= LIKELY[source.role]:
+                likely.append((score, other))
+        for score, other in heapq.nlargest(1 if by_rules else 2, likely):
+            yield score, source, atoms[other]
+
+
+def _scores(atoms: Sequence[TheoryAtom]) -> Iterator[dict[int, float]]:
+    """For each atom, a score for each hypothesis that is near it or shares its words, by their indexes."""
     vectors = _tf_idf([[*stems(atom.text), *atom.entities] for atom in atoms])
-    holders, hypotheses = defaultdict(list), [n for n, atom in enumerate(atoms) if atom.role == HYPOTHESIS]
-    for n in hypotheses:
-        for word in vectors[n]:
-            holders[word].append(n)
-    for n, source in enumerate(atoms):
+    holders = defaultdict(list)
+    for n, atom in enumerate(atoms):
+        if atom.role == HYPOTHESIS:
+            for word in vectors[n]:
+                holders[word].append(n)
+    for n, vector in enumerate(vectors):
         scores: dict[int, float] = defaultdict(float)
-        for word, weight in vectors[n].items():
-            for other in holders[word] if len(holders[word]) <= COMMON else ():
-                scores[other] += weight * vectors[other][word]
-        for other in range(max(0, n - 15), min(len(atoms), n + 15)):
+        for word, weight in vector.items():
+            if len(holders[word]) <= COMMON:
+                for other in holders[word]:
+                    scores[other] += weight * vectors[other][word]
+        for other in range(max(0, n - NEAR), min(len(atoms), n + NEAR)):
             if atoms[other].role == HYPOTHESIS:
-                scores[other] += NEARNESS * max(0, 1 - abs(atoms[other].start - source.start) / 2 / NEAR)
-                first, second = sorted((source.start, atoms[other].start))
-                scores[other] += PARAGRAPH * (text.find("\n\n", first, second) < 0)
-        # A hypothesis leads on to later ones or objects to earlier ones, so that no pair props itself up.
-        objects = opposes(source.text, "")
-        allowed = (
-            other
-            for other, score in scores.items()
-            if (source.role == EVIDENCE or (other < n if objects else other > n))
-            and score >= LIKELY[source.role]
-            and (by_rules or atoms[other].chunk_id != source.chunk_id)
-        )
-        for other in heapq.nlargest(1 if by_rules else 2, allowed, key=lambda other: (scores[other], other)):
-            yield scores[other], source, atoms[other]
+                scores[other] += NEARNESS * (1 - abs(other - n) / NEAR)
+        yield scores
 
 
 def _tf_idf(texts: Sequence[Sequence[str]]) -> list[dict[str, float]]:
+    """A vector of length 1 for each text, in which rarer words weigh more."""
     counts = Counter(word for words in texts for word in set(words))
-    weighted = [{word: math.log(1 + len(texts) / counts[word]) for word in words} for words in texts]
-    lengths = [math.hypot(*weights.values()) for weights in weighted]
-    return [
-        {w: x / length for w, x in weights.items()} for weights, length in zip(weighted, lengths, strict=True)
-    ]
+    vectors = []
+    for words in texts:
+        weights = {word: math.log(1 + len(texts) / counts[word]) for word in words}
+        length = math.hypot(*weights.values())
+        vectors.append({word: weight / length for word, weight in weights.items()})
+    return vectors

@@ -1,72 +1,64 @@
-"""Phase 4, argument mining: the hypotheses and evidence that a chunk states, as quoted spans."""
-
-from __future__ import annotations
+"""Phase 4, argument mining: the hypotheses and evidence that a text states, as quoted spans."""
 
 import asyncio
-from bisect import bisect_left, bisect_right
 from functools import partial
 
 from ..calls import Call
 from ..graph import DocumentGraph, Graph
-from ..models.base import BadReply, CallFailed, Reply, Request, Session
+from ..models.base import BadReply, CallFailed, Reply, Request
 from ..models.questions import object_schema
 from ..records import Chunk, Relation, TheoryAtom, make_id
-from ..text.locating import Locator, Span
+from ..rules.claims import sentence_roles
+from ..text.locating import Locator
 from ..text.sentences import sentence_spans
 from .asking import Asker
-from .statements import EVIDENCE, HYPOTHESIS, possible_roles
 
 STANCES = {"supports": "SUPPORTS", "attacks": "ATTACKS"}
-ROLES = (
-    "A hypothesis is a claim or conclusion that could be disputed. Evidence is an observation, result or "
-    "reason that is given for or against a claim. Background, aims, methods and narrative are neither."
-)
-INSTRUCTIONS = (
-    f"Find the arguments in the user's text. {ROLES} Quote each sentence or clause word for word, "
-    'and say which supports or attacks which. Reply with compact JSON: {"atoms":[[1,"hypothesis","its quote"]'
-    ',[2,"evidence","its quote"]],"links":[[2,"supports",1]]}. Either list may be empty.'
-)
-_RECORDS = {
-    "type": "array",
-    "items": {"type": "array", "items": {"anyOf": [{"type": "integer"}, {"type": "string"}]}},
-}
-Found = tuple[
-    list[tuple[Span, str]], list[tuple[Span, str, Span]]
-]  # spans with roles, and links between spans
+INSTRUCTIONS = """Find the arguments in the user's text. A hypothesis is a claim or conclusion that could be \
+disputed. Evidence is an observation, result or reason that is given for or against a claim. Background, \
+aims, methods and narrative are neither. Quote each sentence or clause word for word, and say which supports \
+or attacks which. Reply with compact JSON: {"atoms":[[1,"hypothesis","its quote"],[2,"evidence","its quote"]]\
+,"links":[[2,"supports",1]]}. Either list may be empty."""
+_FIELD = {"anyOf": [{"type": "integer"}, {"type": "string"}]}
+_RECORDS = {"type": "array", "items": {"type": "array", "items": _FIELD}}
+_SCHEMA = object_schema({"atoms": _RECORDS, "links": _RECORDS})
+Found = tuple[list[TheoryAtom], list[Relation]]
 
 
-async def find_atoms(graph: Graph, asker: Asker) -> tuple[list[list[TheoryAtom]], list[Relation]]:
-    """Each document's atoms, and the links that the model saw within chunks."""
-    if session := asker.run.session:
-        found = await _asked(graph, asker, session)
-    else:
-        found = await asyncio.to_thread(lambda: [_by_wording(part.document.text) for part in graph.parts])
-    joined = await asyncio.to_thread(lambda: list(map(_joined, graph.parts, found)))
-    return [atoms for atoms, _ in joined], [link for _, links in joined for link in links]
+async def find_atoms(graph: Graph, asker: Asker) -> Found:
+    """The atoms, each document's in order, and the links that the model saw within chunks."""
+    if asker.by_rules:
+        found = (
+            _atom(part, *span, role)
+            for part in graph.parts
+            for span, role in sentence_roles(part.document.text)
+        )
+        return await asyncio.to_thread(list, found), []
+    calls = [partial(_ask, asker, part, chunk) for part in graph.parts for chunk in part.chunks]
+    atoms = []
+    links = []
+    for its_atoms, its_links in filter(None, await asker.each(calls)):
+        atoms += its_atoms
+        links += its_links
+    return _joined(atoms, links)
 
 
-def _by_wording(text: str) -> Found:
-    """Each sentence in the role that its wording makes likeliest."""
-    spans = sentence_spans(text)
-    last = ["\n\n" in text[end : end + 4] or n == len(spans) for n, (_, end) in enumerate(spans, 1)]
-    roles = possible_roles([text[start:end] for start, end in spans], last)
-    return [(span, possible[0]) for span, possible in zip(spans, roles, strict=True)], []
+def _atom(part: DocumentGraph, start: int, end: int, role: str) -> TheoryAtom:
+    document = part.document
+    quote = document.text[start:end]
+    id = make_id(document.id, "atom", start, end, quote)
+    entities = part.named_in(start, end)
+    return TheoryAtom(id, document.id, role, quote, start, end, None, part.chunk_at(start), entities)
 
 
-async def _asked(graph: Graph, asker: Asker, session: Session) -> list[Found]:
-    run, schema = asker.run, object_schema({"atoms": _RECORDS, "links": _RECORDS})
-
-    async def ask(part: DocumentGraph, chunk: Chunk) -> Found:
-        size, about = 1024 + len(chunk.text) // 2, Call(part.document.source, chunk.index, asker.phase)
-        grammar = _grammar(chunk.text) if session.server.takes_grammar else ""
-        request = Request(INSTRUCTIONS, chunk.text, schema, size, grammar, repeat=run.settings.repeat)
-        return await run.caller.ask(session, request, about, partial(_read, chunk))
-
-    results = iter(
-        await asker.each([partial(ask, part, chunk) for part in graph.parts for chunk in part.chunks])
-    )
-    by_document = ([next(results) or ([], []) for _ in part.chunks] for part in graph.parts)
-    return [([a for atoms, _ in r for a in atoms], [x for _, links in r for x in links]) for r in by_document]
+async def _ask(asker: Asker, part: DocumentGraph, chunk: Chunk) -> Found:
+    run = asker.run
+    assert run.session
+    max_tokens = 1024 + len(chunk.text) // 2
+    grammar = _grammar(chunk.text) if run.server.takes_grammar else ""
+    request = Request(INSTRUCTIONS, chunk.text, _SCHEMA, max_tokens, grammar, repeat=run.settings.repeat)
+    call = Call(part.document.source, chunk.index, asker.phase)
+    return await run.caller.ask(run.session, request, call, partial(_read, part, chunk))
 
 
 def _grammar(text: str) -> str:
@@ -84,48 +76,52 @@ def _grammar(text: str) -> str:
     return "\n".join(rules)
 
 
-def _read(chunk: Chunk, reply: Reply, call: Call) -> Found:
+def _read(part: DocumentGraph, chunk: Chunk, reply: Reply, call: Call) -> Found:
     """The atoms whose quotes are in the chunk, and the links between those. The rest are dropped."""
     if reply.outcome != "ok":
         raise CallFailed("the reply was cut off; raise max_tokens or lower chunk_size")
-    said, locator = reply.json(), Locator(chunk.text)
-    if not isinstance(said.get("atoms"), list) or not isinstance(said.get("links") or [], list):
+    said = reply.json()
+    said_links = said.get("links") or []
+    if not isinstance(said.get("atoms"), list) or not isinstance(said_links, list):
         raise BadReply('the reply is not an object with lists of "atoms" and "links"')
-    spans: dict[str, Span] = {}
-    found: Found = [], []
+    locator = Locator(chunk.text)
+    atoms = []
+    ids = {}  # by the model's numbers
+    links = []
     call.dropped = []
     for record in said["atoms"]:
         match record:
-            case [number, "hypothesis" | "evidence" as role, str(quote)] if at := locator.find(
-                quote
-            ) or locator.find(quote.strip(' .,;…"“”')):
-                span = spans[str(number)] = chunk.start + at[0][0], chunk.start + at[0][1]
-                found[0].append((span, role))
-            case _:
-                call.dropped.append((str(record), "not in the text, or malformed"))
-    for record in said.get("links") or ():
+            case [number, "hypothesis" | "evidence" as role, str(quote)]:
+                if spans := locator.find(quote) or locator.find(quote.strip(' .,;…"“”')):
+                    start, end = spans[0]
+                    atoms.append(_atom(part, chunk.start + start, chunk.start + end, role))
+                    ids[str(number)] = atoms[-1].id
+                    continue
+        call.dropped.append((str(record), "not in the text, or malformed"))
+    for record in said_links:
         match record:
-            case [a, "supports" | "attacks" as stance, b] if {str(a), str(b)} <= spans.keys():
-                found[1].append((spans[str(a)], STANCES[stance], spans[str(b)]))
+            case [source, "supports" | "attacks" as stance, target] if (
+                str(source) in ids and str(target) in ids
+            ):
+                links.append(Relation(ids[str(source)], STANCES[stance], ids[str(target)]))
             case _:
                 call.dropped.append((str(record), "an end is missing, or malformed"))
-    return found
+    return atoms, links
 
 
-def _joined(part: DocumentGraph, found: Found) -> tuple[list[TheoryAtom], list[Relation]]:
+def _joined(atoms: list[TheoryAtom], links: list[Relation]) -> Found:
     """Quotes that mostly overlap, as when two chunks share a sentence, are one atom."""
-    atoms: list[TheoryAtom] = []
-    ids: dict[Span, str] = {}
-    ends, starts = [chunk.end for chunk in part.chunks], [mention.start for mention in part.mentions]
-    roles = {(span, role) for span, role in found[0] if role in (HYPOTHESIS, EVIDENCE)}
-    for (start, end), role in sorted(roles, key=lambda atom: (atom[0][0], -atom[0][1], atom[1])):
-        last = atoms[-1] if atoms else None
-        if not last or 2 * (min(end, last.end) - start) <= max(end, last.end) - last.start:
-            mentions = part.mentions[bisect_left(starts, start) : bisect_left(starts, end)]
-            entities = {part.heads.get(m.entity_id, m.entity_id) for m in mentions if m.end <= end}
-            quote, chunk = part.document.text[start:end], part.chunks[bisect_right(ends, start)]
-            id = make_id(part.document.id, "atom", start, end, quote)
-            named = tuple(sorted(entities))
-            atoms.append(TheoryAtom(id, part.document.id, role, quote, start, end, None, chunk.id, named))
-        ids[start, end] = atoms[-1].id
-    return atoms, [Relation(ids[a], type, ids[b]) for a, type, b in found[1] if ids[a] != ids[b]]
+    kept: list[TheoryAtom] = []
+    ids = {}
+    for atom in sorted(atoms, key=lambda atom: (atom.document_id, atom.start, -atom.end, atom.role)):
+        if not kept or not _mostly_overlap(kept[-1], atom):
+            kept.append(atom)
+        ids[atom.id] = kept[-1].id
+    moved = [Relation(ids[link.source], link.type, ids[link.target]) for link in links]
+    return kept, [link for link in moved if link.source != link.target]
+
+
+def _mostly_overlap(first: TheoryAtom, second: TheoryAtom) -> bool:
+    shared = min(first.end, second.end) - second.start
+    covered = max(first.end, second.end) - first.start
+    return first.document_id == second.document_id and shared > covered / 2

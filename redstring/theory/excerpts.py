@@ -1,24 +1,31 @@
 """Where a document speaks of each of its entities."""
 
+from bisect import bisect_right
 from collections import defaultdict
 
 from ..graph import DocumentGraph
 from ..records import Mention
-from ..rules.index import TextIndex
 from ..text.locating import Span
+from ..text.sentences import sentence_spans
+
+REACH = 150  # characters on each side of a mention
 
 
 def sentences_of(part: DocumentGraph) -> dict[str, dict[Span, Mention]]:
     """For each joined entity, the sentences that mention it, in order, with its first mention in each."""
-    index = TextIndex(part.document.text, {})
+    sentences = sentence_spans(part.document.text)
+    starts = [start for start, _ in sentences]
     found: dict[str, dict[Span, Mention]] = defaultdict(dict)
     for mention in part.mentions:
-        sentence = index.sentence_at(mention.start)
+        sentence = sentences[max(0, bisect_right(starts, mention.start) - 1)]
         found[part.heads.get(mention.entity_id, mention.entity_id)].setdefault(sentence, mention)
     return found
 
 
-def excerpt(text: str, sentence: Span, mention: Mention, reach: int = 150) -> str:
+def excerpt(text: str, sentence: Span, mention: Mention) -> str:
     """The part of a sentence that is near a mention."""
-    start, end = max(sentence[0], mention.start - reach), min(sentence[1], mention.end + reach)
-    return "…" * (start > sentence[0]) + " ".join(text[start:end].split()) + "…" * (end < sentence[1])
+    start = max(sentence[0], mention.start - REACH)
+    end = min(sentence[1], mention.end + REACH)
+    before = "…" if start > sentence[0] else ""
+    after = "…" if end < sentence[1] else ""
+    return before + " ".join(text[start:end].split()) + after
