@@ -91,9 +91,9 @@ def counts(gold: dict, atoms: dict, links: set) -> dict:
 
 
 def score(golds: list, results: list) -> dict:
-    """The rules were written with every third document in view, so the others are scored apart too."""
+    """The rules were written with every third document in view. The others are a validation set."""
     scores = {}
-    for suffix, step in {"": (0, 1, 2), "_unseen": (1, 2)}.items():
+    for suffix, step in {"": (0, 1, 2), "_validation": (1, 2)}.items():
         total: Counter[str] = Counter()
         for n, (gold, result) in enumerate(zip(golds, results, strict=True)):
             total.update(counts(gold, *result) if n % 3 in step else {})

@@ -80,6 +80,15 @@ def test_a_footnote_never_stands_in_a_sentence_and_keeps_its_page(tmp_path):
     assert [document.page_at(document.text.index(word)) for word in ("Pym", "Anna", "Holt")] == [1, 1, 2]
 
 
+def test_wrapped_lines_are_joined_on_a_page_that_is_turned(tmp_path):
+    canvas = Canvas(str(tmp_path / "a.pdf"))
+    canvas.rotate(90)
+    for n, line in enumerate([FULL, f"{FULL} Anna", "Holt aboard.", "Then it rained."]):
+        canvas.drawString(50, -50 - 14 * n, line)
+    canvas.save()
+    assert read_documents(tmp_path / "a.pdf")[0].text == f"{FULL} {FULL} Anna Holt aboard.\n\nThen it rained."
+
+
 def test_a_heading_and_a_caption_stand_alone_even_after_a_full_line(tmp_path):
     heading, caption = "WHY THE CHAR OF THE LAKE WENT AWAY, AND WHERE", "Figure 2: The lake."
     text = read(tmp_path, [[heading, f"Then {FULL}", FULL, caption]]).text

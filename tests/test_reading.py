@@ -56,6 +56,7 @@ SAVED = {
     "notes.md": f"---\nauthor: Some One\n---\n# {wrapped(80)}".replace(
         "Quill", "[**Quill**](http://a.example)"
     ).encode(),
+    "pasted.md": f"\x1b[1m#\xa0{CLEAN}\x00".encode(),
     "records.jsonl": json.dumps({"id": 1, "text": wrapped(72)}).encode("utf-16"),
     "paper.docx": write_docx,
 }

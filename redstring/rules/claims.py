@@ -10,8 +10,6 @@ from ..text.locating import Span
 from ..text.sentences import sentence_spans
 from .words import FUNCTION_WORDS
 
-HYPOTHESIS = "hypothesis"
-EVIDENCE = "evidence"
 REASONS = 3  # so many sentences after a claim are taken as its reasons
 
 
@@ -65,8 +63,8 @@ def sentence_roles(text: str) -> Iterator[tuple[Span, str]]:
         role = _role(" ".join(text[start:end].split()), after_findings, reasons_left > 0, ends_paragraph)
         if role:
             yield (start, end), role
-        after_findings = role == EVIDENCE or (after_findings and not ends_paragraph)
-        reasons_left = REASONS if role == HYPOTHESIS else reasons_left - 1
+        after_findings = role == "evidence" or (after_findings and not ends_paragraph)
+        reasons_left = REASONS if role == "hypothesis" else reasons_left - 1
         if ends_paragraph:
             reasons_left = 0
 
@@ -79,14 +77,14 @@ def _role(line: str, after_findings: bool, after_claim: bool, ends_paragraph: bo
     finding = _FINDING.search(line)
     counted = _QUANTITY.search(line)
     if not statistic and (_ASSERTING.search(line) or _CLAIM.search(line)):
-        return HYPOTHESIS
+        return "hypothesis"
     if _METHOD.search(line) and not (after_findings and (statistic or finding)):
         return None
     if statistic or (counted and (finding or after_findings)):
-        return EVIDENCE
+        return "evidence"
     if after_findings and (_HEDGE.search(line) or (ends_paragraph and not after_claim)):
-        return HYPOTHESIS  # findings lead up to a conclusion
-    return EVIDENCE if finding or after_claim else None
+        return "hypothesis"  # findings lead up to a conclusion
+    return "evidence" if finding or after_claim else None
 
 
 def stems(text: str) -> list[str]:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from ..errors import InputError
 from ..records import Document
-from .tidying import RAISED, tidy
+from .tidying import RAISED, plain, tidy
 
 MAX_BYTES = 50_000_000
 HTML = (".html", ".htm", ".xhtml")
@@ -46,7 +46,7 @@ def read_file(path: Path) -> Document:
     elif suffix in MARKDOWN:
         from markdown_it import MarkdownIt
 
-        body = _FRONT_MATTER.sub("", _decoded(path, _ENCODINGS.split()))
+        body = _FRONT_MATTER.sub("", plain(_decoded(path, _ENCODINGS.split())))
         text = _html_text(MarkdownIt().enable("table").render(body), keep_lines=True)
     else:
         text = tidy(_decoded(path, _ENCODINGS.split()))

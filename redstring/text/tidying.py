@@ -61,8 +61,8 @@ class LineJoiner:
     @cached_property
     def _words(self) -> set[str]:
         """The words and hyphenated pairs that no line end breaks."""
-        whole = re.sub(r"\b\w+-\n\w+", " ", _BROKEN_WORD.sub("-\n", self._text).lower())
-        distinct = " ".join({found[0] for found in re.finditer(r"[\w-]+", whole)})  # saves memory
+        whole = re.sub(r"\b\w+-\n\w+", " ", _BROKEN_WORD.sub("-\n", self._text))
+        distinct = " ".join({found[0] for found in re.finditer(r"[\w-]+", whole)}).lower()  # saves memory
         return {*re.findall(r"\w+", distinct), *re.findall(r"\b(?=(\w+-\w+))", distinct)}
 
     def run_on(self, line: str, following: str) -> str:

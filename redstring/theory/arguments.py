@@ -11,13 +11,13 @@ from typing import Any
 from ..graph import Graph
 from ..models.questions import Question
 from ..records import Relation, TheoryAtom
-from ..rules.claims import EVIDENCE, HYPOTHESIS, contradicts, is_objection, stems
+from ..rules.claims import contradicts, is_objection, stems
 from .asking import Asker, clipped
 from .atoms import STANCES, find_atoms
 
 NEAR = 15  # atoms; evidence usually stands closer than this to its claim
 NEARNESS = 0.3  # what standing side by side adds to two atoms' cosine
-LIKELY = {EVIDENCE: 0.25, HYPOTHESIS: 0.45}  # the score from which an atom is put to a hypothesis
+LIKELY = {"evidence": 0.25, "hypothesis": 0.45}  # the score from which an atom is put to a hypothesis
 COMMON = 100  # a word in more hypotheses than this does not lead to candidates
 INSTRUCTIONS = (
     'Each numbered item has a claim and a statement from one document. Answer "supports" if the statement '
@@ -58,7 +58,7 @@ def _pairs(atoms: Sequence[TheoryAtom], by_rules: bool) -> Iterator[Pair]:
         likely = []
         for other, score in scores.items():
             # A hypothesis leads on to later ones or objects to earlier ones, so no pair props itself up.
-            is_in_order = source.role == EVIDENCE or (other < n if objects else other > n)
+            is_in_order = source.role == "evidence" or (other < n if objects else other > n)
             # A model that read a chunk has already said all that it saw within it.
             is_open = by_rules or atoms[other].chunk_id != source.chunk_id
             if is_in_order and is_open and score >= LIKELY[source.role]:
@@ -72,7 +72,7 @@ def _scores(atoms: Sequence[TheoryAtom]) -> Iterator[dict[int, float]]:
     vectors = _tf_idf([[*stems(atom.text), *atom.entities] for atom in atoms])
     holders = defaultdict(list)
     for n, atom in enumerate(atoms):
-        if atom.role == HYPOTHESIS:
+        if atom.role == "hypothesis":
             for word in vectors[n]:
                 holders[word].append(n)
     for n, vector in enumerate(vectors):
@@ -82,7 +82,7 @@ def _scores(atoms: Sequence[TheoryAtom]) -> Iterator[dict[int, float]]:
                 for other in holders[word]:
                     scores[other] += weight * vectors[other][word]
         for other in range(max(0, n - NEAR), min(len(atoms), n + NEAR)):
-            if atoms[other].role == HYPOTHESIS:
+            if atoms[other].role == "hypothesis":
                 scores[other] += NEARNESS * (1 - abs(other - n) / NEAR)
         yield scores
 

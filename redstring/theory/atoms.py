@@ -22,6 +22,12 @@ or attacks which. Reply with compact JSON: {"atoms":[[1,"hypothesis","its quote"
 _FIELD = {"anyOf": [{"type": "integer"}, {"type": "string"}]}
 _RECORDS = {"type": "array", "items": {"type": "array", "items": _FIELD}}
 _SCHEMA = object_schema({"atoms": _RECORDS, "links": _RECORDS})
+_GRAMMAR = r"""root ::= "{{\"atoms\":[" (atom ("," atom){{0,{more}}})? "],\"links\":[" links "]}}"
+links ::= (link ("," link){{0,{more}}})?
+atom ::= "[" number ",\"" ("hypothesis" | "evidence") "\",\"" quote "\"]"
+link ::= "[" number ",\"" ("supports" | "attacks") "\"," number "]"
+quote ::= ([^"\\\x00-\x1f] | "\\" ["n]){{1,{longest}}}
+number ::= [1-9] [0-9]? [0-9]?"""
 Found = tuple[list[TheoryAtom], list[Relation]]
 
 
@@ -64,16 +70,7 @@ async def _ask(asker: Asker, part: DocumentGraph, chunk: Chunk) -> Found:
 def _grammar(text: str) -> str:
     """The form, with at most two atoms and two links a sentence, so that a small model comes to an end."""
     lengths = [end - start for start, end in sentence_spans(text)]
-    more = min(2 * len(lengths), 200) - 1
-    rules = [
-        rf'root ::= "{{\"atoms\":[" (atom ("," atom){{0,{more}}})? "],\"links\":[" links "]}}"',
-        f'links ::= (link ("," link){{0,{more}}})?',
-        r'atom ::= "[" number ",\"" ("hypothesis" | "evidence") "\",\"" quote "\"]"',
-        r'link ::= "[" number ",\"" ("supports" | "attacks") "\"," number "]"',
-        rf'quote ::= ([^"\\\x00-\x1f] | "\\" ["n]){{1,{min(max(lengths), 1500)}}}',
-        "number ::= [1-9] [0-9]? [0-9]?",
-    ]
-    return "\n".join(rules)
+    return _GRAMMAR.format(more=min(2 * len(lengths), 200) - 1, longest=min(max(lengths), 1500))
 
 
 def _read(part: DocumentGraph, chunk: Chunk, reply: Reply, call: Call) -> Found:

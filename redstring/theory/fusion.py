@@ -10,7 +10,7 @@ from typing import Any
 from ..graph import Graph
 from ..models.questions import Question
 from ..records import TheoryAtom
-from ..rules.claims import HYPOTHESIS, claim_key, is_negated, stems
+from ..rules.claims import claim_key, is_negated, stems
 from .asking import BATCH, Asker, clipped
 from .communities import find_communities
 
@@ -26,7 +26,7 @@ Opposed = set[frozenset[str]]  # pairs of atoms of which one attacks the other
 async def fuse(graph: Graph, asker: Asker, seed: int) -> dict[str, Any]:
     """`restated` maps each claim that repeats an earlier one to that one."""
     opposed = {frozenset((link.source, link.target)) for link in graph.theory.links if link.type == "ATTACKS"}
-    claims = [atom for atom in graph.theory.atoms if atom.role == HYPOTHESIS]
+    claims = [atom for atom in graph.theory.atoms if atom.role == "hypothesis"]
     restated = await asyncio.to_thread(_same_wording, graph, claims, opposed)
     if not asker.by_rules:
         distinct = [claim for claim in claims if claim.id not in restated]

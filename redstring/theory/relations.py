@@ -125,9 +125,7 @@ def _of_document(
     """A pair scores Adamic and Adar's index of its shared neighbours, plus its cosine if that is high."""
     sentences = sentences_of(part)
     entities = {entity.id: entity for entity in part.joined_entities}
-    chunks = defaultdict(set)
-    for mention in part.mentions:
-        chunks[part.heads.get(mention.entity_id, mention.entity_id)].add(mention.chunk_id)
+    chunks = {id: {mention.chunk_id for mention in sentences[id].values()} for id in sentences}
     neighbours: dict[str, dict[str, int]] = defaultdict(dict)  # with where the first fact between them starts
     for fact in part.joined_triples:
         neighbours[fact.source].setdefault(fact.target, fact.start)

@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Any
 
 from ..errors import InputError, log
 from ..graph import Graph
-from ..rules.claims import EVIDENCE
 from .strengths import argument_strengths
 
 if TYPE_CHECKING:
@@ -65,7 +64,7 @@ def unsupported(graph: Graph) -> "pd.DataFrame":
     targets = defaultdict(list)
     for source, target in graph.theory.pairs("SUPPORTS"):
         targets[source].append(target)
-    reached = [atom.id for atom in graph.theory.atoms if atom.role == EVIDENCE]
+    reached = [atom.id for atom in graph.theory.atoms if atom.role == "evidence"]
     for id in reached:  # the list grows as it is read
         reached += targets.pop(id, ())
     claims = graph.atoms.query(_CLAIMS)

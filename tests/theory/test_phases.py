@@ -141,6 +141,33 @@ async def test_rules_tell_methods_from_results_from_conclusions():
     assert graph.atoms["strength"].tolist() == [0.5, 0.6]
 
 
+@pytest.mark.parametrize(
+    ("statement", "links"),
+    [
+        ("In 40% of the plots lime did not raise the yield.", ["ATTACKS"]),
+        ("However, lime never raised the yield.", ["ATTACKS"]),
+        ("But I shall presently have to recur to lime and yield.", []),
+        ("Lime raised the yield, and rain did not.", ["SUPPORTS"]),
+    ],
+)
+async def test_rules_draw_an_attack_only_from_a_plain_contradiction(statement, links):
+    document = rs.Document(f"We conclude that lime raises yield. {statement}")
+    graph = await rs.build_graph(document, model=rs.RuleModel(), phases=4)
+    assert graph.argument_links["type"].tolist() == links
+
+
+async def test_a_sentence_that_two_chunks_quote_is_one_atom(server, build):
+    quote = "Ada Orr thinks that nitrate harms trout."
+    atoms = [[1, "hypothesis", quote], [2, "hypothesis", quote[8:]], [3, "evidence", "Trout died in Lisbon."]]
+    reply = json.dumps({"atoms": atoms, "links": [[3, "supports", 2], [2, "supports", 1]]})
+    server.answer = lambda call: reply if "Find the arguments" in call.system else numbered(sensible)(call)
+    text = f"Ben Pym went off to Porto on that day. {quote} Trout died in Lisbon."
+    graph = await build(text, phases=["arguments"], chunk_size=90, overlap=44)
+    assert sum(quote in chunk.text for chunk in graph.parts[0].chunks) == 2
+    assert graph.atoms["text"].tolist() == [quote, "Trout died in Lisbon."]
+    assert graph.argument_links[["target", "source"]].values.tolist() == [graph.atoms["id"].tolist()]
+
+
 def claims(*texts):
     document = rs.Document(" ".join(texts))
     atoms = [TheoryAtom(str(n), document.id, "hypothesis", text, 0, 1) for n, text in enumerate(texts)]
