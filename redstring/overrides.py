@@ -5,6 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import chain
+
+from rapidfuzz import fuzz, process
 
 from .errors import InputError
 from .records import Override, normalise
@@ -14,9 +18,15 @@ from .records import Override, normalise
 class Overrides:
     """Pairs of names that are, or are not, one entity, whatever the rules and the model say.
 
-    Case and spacing are ignored. A name `different` from itself is not joined across types or documents.
+    Case and spacing are ignored.
 
-    >>> Overrides(same=[("Boz", "Charles Dickens")], different=[("Holt", "Anna Holt")])
+    Args:
+        same: Pairs of names that are one entity.
+        different: Pairs of names that are two. A name that is different from itself is not joined across
+            types or documents.
+
+    >>> overrides = rs.Overrides(same=[("Old Toby", "Tobias Renwick")])
+    >>> graph = await rs.build_graph(rs.sample.document(), model=rs.RuleModel(), overrides=overrides)
     """
 
     same: Sequence[tuple[str, str]] = ()
@@ -25,12 +35,12 @@ class Overrides:
     def __post_init__(self) -> None:
         for setting in ("same", "different"):
             object.__setattr__(self, setting, _pairs(setting, getattr(self, setting)))
-        classes = self.classes()
         for a, b in self.different:
-            if normalise(a) in classes and classes[normalise(a)] == classes.get(normalise(b)):
+            if normalise(a) in self._keys and self.key(a) == self.key(b):
                 raise InputError(f"the overrides make {a!r} and {b!r} both the same and different: drop one")
 
-    def classes(self) -> dict[str, str]:
+    @cached_property
+    def _keys(self) -> dict[str, str]:
         """For each name in `same`, the first of all the names that it equals."""
         equals: dict[str, set[str]] = {}
         for pair in self.same:
@@ -38,15 +48,47 @@ class Overrides:
             equals |= dict.fromkeys(group, group)
         return {name: min(group) for name, group in equals.items()}
 
+    def key(self, name: str) -> str:
+        """A text that is equal for all the names that these overrides make one.
+
+        Args:
+            name: Any name.
+        """
+        return self._keys.get(normalise(name), normalise(name))
+
     def about(self, names: Iterable[str]) -> tuple[Override, ...]:
-        """Those that bear on any of these names."""
+        """The overrides that bear on some names, each as "same" or "different" and its pair.
+
+        Args:
+            names: The names and aliases of a document's entities.
+        """
         listed = [(kind, a, b) for kind in ("same", "different") for a, b in getattr(self, kind)]
-        classes = self.classes()
-        wanted = {classes.get(name, name) for name in map(normalise, names)} if listed else set()
-        return tuple(o for o in listed if any(classes.get(n, n) in wanted for n in map(normalise, o[1:])))
+        wanted = set(map(self.key, names)) if listed else set()
+        return tuple((kind, a, b) for kind, a, b in listed if self.key(a) in wanted or self.key(b) in wanted)
+
+    def unmatched(self, names: Iterable[str]) -> dict[str, str]:
+        """Each name in the overrides that matches nothing, with the nearest name that exists, or "" if none does.
+
+        Args:
+            names: The names and aliases of all the entities that the overrides could apply to.
+
+        >>> rs.Overrides(same=[("Boz", "Charles Dikens")]).unmatched(["Boz", "Charles Dickens"])
+        {'Charles Dikens': 'Charles Dickens'}
+        """
+        known = {normalise(name): name for name in sorted(names)}
+        nearest = {}
+        for name in chain(*self.same, *self.different):
+            if normalise(name) not in known:
+                match = process.extractOne(name, known, scorer=fuzz.ratio, processor=normalise)
+                nearest[name] = match[0] if match else ""
+        return nearest
 
     def added(self, earlier: Iterable[Override]) -> Overrides:
-        """These, and each of the earlier ones that does not contradict them."""
+        """These, and each of the earlier ones that does not contradict them.
+
+        Args:
+            earlier: Overrides as `about` gives them.
+        """
         found = self
         for kind, *pair in earlier:
             with suppress(InputError):

@@ -1,92 +1,82 @@
-"""Consolidation within one document: gather the rules' proposals, then apply them in a fixed order."""
-
-from __future__ import annotations
+"""Consolidation within one document: the rules' proposals, applied in a fixed order."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from itertools import combinations
 
 from ..errors import InputError
 from ..graph import DocumentGraph
 from ..overrides import NO_OVERRIDES, Overrides
-from ..records import Entity, Merge
-from . import vocabulary as v
-from .evidence import Evidence
-from .forms import Form, Pair, read_forms
-from .groups import Group, Groups
-from .heads import choose_head
-from .people import propose_people
-from .proposal import Proposal
-from .statements import propose_stated, stated_apart
-from .things import propose_things
+from ..records import RELATED, Entity, Merge
+from ..rules.names import Name, Proposal, read_names
+from .groups import Groups
+
+JUDGED = "the model judged them the same"
 
 
 class _Resolution:
-    """The groups of sorted `(name, type)` pairs, and the proposals that were left open."""
+    """The groups of `(name, type)` pairs, and the `doubtful` pairs of indexes that were left apart.
 
-    def __init__(self, pairs: Sequence[Pair], text: str, overrides: Overrides, trusted: bool) -> None:
-        evidence = Evidence(text, (name for name, _ in pairs))
-        self.forms = forms = read_forms(pairs, evidence, trusted)
-        proposals = [
-            *propose_stated(forms, evidence),
-            *propose_things(forms, evidence, trusted),
-            *propose_people(forms, evidence),
-        ]
+    A join is only held back by the marks that were set before it. So the user overrules the text, and what the
+    text says outright overrules what the names suggest. `linked` are the ends of the facts.
+    """
 
+    def __init__(
+        self,
+        pairs: Sequence[tuple[str, str]],
+        text: str,
+        overrides: Overrides,
+        linked: Iterable[tuple[int, int]],
+        trust_types: bool,
+    ) -> None:
+        reading = read_names(pairs, text, trust_types)
+        self.names = reading.names
         self.groups = Groups(len(pairs))
-        self._set_guards(stated_apart(forms, evidence))
+        self.doubtful: list[tuple[int, int]] = []
+
         self.groups.obey(overrides, ([name] for name, _ in pairs))
-        for form in forms:
-            for member in form.members[1:]:
-                same = pairs[member][0] == form.name
-                self.groups.join(
-                    form.members[0], member, "same name, other type" if same else "same name, other spelling"
-                )
-        self.open: list[Proposal] = []
-        self._apply(proposals)
+        for proposal in reading.stated:
+            self.settle(proposal)
+        for number, pair in enumerate({*reading.apart, *linked}):
+            for member in pair:
+                self.groups.mark(member, {number: member})
+        first: dict[tuple[str, str], int] = {}
+        for index, name in enumerate(self.names):
+            self.groups.mark(index, name.traits)
+            for key in (name.spelling, name.key):
+                self.groups.join(first.setdefault((name.kind, key), index), index, "same name")
+        placed = set()  # a short form is joined once, so that it never bridges two full names
+        for proposal in reading.short_forms:
+            key = self.names[proposal.name].key
+            if key not in placed and self.settle(proposal):
+                placed.add(key)
 
-    def _set_guards(self, apart: Sequence[tuple[Form, Form]]) -> None:
-        for form in self.forms:
-            group = self.groups.of[form.members[0]]
-            group.traits[form.words] = form.kind  # one name that was settled as two kinds stays two
-            if form.person and form.kind == v.PERSON:
-                group.traits.update(form.person.traits.items())
-                group.people.add(form.person)
-        for pair in apart:
-            for form in pair:
-                self.groups.of[form.members[0]].traits[pair] = form
-
-    def _rivals(self, forms: Sequence[Form]) -> bool:
-        return len({self.groups.of[form.members[0]] for form in forms}) > 1
-
-    def _apply(self, proposals: Sequence[Proposal]) -> None:
-        """Join each form once, so that a short form never bridges two full names."""
-        placed = set()
-        for p in proposals:
-            if p.form in placed:
-                continue
-            member = p.form.members[0]
-            allowed = [c for c in p.candidates if self.groups.allows(member, c.members[0], p.stated)]
-            if self._rivals(allowed):
-                allowed = [c for c in allowed if c in p.favoured]
-            if p.unsure or not allowed or self._rivals(allowed):
-                self.open.append(p)
-            else:
-                full = allowed[0]
-                reason = f'{p.reason}: "{p.form.name}" for "{full.name}"'
-                self.groups.join(member, full.members[0], reason, renamed=p.stated)
-                if not p.stated:
-                    placed.add(p.form)
-        self.open = [p for p in self.open if p.form not in placed]
+    def settle(self, proposal: Proposal) -> bool:
+        """Join a name if the proposal leaves it one entity to join, and say whether it did."""
+        groups = self.groups
+        short = proposal.name
+        allowed = [full for full in proposal.likely if groups.allows(short, full)]
+        entities = {groups.of[full]: full for full in reversed(allowed)}
+        entities.pop(groups.of[short], None)
+        if len(entities) != 1:
+            self.doubtful += [(short, candidate) for candidate in proposal.candidates]
+            return False
+        (full,) = entities.values()
+        reason = f'{proposal.reason}: "{self.names[short].text}" for "{self.names[full].text}"'
+        groups.join(short, full, JUDGED if proposal.reason == JUDGED else reason)
+        return True
 
 
 def group_names(names: Iterable[tuple[str, str]], text: str) -> list[list[tuple[str, str]]]:
-    """Sort `(name, type)` pairs into one list for each real entity, with `text` as evidence and no model.
+    """Sort `(name, type)` pairs into one list for each real entity, with no model.
 
-    Each distinct pair comes back once, whatever their order. Types of any vocabulary are taken at their word.
+    Each distinct pair comes back once, whatever their order. A name in doubt is left on its own.
 
-    >>> group_names([("Anna Holt", "person"), ("Holt", "person")], "Anna Holt spoke. Holt left.")
+    Args:
+        names: The `(name, type)` pairs. Types may be of any vocabulary, and are taken at their word.
+        text: The text that the names come from, which is read for evidence. It may be empty.
+
+    >>> rs.group_names([("Anna Holt", "person"), ("Holt", "person")], "Anna Holt spoke. Holt left.")
     [[('Anna Holt', 'person'), ('Holt', 'person')]]
     """
     if not isinstance(text, str):
@@ -97,15 +87,29 @@ def group_names(names: Iterable[tuple[str, str]], text: str) -> list[list[tuple[
             raise InputError(f'names must be (name, type) pairs, such as ("Ada", "person"), not {pair!r:.60}')
         distinct.add((pair[0], pair[1]))
     pairs = sorted(distinct)
-    groups = _Resolution(pairs, text, NO_OVERRIDES, trusted=True).groups
+    groups = _Resolution(pairs, text, NO_OVERRIDES, linked=(), trust_types=True).groups
     return [[pairs[member] for member in members] for members in groups.members()]
 
 
-def _resolve(part: DocumentGraph, overrides: Overrides) -> tuple[list[Entity], _Resolution]:
+def _resolve(
+    part: DocumentGraph, overrides: Overrides, judged: Iterable[tuple[str, str]]
+) -> tuple[list[Entity], _Resolution]:
     entities = sorted(part.entities, key=lambda e: (e.name, e.type, e.id))
-    return entities, _Resolution(
-        [(e.name, e.type) for e in entities], part.document.text, overrides, trusted=False
-    )
+    index = {entity.id: number for number, entity in enumerate(entities)}
+    facts = ((index[t.source], index[t.target]) for t in part.triples if t.predicate != RELATED)
+    pairs = [(entity.name, entity.type) for entity in entities]
+    resolution = _Resolution(pairs, part.document.text, overrides, facts, trust_types=False)
+
+    # A name that the model calls the same as two entities joins neither.
+    choices = defaultdict(list)
+    for pair in judged:
+        if not index.keys() >= set(pair):
+            raise InputError(f"judged must hold ids of this document's entities, not {pair!r}")
+        short, full = sorted((index[id] for id in pair), key=lambda i: resolution.names[i].fullness)
+        choices[short].append(full)
+    for short in sorted(choices, key=lambda i: (resolution.names[i].fullness, i), reverse=True):
+        resolution.settle(Proposal(short, (), sorted(choices[short]), JUDGED))
+    return entities, resolution
 
 
 def consolidate(
@@ -113,52 +117,51 @@ def consolidate(
 ) -> DocumentGraph:
     """The part with its `merges` decided afresh. `judged` are pairs of ids that a model calls the same.
 
-    A group's head has its fullest name. If that name was never given the group's best-supported type,
-    the head is retyped, and keeps its id.
+    A group's head has its fullest name and its best-supported type, and keeps its id if it is retyped.
+    A head that is an acronym gains the text's long form as an alias, by which other documents know it.
     """
-    entities, resolution = _resolve(part, overrides)
-    groups = resolution.groups
-    _join_judged(groups, {entity.id: index for index, entity in enumerate(entities)}, judged)
-    forms = {member: form for form in resolution.forms for member in form.members}
-    support = Counter(mention.entity_id for mention in part.mentions)
-    merges, retyped = [], {}
-    for members in groups.members():
-        if len(members) > 1:
-            index, type = choose_head({m: (entities[m], forms[m]) for m in members}, support)
-            head = entities[index]
-            retyped[head.id] = replace(head, type=type)
-            merges += [Merge(entities[m].id, head.id, why) for m, why in groups.reasons(index).items()]
+    entities, resolution = _resolve(part, overrides, judged)
+    names = resolution.names
+    mentions = Counter(mention.entity_id for mention in part.mentions)
+    merges = []
+    heads = {}
+    for members in resolution.groups.members():
+        index, head = _head({member: (entities[member], names[member]) for member in members}, mentions)
+        heads[head.id] = head
+        for member, reason in resolution.groups.reasons(index).items():
+            merges.append(Merge(entities[member].id, head.id, reason))
     merges.sort(key=lambda merge: merge.entity_id)
-    kept = overrides.about(name for entity in entities for name in (entity.name, *entity.aliases))
-    return replace(
-        part, entities=[retyped.get(e.id, e) for e in part.entities], merges=merges, overrides=kept
-    )
+    changed = [heads.get(entity.id, entity) for entity in part.entities]
+    kept = overrides.about(name for entity in changed for name in (entity.name, *entity.aliases))
+    return replace(part, entities=changed, merges=merges, overrides=kept)
 
 
-def _join_judged(groups: Groups, index: dict[str, int], judged: Iterable[tuple[str, str]]) -> None:
-    """A name that the model calls the same as two that cannot be one joins neither."""
-    partners = defaultdict(set)
-    for a, b in judged:
-        if a not in index or b not in index:
-            raise InputError(f"judged must hold ids of this document's entities, not {(a, b)!r}")
-        partners[index[a]].add(index[b])
-        partners[index[b]].add(index[a])
-    sound = {
-        m for m, others in partners.items() if all(groups.allows(*two) for two in combinations(others, 2))
-    }
-    for member in sorted(sound):
-        for other in sorted(partners[member] & sound):
-            groups.join(member, other, "the model judged them the same")
+def _head(members: dict[int, tuple[Entity, Name]], mentions: Counter[str]) -> tuple[int, Entity]:
+    """The member that stands for a group, and its entity with the group's type."""
+    votes: Counter[str] = Counter()
+    for entity, _ in members.values():
+        votes[entity.type] += max(1, mentions[entity.id])
+
+    def rank(member: int) -> tuple:
+        entity, name = members[member]
+        is_plain = not entity.name.isupper()
+        return name.fullness, -len(entity.name.split()), is_plain, mentions[entity.id], not entity.name.isascii()
+
+    index = max(members, key=rank)
+    head, name = members[index]
+    type = max(sorted(votes), key=lambda t: (name.suits(t), votes[t], t == head.type))
+    if name.meaning and name.meaning not in head.aliases:
+        head = replace(head, aliases=tuple(sorted((*head.aliases, name.meaning))))
+    return index, head if type == head.type else replace(head, type=type)
 
 
 def unclear_pairs(part: DocumentGraph, overrides: Overrides = NO_OVERRIDES) -> list[tuple[Entity, Entity]]:
     """`(short name, fuller name)` pairs that may be one entity but were left apart, people first."""
-    entities, resolution = _resolve(part, overrides)
+    entities, resolution = _resolve(part, overrides, judged=())
     groups = resolution.groups
-    pairs: dict[frozenset[Group], tuple[Entity, Entity]] = {}
-    for proposal in sorted(resolution.open, key=lambda p: p.form.kind != v.PERSON):
-        for candidate in proposal.candidates:
-            a, b = proposal.form.members[0], candidate.members[0]
-            if groups.of[a] is not groups.of[b] and groups.allows(a, b):
-                pairs.setdefault(frozenset((groups.of[a], groups.of[b])), (entities[a], entities[b]))
+    pairs: dict[frozenset[int], tuple[Entity, Entity]] = {}
+    for short, full in sorted(resolution.doubtful, key=lambda pair: not resolution.names[pair[0]].person):
+        both = frozenset((groups.of[short], groups.of[full]))
+        if len(both) == 2 and groups.allows(short, full):
+            pairs.setdefault(both, (entities[short], entities[full]))
     return list(pairs.values())

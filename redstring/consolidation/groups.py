@@ -1,87 +1,73 @@
 """Groups that grow by joins, under guards that hold for all their members."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Mapping
-from dataclasses import dataclass, field
 
 from ..overrides import Overrides
-from ..records import normalise
-from .names import Person
-
-
-@dataclass(eq=False, slots=True)
-class Group:
-    members: list[int]
-    traits: dict[Hashable, Hashable] = field(default_factory=dict)
-    bans: dict[Hashable, Hashable] = field(default_factory=dict)
-    people: set[Person] = field(default_factory=set)
-
-
-def differ(first: Mapping, second: Mapping) -> bool:
-    """Whether the two have a key in common with different values."""
-    small, large = sorted((first, second), key=len)
-    return any(large.get(key, value) != value for key, value in small.items())
 
 
 class Groups:
-    """A partition of `range(count)`.
+    """A partition of `range(count)`, in which `of[member]` is the number of a member's group.
 
-    Two groups stay apart if they differ in a trait or hold clashing names of people. A forced join
-    overrules both, but never a ban, which is a trait that the user set.
+    A group has the marks of all its members, such as `{"gender": "f"}`. Two groups that have different values
+    for one mark are never joined, so no third name can bridge two that must stay apart.
     """
 
     def __init__(self, count: int) -> None:
-        self.of = [Group([index]) for index in range(count)]
-        self._joins: dict[int, list[tuple[int, str]]] = defaultdict(list)
+        self.of = list(range(count))
+        self._members: dict[int, list[int]] = {}  # of the groups that have several
+        self._marks: dict[int, dict[Hashable, Hashable]] = {}
+        self._joins: dict[int, dict[int, str]] = defaultdict(dict)
 
-    def allows(self, a: int, b: int, renamed: bool = False) -> bool:
-        """`renamed` says that the text gives one as another name of the other, so their words may clash."""
-        first, second = self.of[a], self.of[b]
-        if first is second:
-            return True
-        if differ(first.bans, second.bans) or differ(first.traits, second.traits):
-            return False
-        return renamed or not any(p.clashes(q) for p in first.people for q in second.people)
+    def mark(self, member: int, marks: Mapping) -> None:
+        if marks:
+            self._marks.setdefault(self.of[member], {}).update(marks)
 
-    def join(self, a: int, b: int, reason: str, *, renamed: bool = False, forced: bool = False) -> None:
-        """Join two members' groups, if the guards allow it."""
-        small, large = sorted((self.of[a], self.of[b]), key=lambda group: len(group.members))
-        if small is large or differ(small.bans, large.bans) or not (forced or self.allows(a, b, renamed)):
+    def allows(self, a: int, b: int) -> bool:
+        few, many = sorted((self._marks.get(self.of[member], {}) for member in (a, b)), key=len)
+        return all(many.get(mark, value) == value for mark, value in few.items())
+
+    def join(self, a: int, b: int, reason: str) -> None:
+        """Join two members' groups, if their marks allow it."""
+        if self.of[a] == self.of[b] or not self.allows(a, b):
             return
-        large.members += small.members
-        large.traits |= small.traits
-        large.bans |= small.bans
-        large.people |= small.people
-        for member in small.members:
+        small, large = sorted((self.of[a], self.of[b]), key=lambda group: len(self._members.get(group, ())))
+        moved = self._members.pop(small, [small])
+        self._members.setdefault(large, [large]).extend(moved)
+        for member in moved:
             self.of[member] = large
-        self._joins[a].append((b, reason))
-        self._joins[b].append((a, reason))
+        self.mark(large, self._marks.pop(small, {}))
+        self._joins[a][b] = reason
+        self._joins[b][a] = reason
 
     def obey(self, overrides: Overrides, names: Iterable[Iterable[str]]) -> None:
-        """Set the user's bans and make their joins, before any other. `names` has each member's names."""
-        classes, holders = overrides.classes(), defaultdict(list)
-        for member, own in enumerate(names) if overrides.same or overrides.different else ():
-            for name in map(normalise, own):
-                holders[classes.get(name, name)].append(member)
+        """Do as the user says, before any other mark or join. `names` has each member's names."""
+        if not overrides.same and not overrides.different:
+            return
+        holders = defaultdict(list)
+        for member, own in enumerate(names):
+            for name in own:
+                holders[overrides.key(name)].append(member)
         for pair in overrides.different:
-            sides = [classes.get(name, name) for name in map(normalise, pair)]
+            sides = set(map(overrides.key, pair))
             for side in sides:
                 for member in holders[side]:
-                    self.of[member].bans[pair] = member if sides[0] == sides[1] else side
-        for name in sorted(set(classes.values())):
-            for member in holders[name][1:]:
-                self.join(holders[name][0], member, "your override", forced=True)
+                    # A name that is different from itself keeps all its holders apart.
+                    self.mark(member, {pair: side if len(sides) == 2 else member})
+        for key in sorted({overrides.key(name) for name, _ in overrides.same}):
+            for member in holders[key]:
+                self.join(holders[key][0], member, "your override")
 
     def members(self) -> list[list[int]]:
-        return [sorted(group.members) for group in dict.fromkeys(self.of)]
+        """Each group's members in order, and the groups in order of their first."""
+        return [sorted(self._members.get(group, [group])) for group in dict.fromkeys(self.of)]
 
     def reasons(self, head: int) -> dict[int, str]:
         """For each other member of a group, the reason for the first join on its way to `head`."""
-        reasons, queue = {}, [head]
+        reasons = {}
+        queue = [head]
         for member in queue:
-            for other, reason in self._joins.get(member, ()):
+            for other, reason in self._joins.get(member, {}).items():
                 if other != head and other not in reasons:
                     reasons[other] = reason
                     queue.append(other)

@@ -1,0 +1,77 @@
+"""The short forms of a person's name: surname, given name, initials, title and nickname."""
+
+import re
+from collections.abc import Sequence
+
+from ..words import GIVEN_NAMES
+from . import vocabulary as v
+from .parts import Name, formal_names
+from .uses import Uses
+
+_SUBJECT = re.compile(r" *\n| \([^)]*\d")  # what follows a heading, or the name that opens a biography
+
+
+def may_shorten(short: Name, full: Name) -> bool:
+    """Whether each word of `short` stands for one of `full`. "York" is not the Duke of York, nor New York."""
+    words = full.person
+    if "of" in words:
+        words = words[: words.index("of")]
+    if "and" in words or full.person[0] in v.QUALIFIERS:
+        return False
+    return all(any(_stands_for(word, other) for other in words) for word in short.person)
+
+
+def _stands_for(short: str, full: str) -> bool:
+    return short in (full, full[0]) or full in formal_names(short)
+
+
+def likely(short: Name, candidates: dict[int, Name], bearers: Sequence[Name], uses: Uses) -> list[int]:
+    """The candidates that a name is likely to be short for. `bearers` are all who share its rarest word."""
+    if not short.person or all(name.kind != v.PERSON for name in (short, *candidates.values())):
+        return []
+    fits = {index: full for index, full in candidates.items() if full.person and _shortens(short, full)}
+    if len(short.person) > 1:
+        return [*fits]
+
+    before = set(uses.words_before(short))
+    if not short.title and (before & GIVEN_NAMES).difference(*(full.person for full in fits.values())):
+        return []  # the text has a "Peter Holt" who is not among the names
+    genders = {short.gender} - {""} or {v.GENDERS[word] for word in before & v.GENDERS.keys()}
+    if len(genders) > 1:
+        return []
+    if genders:
+        # Beside a "Mr. Holt", a Kim Holt is not known to be "Mrs. Holt".
+        is_family = any(name.gender not in ("", *genders) for name in bearers)
+        fitting = genders if is_family else {"", *genders}
+        fits = {index: full for index, full in fits.items() if full.gender in fitting}
+    return _favoured(short, fits, uses) or [*fits]
+
+
+def _shortens(short: Name, full: Name) -> bool:
+    """Whether `short` is one of the usual ways to shorten `full`."""
+    *given, last = short.person
+    is_surname = last == full.person[-1] and len(full.person) > 1
+    if is_surname and not given:
+        return short.title not in ("sir", "dame") and short.number in ("", full.number)
+    if short.number != full.number and (given or not short.title):
+        return False  # Owen Pryce may be the father of Owen Pryce Jr.
+    if full.title == "mrs" != short.title and full.person[1:] and v.GENDERS.get(full.person[0]) != "f":
+        return False  # a wife may go by her husband's name
+    if is_surname:
+        return all(map(_stands_for, given, full.person))
+    if given:  # the family name first; but Henry James is not James Henry
+        return sorted(short.person) == sorted(full.person) and not GIVEN_NAMES.issuperset(short.person)
+    if len(full.person) == 1 or short.title in v.FORMAL_TITLES:
+        # "Dr. Holt" and "Mrs. Holt" are more often two than one.
+        return short.title in ("", full.title) and _stands_for(last, full.person[0])
+    return len(last) > 1 and _stands_for(last, full.person[0])
+
+
+def _favoured(short: Name, rivals: dict[int, Name], uses: Uses) -> list[int]:
+    """The rival that the text is about, or else those that it has named by the short form's second use."""
+    entries = {index: min(uses.starts(rival), default=len(uses.text)) for index, rival in rivals.items()}
+    for index, entry in entries.items():
+        if entry == 0 and _SUBJECT.match(uses.text, len(rivals[index].text)):
+            return [index]
+    starts = uses.starts(short)
+    return [index for index, entry in entries.items() if len(starts) > 1 and entry < starts[1]]

@@ -1,0 +1,94 @@
+"""The words of a name, the spellings that count as one, and acronyms."""
+
+import re
+import unicodedata
+from collections import defaultdict
+
+from .vocabulary import GREEK, USUAL, WELL_KNOWN
+
+Words = tuple[str, ...]
+
+# Defined by what parts words, so that "C++" and the vowel signs of any script stay in theirs.
+_LETTER = r"""[^\s.,;:!?\-−–—/()\[\]"“”'‘’«»_*…，。、；：（）]"""
+WORD = re.compile(
+    rf"""(?: (?<!\S)[-−–](?=\d) )?                          # the sign of "-80"
+    (?<!['’](?=[sS]\s)) {_LETTER}+                          # but not the "s" of "Crohn's disease"
+    (?: (?: ['’](?![sS]\b) | (?<=\d)\.(?=\d) ) {_LETTER}+ )*  # "O'Hara", "3.5"
+    (?: [-−](?!\S) )?                                       # the sign of "CD4-"
+    """,
+    re.X,
+)
+_MARKS = re.compile("[\u0300-\u036f'’]")
+_BETWEEN_WORDS = re.compile(r"(?<!\d) | (?!\d)")  # "1 2" is not "12"
+_WELL_KNOWN = [(re.compile(pattern), name) for pattern, name in WELL_KNOWN.items()]
+_BRACKETED = re.compile(r"\(([^\s(),;]{2,12})[),;]")
+
+
+def fold(word: str) -> str:
+    """A word without case, accents or the British "-isation", and with Greek letters spelled out."""
+    plain = _MARKS.sub("", unicodedata.normalize("NFKD", word).casefold()).translate(GREEK)
+    return plain.replace("isation", "ization").replace("−", "-").replace("–", "-") or word
+
+
+def words_of(name: str) -> Words:
+    """A name's words in their usual spelling, without "the" before them or their acronym after them."""
+    before, bracket, inside = name.partition(" (")
+    if bracket and long_form(acronym(inside), before):
+        name = before
+    for pattern, full in _WELL_KNOWN:
+        name = pattern.sub(full + " ", name)
+    words = [USUAL.get(word, word) for word in map(fold, WORD.findall(name))]
+    if len(words) > 1 and words[0] == "the":
+        del words[0]
+    return tuple(words) or (name.strip() or " ",)
+
+
+def spelling_of(name: str, words: Words) -> str:
+    """Equal for "IL-6" and "IL6". An acronym of a few letters keeps its case: "CO" is not "Co"."""
+    joined = _BETWEEN_WORDS.sub("", " ".join(words))
+    letters = acronym(name)
+    if letters.isalpha() and len(letters) <= 3 and len(joined) <= 4:
+        return letters.upper()
+    return joined.removesuffix("s") if letters and name.endswith("s") else joined
+
+
+def singular(word: str) -> str:
+    """The same for the singular and the plural of a regular noun."""
+    if len(word) < 4 or not word.endswith("s") or word.endswith(("ss", "us", "is", "ics")):
+        return word
+    if word.endswith("ies"):
+        return word[:-3] + "y"
+    return word[:-2] if word.endswith(("sses", "shes", "ches", "xes")) else word[:-1]
+
+
+def acronym(name: str) -> str:
+    """The letters of a name such as "U.S.", "GPUs" or "the WHO", in lower case. For any other name, ""."""
+    letters = re.sub(r"^[Tt]he |(?<=\.) |[-.&)]|s$", "", name)
+    capitals = sum(map(str.isupper, letters))
+    is_acronym = letters.isalnum() and len(letters) <= 8 and capitals >= max(2, len(letters) / 2)
+    return letters.lower() if is_acronym else ""
+
+
+def long_form(letters: str, text: str) -> str:
+    """The fewest words at the end of a text that have an acronym's letters in order, or "".
+
+    This is the method of Schwartz and Hearst (2003): the first letter must open a word.
+    """
+    words = text.split()
+    for count in range(1, min(len(words), len(letters) + 3) + 1):
+        phrase = " ".join(words[-count:]).strip("\"“”'‘’*")
+        rest = iter(phrase.lower()[1:])
+        opens = letters and phrase.lower().startswith(letters[0])
+        if opens and all(letter in rest for letter in letters[1:]) and not acronym(phrase):
+            return "" if re.search(r"[;:()]|\w{4}\. ", phrase) else phrase
+    return ""
+
+
+def definitions(text: str) -> dict[str, str]:
+    """By its letters, the long form of each acronym that a text defines in brackets, and in one way only."""
+    found: dict[str, dict[str, str]] = defaultdict(dict)
+    for match in _BRACKETED.finditer(text):
+        letters = acronym(match[1])
+        if letters and (phrase := long_form(letters, text[max(0, match.start() - 150) : match.start()])):
+            found[letters].setdefault(singular("".join(words_of(phrase))), phrase)
+    return {letters: min(forms.values()) for letters, forms in found.items() if len(forms) == 1}

@@ -1,0 +1,68 @@
+"""What a text says outright: that two names are one ("known as"), or that they are two ("and")."""
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+
+from ...records import UNTYPED
+from ..words import NATIONALITIES
+from .parts import Name, Proposal
+from .spelling import long_form
+from .uses import Uses
+
+MAX_GAP = 160  # characters between two names that one statement is about
+
+_ASIDES = re.compile(r"""\([^()]*\)|["“”‘*_]|(?<!\w)['’]|['’](?!\w)|\bthe\s""", re.I)
+_ALIAS = re.compile(
+    r"""(?: \ \((?:[^()]*[;,])? | \ (?:is|was)\ [^.]*\.\ (?:it|he|she) )?  # an open bracket, or a sentence
+    [ ,.;—–]* (?:(?:also|better|best|more|most|often|sometimes|now|then|later|otherwise|or|and|who|which
+                   |is|was|are|were|has|been|\w+ly)\ )*
+    (?: (?:known|referred\ to|abbreviated|styled|styli[sz]ed|spel(?:led|t)|written|romani[sz]ed)
+          (?:\ \w+ly|\ in\ \w+)?\ (?:as|by\ [\w ]{0,16}name(?:\ of)?)
+      | (?:also|often|sometimes|\w+ly|now|then|later)\ (?:called|named|spel(?:led|t)|written)
+      | nicknamed | renamed(?:\ to|\ as)? | abbreviated(?:\ to)? | shortened\ to | dubbed | alias
+      | a\.?k\.?a\.? | n[ée]e | born | formerly | literally | lit\. | (?<=\()(?:now|or)
+      | changed\ (?:its|his|her)\ name\ to | pseudonym | (?:pen|stage|real|birth|full)\ name(?:\ was|\ is)?
+    ) [ ,:]+ (?:simply\ |just\ |pope\ |sir\ |king\ |queen\ )?""",
+    re.X | re.I,
+)
+_TRANSLATION = re.compile(rf" \((?:[^()]*; )?(?:latin|hebrew|arabic|{'|'.join(NATIONALITIES)}): ", re.I)
+_TWO = re.compile(
+    r""",?\ (?:and|met|married|(?:his|her)\ (?:son|daughter|father|mother),?)\ |\ and\ (?:his|her)\ \w+,?[ ]
+    | ['’]s\ (?:son|daughter|father|mother),?[ ] | ,\ (?:son|daughter|father|mother)\ of[ ]""",
+    re.X,
+)
+
+
+
+def statements(names: Sequence[Name], uses: Uses) -> tuple[list[Proposal], set[tuple[int, int]]]:
+    """The aliases that a text states, and the pairs that it sets side by side as two."""
+    text = uses.text
+    owners = defaultdict(list)
+    apart = set()
+    owner = 0  # the last name that is not in brackets
+    owner_end = -MAX_GAP
+    for start, index in uses.in_order.items():
+        end = start + len(names[index].phrase)
+        gap = ""
+        if start - owner_end < MAX_GAP and not text.startswith(("'s", "’s"), end):
+            gap = re.sub(r"\s+", " ", _ASIDES.sub("", text[owner_end:start]))
+            if _is_alias(names[owner], names[index], gap):
+                owners[index].append(owner)
+            # In "we rang Anna Holt, and Holt agreed", a new clause takes up the same name.
+            elif _TWO.fullmatch(gap) and names[index].spelling not in names[owner].words:
+                apart.add((owner, index))
+        if "(" not in gap:
+            owner = index
+            owner_end = end
+    return [Proposal(alias, of, of, "the text gives it as another name") for alias, of in owners.items()], apart
+
+
+def _is_alias(first: Name, second: Name, gap: str) -> bool:
+    if first.kind != second.kind and UNTYPED not in (first.kind, second.kind):
+        return False
+    if _ALIAS.fullmatch(gap) or _TRANSLATION.fullmatch(gap):
+        return True
+    # Brackets alone say little, as in "Lyon (France)", unless they hold another script or a long form.
+    changes_script = first.is_latin != second.is_latin
+    return gap == " (" and (changes_script or long_form(first.letters, second.text) == second.text)
