@@ -59,7 +59,7 @@ def _bearers(key: str, holders: dict[int, Identity]) -> list[int]:
     """Of the entities that have a key as their name or as an alias, those that it shows to be one."""
     named = [index for index, identity in holders.items() if identity.key == key]
     aliased = [index for index, identity in holders.items() if identity.key != key]
-    if not named:
+    if not named or all(identity.is_local for identity in holders.values()):
         return []
     if len({holders[index].key for index in aliased}) <= 1:
         return named + aliased

@@ -57,7 +57,6 @@ class _Resolution:
         short = proposal.name
         allowed = [full for full in proposal.likely if groups.allows(short, full)]
         entities = {groups.of[full]: full for full in reversed(allowed)}
-        entities.pop(groups.of[short], None)
         if len(entities) != 1:
             self.doubtful += [(short, candidate) for candidate in proposal.candidates]
             return False
@@ -96,7 +95,8 @@ def _resolve(
 ) -> tuple[list[Entity], _Resolution]:
     entities = sorted(part.entities, key=lambda e: (e.name, e.type, e.id))
     index = {entity.id: number for number, entity in enumerate(entities)}
-    facts = ((index[t.source], index[t.target]) for t in part.triples if t.predicate != RELATED)
+    worded = (t for t in part.triples if t.predicate != RELATED and t.target in index)
+    facts = ((index[t.source], index[t.target]) for t in worded)
     pairs = [(entity.name, entity.type) for entity in entities]
     resolution = _Resolution(pairs, part.document.text, overrides, facts, trust_types=False)
 
@@ -145,7 +145,13 @@ def _head(members: dict[int, tuple[Entity, Name]], mentions: Counter[str]) -> tu
     def rank(member: int) -> tuple:
         entity, name = members[member]
         is_plain = not entity.name.isupper()
-        return name.fullness, -len(entity.name.split()), is_plain, mentions[entity.id], not entity.name.isascii()
+        return (
+            name.fullness,
+            -len(entity.name.split()),
+            is_plain,
+            mentions[entity.id],
+            not entity.name.isascii(),
+        )
 
     index = max(members, key=rank)
     head, name = members[index]

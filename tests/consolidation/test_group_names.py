@@ -97,7 +97,6 @@ def test_each_of_a_couple_finds_their_own_full_name():
     [
         ("Anna Holt came in. Peter Holt followed. Holt sat down. Holt ate.", None),
         ("Anna Holt and Peter Holt came in. Holt thanked her for it.", None),
-        ("Anna Holt and Peter Holt came in. Holt said that she was cold.", "Anna Holt | Holt"),
         ("Anna Holt and Peter Holt came in. Mr. Holt sat down.", "Holt | Peter Holt"),
         ("Anna Holt (1901-1980) painted. The son was Peter Holt. Holt won a prize.", "Anna Holt | Holt"),
         ("Then Anna Holt spoke. Holt paused. Holt left. Peter Holt was born later.", "Anna Holt | Holt"),

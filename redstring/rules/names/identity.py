@@ -7,10 +7,10 @@ from typing import NamedTuple
 from ...records import UNTYPED
 from . import vocabulary as v
 from .parts import Name, read_name
-from .spelling import acronym, long_form
+from .spelling import acronym, expanded, long_form
 
 # A symbol such as "IOP" or "IL-6", or a phrase in lower case. Extractors type these at random.
-_TERM = re.compile(r"[\w-]*(?:[A-Z]{2}|\d|[α-ω])[\w-]*|[a-z]\S* .*[a-z]{3}")
+_TERM = re.compile(r"[\w-]*(?:[A-Z]{2}|\d|[α-ω])[\w-]*|[a-z]\S* .*\b[a-z]{3,}")
 
 
 class Identity(NamedTuple):
@@ -19,6 +19,7 @@ class Identity(NamedTuple):
     name: Name
     key: str
     keys: frozenset[str]
+    is_local: bool  # a short acronym of an organization: many a town has its ACC
 
 
 @lru_cache(2**15)
@@ -26,13 +27,13 @@ def identify(text: str, type: str, aliases: tuple[str, ...]) -> Identity:
     """The identity of an entity with this name, type and aliases."""
     meaning = next((alias for alias in aliases if long_form(acronym(text), alias) == alias), "")
     name = read_name(text, type, meaning)
-    is_local = name.kind == v.ORGANIZATION and name.letters and len(name.spelling) <= 3  # each town has an ACC
-    if name.kind != v.PERSON and _TERM.fullmatch(meaning or text):
+    is_local = name.kind == v.ORGANIZATION and name.spelling.isupper()
+    if (meaning or name.kind != v.PERSON) and _TERM.fullmatch(meaning or expanded(name.phrase)):
         name.kind = UNTYPED
-    key = "" if is_local else _key(name)
-    others = (read_name(alias, name.kind) for alias in (*aliases, text) if key)
+    key = _key(name)
+    others = (read_name(alias, name.kind) for alias in (*aliases, text))
     keys = {_key(other) for other in others if len(other.words) > 1 or other.letters}
-    return Identity(name, key, frozenset({key, *keys} - {""}))
+    return Identity(name, key, frozenset({key, *keys} - {""}), is_local)
 
 
 def _key(name: Name) -> str:

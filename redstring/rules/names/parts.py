@@ -71,7 +71,7 @@ class Name:
             return " ".join((self.title, *self.person, self.number))
         wording = self.meaning or self.text
         is_proper = self.kind == v.PLACE or wording.isupper() or (self.kind == UNTYPED and wording.istitle())
-        return self.spelling if is_proper else singular(self.spelling)
+        return self.spelling if is_proper and len(self.words) == 1 else singular(self.spelling)
 
     @property
     def traits(self) -> dict[str, str]:

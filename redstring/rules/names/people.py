@@ -29,7 +29,7 @@ def likely(short: Name, candidates: dict[int, Name], bearers: Sequence[Name], us
     """The candidates that a name is likely to be short for. `bearers` are all who share its rarest word."""
     if not short.person or all(name.kind != v.PERSON for name in (short, *candidates.values())):
         return []
-    fits = {index: full for index, full in candidates.items() if full.person and _shortens(short, full)}
+    fits = {index: full for index, full in candidates.items() if full.person and _shortens(short, full, uses)}
     if len(short.person) > 1:
         return [*fits]
 
@@ -40,31 +40,45 @@ def likely(short: Name, candidates: dict[int, Name], bearers: Sequence[Name], us
     if len(genders) > 1:
         return []
     if genders:
-        # Beside a "Mr. Holt", a Kim Holt is not known to be "Mrs. Holt".
-        is_family = any(name.gender not in ("", *genders) for name in bearers)
-        fitting = genders if is_family else {"", *genders}
-        fits = {index: full for index, full in fits.items() if full.gender in fitting}
+        (gender,) = genders
+        relatives = [name for name in bearers if name.gender not in ("", gender)]
+        known = {index: full for index, full in fits.items() if full.gender == gender}
+        # Beside a "Mr. Holt" with no given name, a Kim Holt is not known to be "Mrs. Holt".
+        if known or (relatives and all(len(name.person) == 1 for name in relatives)):
+            fits = known
+        # In a family, the one whom the text calls "Anna" is seldom also its "Mrs. Holt".
+        if relatives and short.title:
+            fits = {i: full for i, full in fits.items() if full.title or not uses.has(full.text.split()[0])}
     return _favoured(short, fits, uses) or [*fits]
 
 
-def _shortens(short: Name, full: Name) -> bool:
+def _shortens(short: Name, full: Name, uses: Uses) -> bool:
     """Whether `short` is one of the usual ways to shorten `full`."""
     *given, last = short.person
     is_surname = last == full.person[-1] and len(full.person) > 1
     if is_surname and not given:
-        return short.title not in ("sir", "dame") and short.number in ("", full.number)
+        return (
+            short.title not in ("sir", "dame")
+            and short.number in ("", full.number)
+            and uses.takes_up(short, full)
+        )
     if short.number != full.number and (given or not short.title):
         return False  # Owen Pryce may be the father of Owen Pryce Jr.
-    if full.title == "mrs" != short.title and full.person[1:] and v.GENDERS.get(full.person[0]) != "f":
+    if (
+        (full.title == "mrs") != (short.title == "mrs")
+        and full.person[1:]
+        and v.GENDERS.get(full.person[0]) != "f"
+    ):
         return False  # a wife may go by her husband's name
     if is_surname:
         return all(map(_stands_for, given, full.person))
     if given:  # the family name first; but Henry James is not James Henry
         return sorted(short.person) == sorted(full.person) and not GIVEN_NAMES.issuperset(short.person)
+    if last != full.person[0]:
+        return full.person[0] in formal_names(last) and full.title in ("", short.title)
     if len(full.person) == 1 or short.title in v.FORMAL_TITLES:
-        # "Dr. Holt" and "Mrs. Holt" are more often two than one.
-        return short.title in ("", full.title) and _stands_for(last, full.person[0])
-    return len(last) > 1 and _stands_for(last, full.person[0])
+        return short.title in ("", full.title)  # "Dr. Holt" and "Mrs. Holt" are more often two than one
+    return True
 
 
 def _favoured(short: Name, rivals: dict[int, Name], uses: Uses) -> list[int]:

@@ -33,7 +33,9 @@ def read_names(pairs: Sequence[tuple[str, str]], text: str, trust_types: bool) -
         alike = list(run)
         _settle_kinds([names[index] for index in alike], uses, trust_types)
         long = [index for index in alike if not names[index].meaning][:1]
-        defined += [Proposal(index, long, long, "the text defines it") for index in alike if names[index].meaning]
+        defined += [
+            Proposal(index, long, long, "the text defines it") for index in alike if names[index].meaning
+        ]
     aliases, apart = statements(names, uses)
     return NameReading(names, defined + aliases, apart, short_forms(names, uses))
 

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from ...records import UNTYPED
+from ..words import NATIONALITIES
 from . import people, things, vocabulary as v
 from .parts import Name, Proposal, formal_names
 from .spelling import singular
@@ -20,7 +21,7 @@ def short_forms(names: Sequence[Name], uses: Uses) -> Iterator[Proposal]:
     bearers = defaultdict(list)
     for index in order:
         name = names[index]
-        for word in {*name.person, *map(singular, name.words), *things.initials(name)}:
+        for word in {*map(singular, name.person + name.words), *things.initials(name)}:
             bearers[word].append(index)
 
     fuller = set()
@@ -28,30 +29,31 @@ def short_forms(names: Sequence[Name], uses: Uses) -> Iterator[Proposal]:
         short = names[index]
         # Every candidate has the rarest of the short name's words, so no other names are compared.
         rarest = min(_sought(short), key=lambda choices: sum(len(bearers.get(word, ())) for word in choices))
-        near = [other for word in rarest for other in bearers.get(word, [])[: MAX_BEARERS + 1]]
+        near = sorted({other for word in rarest for other in bearers.get(word, [])[: MAX_BEARERS + 1]})
         candidates = []
         if len(near) <= MAX_BEARERS:
             candidates = [other for other in near if other in fuller and _may_shorten(short, names[other])]
         if candidates:
             likely = people.likely(short, {i: names[i] for i in candidates}, [names[i] for i in near], uses)
             likely += [other for other in candidates if things.shortens(short, names[other], uses)]
-            likely = [other for other in likely if uses.follows(short, names[other])]
             yield Proposal(index, candidates, likely, "acronym" if short.letters else "short form")
         fuller.add(index)
 
 
-def _sought(short: Name) -> list[list[str]]:
+def _sought(short: Name) -> list[set[str]]:
     """For each word of a name, the words that a fuller name may have for it."""
     if short.letters:
-        return [[short.letters]]
+        return [{short.letters}]
     if short.person:
         spelled = [word for word in short.person if len(word) > 1] or short.person
-        return [[word, singular(word), *sorted(formal_names(word))] for word in spelled]
-    return [[singular(word)] for word in short.words]
+        return [set(map(singular, [word, *formal_names(word)])) for word in spelled]
+    return [{singular(word)} for word in short.words]
 
 
 def _may_shorten(short: Name, full: Name) -> bool:
     """False where the two are plainly not one thing: "York" and "New York", "Apollo" and "Apollo 11"."""
+    if short.key == full.key:  # one name, which is joined already if it can be
+        return False
     if short.person and full.person and v.PERSON in (short.kind, full.kind):
         return people.may_shorten(short, full)
     if short.kind != full.kind and UNTYPED not in (short.kind, full.kind):
@@ -59,4 +61,8 @@ def _may_shorten(short: Name, full: Name) -> bool:
     rest = things.left_out(short, full)
     if len(rest) == 1 and (rest[0] in v.QUALIFIERS or rest[0].isdigit()):
         return False
-    return bool(short.letters) or not things.left_out(full, short)
+    if short.letters in things.initials(full):
+        return True
+    is_adjective = singular(short.spelling) in NATIONALITIES
+    is_complement = f" of {short.phrase}" in full.text  # "Bank of England"
+    return not (things.left_out(full, short) or is_adjective or is_complement)

@@ -30,14 +30,24 @@ def fold(word: str) -> str:
     return plain.replace("isation", "ization").replace("−", "-").replace("–", "-") or word
 
 
+def expanded(name: str) -> str:
+    """The name with "U.S." and the like spelled out."""
+    for pattern, full in _WELL_KNOWN:
+        name = pattern.sub(f"{full} ", name)
+    return name
+
+
 def words_of(name: str) -> Words:
     """A name's words in their usual spelling, without "the" before them or their acronym after them."""
     before, bracket, inside = name.partition(" (")
     if bracket and long_form(acronym(inside), before):
         name = before
-    for pattern, full in _WELL_KNOWN:
-        name = pattern.sub(full + " ", name)
-    words = [USUAL.get(word, word) for word in map(fold, WORD.findall(name))]
+    name = expanded(name)
+    words = []
+    for match in WORD.finditer(name):
+        word = fold(match[0])
+        is_prefix = name.startswith("-", match.end())  # "co-infection" has no company in it
+        words.append(word if is_prefix else USUAL.get(word, word))
     if len(words) > 1 and words[0] == "the":
         del words[0]
     return tuple(words) or (name.strip() or " ",)
@@ -47,7 +57,7 @@ def spelling_of(name: str, words: Words) -> str:
     """Equal for "IL-6" and "IL6". An acronym of a few letters keeps its case: "CO" is not "Co"."""
     joined = _BETWEEN_WORDS.sub("", " ".join(words))
     letters = acronym(name)
-    if letters.isalpha() and len(letters) <= 3 and len(joined) <= 4:
+    if letters.isalpha() and len(letters) <= 3 and expanded(name) == name:
         return letters.upper()
     return joined.removesuffix("s") if letters and name.endswith("s") else joined
 
@@ -72,15 +82,16 @@ def acronym(name: str) -> str:
 def long_form(letters: str, text: str) -> str:
     """The fewest words at the end of a text that have an acronym's letters in order, or "".
 
-    This is the method of Schwartz and Hearst (2003): the first letter must open a word.
+    Words whose initials are the letters come first. The rest is the method of Schwartz and Hearst (2003).
     """
-    words = text.split()
-    for count in range(1, min(len(words), len(letters) + 3) + 1):
+    words = re.split(r"[;:()]|(?<=\w{4})\. ", text)[-1].split()
+    if "".join(word[0] for word in words[-len(letters) :]).lower() == letters:
+        return " ".join(words[-len(letters) :])
+    for count in range(1, len(letters) + 4):
         phrase = " ".join(words[-count:]).strip("\"“”'‘’*")
-        rest = iter(phrase.lower()[1:])
-        opens = letters and phrase.lower().startswith(letters[0])
-        if opens and all(letter in rest for letter in letters[1:]) and not acronym(phrase):
-            return "" if re.search(r"[;:()]|\w{4}\. ", phrase) else phrase
+        rest = iter(phrase.lower())
+        if next(rest, "") == letters[:1] and all(letter in rest for letter in letters[1:]):
+            return "" if acronym(phrase) else phrase
     return ""
 
 

@@ -9,6 +9,7 @@ from ..words import NATIONALITIES
 from .parts import Name, Proposal
 from .spelling import long_form
 from .uses import Uses
+from .vocabulary import TITLED
 
 MAX_GAP = 160  # characters between two names that one statement is about
 
@@ -26,13 +27,12 @@ _ALIAS = re.compile(
     ) [ ,:]+ (?:simply\ |just\ |pope\ |sir\ |king\ |queen\ )?""",
     re.X | re.I,
 )
-_TRANSLATION = re.compile(rf" \((?:[^()]*; )?(?:latin|hebrew|arabic|{'|'.join(NATIONALITIES)}): ", re.I)
+_BRACKETS = re.compile(rf" \((?:[^()]*; )?(?:(?P<language>latin|{'|'.join(NATIONALITIES)}): |\w+: )?", re.I)
 _TWO = re.compile(
     r""",?\ (?:and|met|married|(?:his|her)\ (?:son|daughter|father|mother),?)\ |\ and\ (?:his|her)\ \w+,?[ ]
     | ['’]s\ (?:son|daughter|father|mother),?[ ] | ,\ (?:son|daughter|father|mother)\ of[ ]""",
-    re.X,
+    re.X | re.I,
 )
-
 
 
 def statements(names: Sequence[Name], uses: Uses) -> tuple[list[Proposal], set[tuple[int, int]]]:
@@ -55,14 +55,19 @@ def statements(names: Sequence[Name], uses: Uses) -> tuple[list[Proposal], set[t
         if "(" not in gap:
             owner = index
             owner_end = end
-    return [Proposal(alias, of, of, "the text gives it as another name") for alias, of in owners.items()], apart
+    return [
+        Proposal(alias, of, of, "the text gives it as another name") for alias, of in owners.items()
+    ], apart
 
 
 def _is_alias(first: Name, second: Name, gap: str) -> bool:
     if first.kind != second.kind and UNTYPED not in (first.kind, second.kind):
         return False
-    if _ALIAS.fullmatch(gap) or _TRANSLATION.fullmatch(gap):
+    if _ALIAS.fullmatch(gap):
         return True
-    # Brackets alone say little, as in "Lyon (France)", unless they hold another script or a long form.
-    changes_script = first.is_latin != second.is_latin
-    return gap == " (" and (changes_script or long_form(first.letters, second.text) == second.text)
+    # Brackets alone say little, as in "Lyon (France)", unless they hold a translation or a long form.
+    if not (brackets := _BRACKETS.fullmatch(gap)):
+        return False
+    is_title = first.kind == second.kind in TITLED and first.text[0].isupper() and second.text[0].isupper()
+    is_translated = brackets["language"] or is_title or first.is_latin != second.is_latin
+    return bool(is_translated) or long_form(first.letters, second.text) == second.text

@@ -1,6 +1,7 @@
 """The short forms of other names: acronyms, another order of words, and words left out."""
 
 from ...records import UNTYPED
+from ..words import NATIONALITIES
 from . import vocabulary as v
 from .parts import Name
 from .spelling import singular
@@ -22,17 +23,21 @@ def left_out(short: Name, full: Name) -> list[str]:
 
 def shortens(short: Name, full: Name, uses: Uses) -> bool:
     """Whether the longer name only spells out the short one, or adds what sort of thing it is."""
-    if v.PERSON in (short.kind, full.kind) or short.meaning:
+    is_explained = short.letters and len(short.spelling) > len(short.text)  # defined, or known like "US"
+    if v.PERSON in (short.kind, full.kind) or is_explained:
         return False
     rest = set(left_out(short, full))
     same_kind = short.kind == full.kind != UNTYPED
     if short.letters in initials(full):  # two letters fit too many names
-        return len(short.letters) > 2 or (same_kind and short.kind == v.PLACE)
+        is_telling = len(short.letters) > 2 or (same_kind and short.kind == v.PLACE)
+        return is_telling and uses.takes_up(short, full)
     if rest and rest <= v.LEGAL_FORMS:
         return True
     if short.letters or short.text.islower() or v.COMMON.issuperset(map(singular, short.words)):
         return False
-    if rest == {"of"}:  # "Battle of Halden" is "Halden Battle", but the University of Miami is not so free
+    if (
+        rest and rest <= v.LINKS
+    ):  # "Battle of Halden" is "Halden Battle", but the University of Miami is not so free
         return v.SCHOOLS.isdisjoint(full.words)
 
     before = uses.words_before(short)
@@ -45,5 +50,7 @@ def shortens(short: Name, full: Name, uses: Uses) -> bool:
     if full.words[:size] == short.words and size > 1:  # "the Holt Institute" of Art; "New York" City
         return rest == {"city"} or (has_article and short.words[-1] in v.COMMON and "of" in rest)
     # "The Otters" are those of New York.
-    is_team = short.text.endswith("s") and short.words[-1] not in v.COMMON and rest.isdisjoint(v.LINKS)
-    return full.words[-size:] == short.words and is_team and has_article and full.kind != v.PLACE
+    is_team = (has_article and short.text.endswith("s")) or (same_kind and short.kind == v.ORGANIZATION)
+    closes = full.words[-size:] == short.words and short.words[-1] not in v.COMMON
+    is_plain = rest.isdisjoint(v.LINKS) and rest.isdisjoint(NATIONALITIES) and full.kind != v.PLACE
+    return is_team and closes and is_plain and uses.takes_up(short, full)

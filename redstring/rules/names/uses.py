@@ -1,7 +1,6 @@
 """Where a text uses each name, and what the words around those uses show."""
 
 import re
-from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
@@ -28,6 +27,9 @@ class Uses:
     def starts(self, name: Name) -> list[int]:
         return self._starts.get(name.phrase, [])
 
+    def has(self, phrase: str) -> bool:
+        return phrase in self._starts
+
     def words_before(self, name: Name) -> list[str]:
         """The word straight before each of the first uses, such as a title or "the"."""
         befores = (self._before(start).split() or [""] for start in self.starts(name)[:SAMPLE])
@@ -46,13 +48,12 @@ class Uses:
                 person += 1
         return person, thing
 
-    def follows(self, short: Name, full: Name) -> bool:
-        """Whether a short form can take up a full name. In a long text, it must somewhere come soon after it."""
+    def takes_up(self, short: Name, full: Name) -> bool:
+        """Whether a short form can be read as a full name. In a long text, it must first come soon after it."""
         shorts = self.starts(short)
-        fulls = self.starts(full)
-        if len(self.text) < SHORT_TEXT or not shorts or not fulls:
+        if len(self.text) < SHORT_TEXT or not shorts:
             return True
-        return any(bisect_left(shorts, start) < bisect_left(shorts, start + REACH) for start in fulls)
+        return any(0 < shorts[0] - start < REACH for start in self.starts(full))
 
     def _before(self, start: int) -> str:
         return self.text[max(0, start - 24) : start].replace("\n", " ")

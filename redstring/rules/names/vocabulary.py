@@ -20,6 +20,7 @@ TYPES = {
 }
 KINDS = {type: kind for kind, types in TYPES.items() for type in types}
 NOT_PEOPLE = TYPES.keys() - {PERSON, UNTYPED}
+TITLED = words("work concept thing")  # the kinds whose names are translated
 
 # In each row, the first word is the usual spelling of the others.
 _SPELLINGS = """mr mister monsieur herr squire, mrs madam madame mme frau, miss mlle mademoiselle, st saint,
@@ -47,8 +48,10 @@ WELL_KNOWN = {
 
 NUMBERS = {"first": "i", "second": "ii", "third": "iii", "fourth": "iv", "fifth": "v", "eighth": "viii"}
 NUMBERS |= {"junior": "jr", "jr": "jr", "senior": "sr", "sr": "sr"}
-GENDERS = dict.fromkeys(w.MALE_TITLES | w.MALE_NAMES, "m") | dict.fromkeys(w.FEMALE_TITLES | w.FEMALE_NAMES, "f")
-ENDEARMENTS = words("the poor dear dearest old young little good late")
+GENDERS = dict.fromkeys(w.MALE_TITLES | w.MALE_NAMES, "m") | dict.fromkeys(
+    w.FEMALE_TITLES | w.FEMALE_NAMES, "f"
+)
+ENDEARMENTS = words("the poor dear dearest")
 PARTICLES = words("da de del della den der di du la le van von")
 STANDINGS = words("mr master sir mrs miss lady")  # nobody has two of these
 # With one of these, a given name is a whole name: "Queen Elizabeth" is not short for "Elizabeth Taylor".

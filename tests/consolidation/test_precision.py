@@ -1,0 +1,213 @@
+"""Different things are never joined, a doubt is offered for review, and one concept is one node."""
+
+from dataclasses import replace
+
+import pytest
+
+import redstring as rs
+from redstring.consolidation import consolidate, unclear_pairs
+from redstring.records import RELATED, Triple
+
+from .test_consolidate import ids, joined, linked, part
+
+FILLER = " The weather stayed fine." * 400  # 10,000 characters
+
+
+def groups(names, text=""):
+    return len(consolidate(part(names, text)).joined_entities)
+
+
+def unclear(names, text=""):
+    return {(short.name, full.name) for short, full in unclear_pairs(part(names, text))}
+
+
+async def nodes(texts, **options):
+    documents = [rs.Document(text) for text in texts]
+    graph = await rs.build_graph(documents, model=rs.RuleModel(), progress=False, **options)
+    return [(entity.name, entity.type, *entity.aliases) for entity in graph.joined_entities]
+
+
+@pytest.mark.parametrize("types", [("other", "other"), ("organization",) * 2, ("place", "organization")])
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [
+        ("US", "University of Salford"),
+        ("UK", "University of Kent"),
+        ("ACE", "N-domain ACE"),
+        ("GPU", "CPU-GPU"),
+        ("DNA", "mitochondrial DNA"),
+        ("Stockholm", "Stockholm University"),
+        ("Boston", "Boston College"),
+        ("L.P.", "liquidation preference"),
+        ("CO", "Co."),
+        ("CU", "Cu"),
+        ("-80 °C", "80 °C"),
+        ("−5 mV", "5 mV"),
+        ("CD4+ cells", "CD4- cells"),
+        ("IL-2", "IL-6"),
+        ("IL-1α", "IL-1β"),
+        ("type 1 diabetes", "type II diabetes"),
+        ("AIDS", "aid"),
+    ],
+)
+def test_names_that_only_look_alike_are_two(first, second, types):
+    names = [f"{first}/{types[0]}", f"{second}/{types[1]}"]
+    assert groups(names, f"We wrote of the {second}. Then we wrote of the {first} again.") == 2
+
+
+def test_a_well_known_acronym_is_not_taken_for_another_place():
+    assert groups(["US/place", "Upper Silesia/place"]) == 2
+
+
+@pytest.mark.parametrize("son", ["Owen Pryce Jr.", "Owen Pryce, Jr.", "Owen Pryce III"])
+def test_a_father_is_not_his_son(son):
+    assert groups(["Owen Pryce", son, "Pryce"], f"Owen Pryce farmed. Later {son} sailed.") == 3
+    assert groups(["Owen Pryce", son], f"Owen Pryce farmed. His son, {son}, sailed.") == 2
+
+
+@pytest.mark.parametrize(
+    ("short", "full"),
+    [("Lamarr", "Frederick Lamarr"), ("Mr. Lamarr", "A. Lamarr"), ("Professor Lamarr", "Hugh Lamarr")],
+)
+def test_in_a_long_text_a_surname_joins_only_the_name_that_introduced_it(short, full):
+    assert groups([short, full], f"So {full} wrote. {short} was right.{FILLER * 2} {short} left.") == 1
+    for text in (
+        f"So {full} wrote.{FILLER * 2} {short} was right.",
+        f"So {short} wrote.{FILLER * 2} Then {full} came. {short} left.",
+    ):
+        assert groups([short, full], text) == 2
+        assert unclear([short, full], text) == {(short, full)}
+
+
+def test_a_name_inside_a_longer_one_may_be_a_relative():
+    names = ["Geoffroy St. Amand", "Isidore Geoffroy St. Amand", "St. Amand"]
+    assert groups(names) == 3
+    assert (names[0], names[1]) in unclear(names)
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        ["Stockholm/other", "Stockholm University/organization"],
+        ["L.P./other", "liquidation preference/concept"],
+        ["Owen Pryce", "Owen Pryce Jr."],
+    ],
+)
+def test_a_doubtful_pair_is_offered(names):
+    assert unclear(names) == {tuple(name.split("/")[0] for name in names)}
+
+
+def test_names_whose_accents_differ_are_two():
+    assert groups(["Nguyễn Văn Hùng", "Nguyễn Văn Hưng"]) == 2
+    assert not linked(["Nguyễn Văn Hùng"], ["Nguyễn Văn Hưng"]).links
+
+
+def with_fact(names, predicate, text=""):
+    graph = part(names, text)
+    source, target = ids(graph, *(name.split("/")[0] for name in names[:2]))
+    return replace(graph, triples=[Triple(source, predicate, target)])
+
+
+@pytest.mark.parametrize(
+    "names", [["Anna Holt", "Holt"], ["Holt", "Anna", "Anna Holt"], ["Norvik/org", "Norvik Ltd./org"]]
+)
+def test_names_that_a_fact_links_are_never_one(names):
+    graph = with_fact(names, "sued")
+    assert len(consolidate(graph).joined_triples) == 1
+    assert len(consolidate(graph, judged=[graph.triples[0].key[::2]]).joined_triples) == 1
+    assert len(consolidate(with_fact(names, RELATED)).joined_entities) == 1
+
+
+@pytest.mark.parametrize(
+    ("names", "text"),
+    [
+        (["Boz", "Charles Dickens"], "Charles Dickens, also known as Boz, wrote."),
+        (["IOP/place", "intraocular pressure/concept"], "We measured intraocular pressure (IOP) daily."),
+    ],
+)
+def test_a_fact_that_restates_an_alias_does_not_undo_it(names, text):
+    assert len(consolidate(with_fact(names, "is short for", text)).joined_entities) == 1
+
+
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [
+        ("IL-6", "IL6"),
+        ("TNF-α", "TNF-alpha"),
+        ("NF-κB", "NF-kappaB"),
+        ("type 2 diabetes", "type II diabetes"),
+        ("Type 2 Diabetes", "type II diabetes"),
+        ("IGF-I", "IGF-1"),
+        ("COVID-19", "Covid19"),
+        ("co-infection", "coinfection"),
+        ("Crohn's disease", "Crohn disease"),
+        ("GPU", "GPUs"),
+    ],
+)
+@pytest.mark.parametrize("types", [("other", "other"), ("concept", "other"), ("concept", "concept")])
+def test_scientific_spellings_are_one_within_and_across_documents(first, second, types):
+    names = [f"{first}/{types[0]}", f"{second}/{types[1]}"]
+    assert groups(names) == 1
+    assert len(linked(names[:1], names[1:]).joined_entities) == 1
+
+
+def test_a_definition_joins_an_acronym_to_its_own_words_only():
+    names = ["IOP/place", "intraocular pressure/concept", "mean intraocular pressure/concept"]
+    text = "The mean intraocular pressure (IOP) fell."
+    assert [group[0::2] for group in joined(consolidate(part(names, text)))] == [
+        ("intraocular pressure", "IOP"),
+        ("mean intraocular pressure",),
+    ]
+
+
+def test_a_term_is_one_node_whatever_its_types():
+    graph = linked(["GPU/place"], ["GPU/thing"], ["GPUs/organization"], ["GPU/other"])
+    assert len(graph.joined_entities) == 1 and graph.joined_entities[0].type != "place"
+    assert linked(["intraocular pressure/concept"], ["intraocular pressure/measure"]).links
+
+
+@pytest.mark.parametrize("name", ["Table 2/other", "Group A/concept", "SD/other"])
+def test_a_label_of_one_paper_is_not_that_of_another(name):
+    assert not linked([name], [name]).links
+
+
+PAPERS = [
+    "We measured intraocular pressure (IOP) daily. A fall in IOP was seen.",
+    "Drops lower intraocular pressure (IOP) at night. The change in IOP was small.",
+    "After surgery, the drop in IOP lasted a year.",
+]
+
+
+async def test_a_defined_acronym_is_one_node_in_a_corpus():
+    (node,) = [node for node in await nodes(PAPERS) if "IOP" in node]
+    assert "intraocular pressure" in node
+
+
+async def test_it_is_one_node_when_papers_are_stored_one_by_one(tmp_path):
+    async with rs.open_store(tmp_path / "g.db") as store:
+        for text in reversed(PAPERS):
+            await nodes([text], store=store)
+        assert list((await store.read_graph()).entities["name"]).count("IOP") == 1
+
+
+async def test_an_acronym_that_papers_define_differently_stays_apart():
+    found = await nodes(
+        [
+            "We ran principal component analysis (PCA) on it.",
+            "They used principal component analysis (PCA) too.",
+            "All had patient-controlled analgesia (PCA) at night.",
+            "Nobody had heard of PCA before.",
+        ]
+    )
+    assert sorted(node[2:] for node in found if node[0] == "PCA") == [
+        (),
+        ("patient-controlled analgesia",),
+        ("principal component analysis",),
+    ]
+
+
+def test_an_override_that_matches_nothing_is_given_with_the_nearest_name():
+    overrides = rs.Overrides(same=[("boz", "Charles Dikens")], different=[("Ana Holt", "Boz")])
+    names = ["Boz", "Charles Dickens", "Anna Holt"]
+    assert overrides.unmatched(names) == {"Charles Dikens": "Charles Dickens", "Ana Holt": "Anna Holt"}
+    assert set(overrides.unmatched([]).values()) == {""}
