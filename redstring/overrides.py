@@ -67,7 +67,7 @@ class Overrides:
         return tuple((kind, a, b) for kind, a, b in listed if self.key(a) in wanted or self.key(b) in wanted)
 
     def unmatched(self, names: Iterable[str]) -> dict[str, str]:
-        """Each name in the overrides that matches nothing, with the nearest name that exists, or "" if none does.
+        """Each name in the overrides that matches nothing, with the nearest name, or "" if there is none.
 
         Args:
             names: The names and aliases of all the entities that the overrides could apply to.

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from ..overrides import NO_OVERRIDES, Overrides
 from ..records import UNTYPED, Entity, Merge
-from ..rules.names import Identity, identify
+from ..rules import Identity, identify
 from .groups import Groups
 
 KEY_VERSION = 2  # raise it when `name_keys` or the links change, so that stores file their entities again

@@ -7,18 +7,16 @@ from dataclasses import replace
 from ..errors import InputError
 from ..graph import DocumentGraph
 from ..overrides import NO_OVERRIDES, Overrides
-from ..records import RELATED, Entity, Merge
-from ..rules.names import Name, Proposal, read_names
+from ..records import JUDGED, RELATED, Entity, Merge
+from ..rules import ParsedName, Proposal, read_names
 from .groups import Groups
-
-JUDGED = "the model judged them the same"
 
 
 class _Resolution:
     """The groups of `(name, type)` pairs, and the `doubtful` pairs of indexes that were left apart.
 
-    A join is only held back by the marks that were set before it. So the user overrules the text, and what the
-    text says outright overrules what the names suggest. `linked` are the ends of the facts.
+    A join is only held back by the marks that were set before it. So the user overrules the text, and what
+    the text says outright overrules what the names suggest. `linked` are the ends of the facts.
     """
 
     def __init__(
@@ -136,7 +134,7 @@ def consolidate(
     return replace(part, entities=changed, merges=merges, overrides=kept)
 
 
-def _head(members: dict[int, tuple[Entity, Name]], mentions: Counter[str]) -> tuple[int, Entity]:
+def _head(members: dict[int, tuple[Entity, ParsedName]], mentions: Counter[str]) -> tuple[int, Entity]:
     """The member that stands for a group, and its entity with the group's type."""
     votes: Counter[str] = Counter()
     for entity, _ in members.values():
@@ -144,14 +142,8 @@ def _head(members: dict[int, tuple[Entity, Name]], mentions: Counter[str]) -> tu
 
     def rank(member: int) -> tuple:
         entity, name = members[member]
-        is_plain = not entity.name.isupper()
-        return (
-            name.fullness,
-            -len(entity.name.split()),
-            is_plain,
-            mentions[entity.id],
-            not entity.name.isascii(),
-        )
+        tidiness = -len(entity.name.split()), not entity.name.isupper()  # no epithet, no heading's capitals
+        return name.fullness, tidiness, mentions[entity.id], not entity.name.isascii()
 
     index = max(members, key=rank)
     head, name = members[index]

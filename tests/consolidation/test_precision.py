@@ -55,6 +55,19 @@ def test_names_that_only_look_alike_are_two(first, second, types):
     assert groups(names, f"We wrote of the {second}. Then we wrote of the {first} again.") == 2
 
 
+@pytest.mark.parametrize(
+    ("names", "text"),
+    [
+        (["US/other", "U.S./place"], "Ultrasound (US) is common in the U.S. now."),
+        (["Titanic/work", "1997/other"], "Titanic (1997) won."),
+        (["BRCA1/concept", "Figure 2/concept"], "BRCA1 (Figure 2) rose."),
+        (["Bank/org", "Halden/other", "Norbank/org"], "The Bank of Halden, also known as Norbank, shut."),
+    ],
+)
+def test_what_is_said_of_one_name_is_not_said_of_its_neighbour(names, text):
+    assert groups(names, text) == len(names)
+
+
 def test_a_well_known_acronym_is_not_taken_for_another_place():
     assert groups(["US/place", "Upper Silesia/place"]) == 2
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from ...records import UNTYPED
 from . import vocabulary as v
-from .parts import Name, read_name
+from .parts import ParsedName, read_name
 from .spelling import acronym, expanded, long_form
 
 # A symbol such as "IOP" or "IL-6", or a phrase in lower case. Extractors type these at random.
@@ -14,9 +14,9 @@ _TERM = re.compile(r"[\w-]*(?:[A-Z]{2}|\d|[α-ω])[\w-]*|[a-z]\S* .*\b[a-z]{3,}"
 
 
 class Identity(NamedTuple):
-    """`key` is that of an entity's name, or "" if the name could be anyone's. `keys` add those of its aliases."""
+    """`key` is that of an entity's name, or "" if it could be anyone's. `keys` add those of its aliases."""
 
-    name: Name
+    name: ParsedName
     key: str
     keys: frozenset[str]
     is_local: bool  # a short acronym of an organization: many a town has its ACC
@@ -36,12 +36,12 @@ def identify(text: str, type: str, aliases: tuple[str, ...]) -> Identity:
     return Identity(name, key, frozenset({key, *keys} - {""}), is_local)
 
 
-def _key(name: Name) -> str:
+def _key(name: ParsedName) -> str:
     """What a name is filed under, or "" if it could be anyone's: "Holt", "J. Holt", "the Institute"."""
     if name.kind == v.PERSON:
         spelled = [word for word in (*name.person, name.number) if len(word) > 1]
         is_full = len(spelled) > 1 or len(name.person) > 2
-        return "".join(name.person) + name.number if is_full else ""
+        return "".join(name.person).replace("-", "") + name.number if is_full else ""
     first = name.words[0]
     is_label = first in v.LABELS and len(name.spelling) <= len(first) + 2
     is_common = v.COMMON.issuperset(name.words) and not name.letters

@@ -33,11 +33,11 @@ class Proposal(NamedTuple):
 
 
 @dataclass(slots=True)
-class Name:
+class ParsedName:
     """A name with its `kind`, which is the same for types such as "GPE" and "place".
 
-    `letters` are set for an acronym, and `meaning` if the text defines it. `person` is set if the name may be a
-    person's: it has the words that are left without `title`, epithets and `number`.
+    `letters` are set for an acronym, and `meaning` if the text defines it. `person` is set if the name may
+    be a person's: it has the words that are left without `title`, epithets and `number`.
     """
 
     text: str
@@ -61,8 +61,9 @@ class Name:
         return v.GENDERS.get(self.title) or v.GENDERS.get(given, "")
 
     @property
-    def is_latin(self) -> bool:
-        return bool(re.search("[A-Za-z]", self.text))
+    def is_foreign(self) -> bool:
+        """Whether it has words, and those in another script."""
+        return bool(re.search(r"[^\W\d]{2}", self.text)) and not re.search("[A-Za-z]", self.text)
 
     @property
     def key(self) -> str:
@@ -71,7 +72,7 @@ class Name:
             return " ".join((self.title, *self.person, self.number))
         wording = self.meaning or self.text
         is_proper = self.kind == v.PLACE or wording.isupper() or (self.kind == UNTYPED and wording.istitle())
-        return self.spelling if is_proper and len(self.words) == 1 else singular(self.spelling)
+        return self.spelling if is_proper else singular(self.spelling)
 
     @property
     def traits(self) -> dict[str, str]:
@@ -93,7 +94,7 @@ class Name:
         words = self.person or self.words
         spelled_out = len("".join(words)) if self.person else 0
         has_title = bool(self.title) and len(words) == 1
-        return not self.letters, self.is_latin, len(words), spelled_out, bool(self.number), has_title
+        return not self.letters, not self.is_foreign, len(words), spelled_out, bool(self.number), has_title
 
     def suits(self, type: str) -> int:
         """How well a type suits this name's entity."""
@@ -110,11 +111,11 @@ def kind_of(type: str) -> str:
     return v.KINDS.get(type, type)
 
 
-def read_name(text: str, type: str, meaning: str = "") -> Name:
+def read_name(text: str, type: str, meaning: str = "") -> ParsedName:
     """A name as it reads without its context. An acronym is spelled as its `meaning`, if that is given."""
     wording = meaning or text
     words = words_of(wording)
-    name = Name(text, kind_of(type), words, spelling_of(wording, words), acronym(text), meaning)
+    name = ParsedName(text, kind_of(type), words, spelling_of(wording, words), acronym(text), meaning)
     person, title, number = _read_person(text)
     has_title = title not in ("", "st", "gen")
     is_shaped = "".join(person).isalpha() and text.split()[-1][0].isupper() and not name.letters
@@ -129,7 +130,7 @@ def read_name(text: str, type: str, meaning: str = "") -> Name:
 
 
 def _read_person(text: str) -> tuple[Words, str, str]:
-    """The words, title and number of a person's name: "ines carvalho" and "dr" for "poor Dr. Ines Carvalho"."""
+    """The words, title and number of a person's name, less epithets such as "poor"."""
     number = ""
     if match := _NUMBER.search(text):
         number = match[1].lower()

@@ -5,13 +5,13 @@ from collections.abc import Sequence
 
 from ..words import GIVEN_NAMES
 from . import vocabulary as v
-from .parts import Name, formal_names
+from .parts import ParsedName, formal_names
 from .uses import Uses
 
 _SUBJECT = re.compile(r" *\n| \([^)]*\d")  # what follows a heading, or the name that opens a biography
 
 
-def may_shorten(short: Name, full: Name) -> bool:
+def may_shorten(short: ParsedName, full: ParsedName) -> bool:
     """Whether each word of `short` stands for one of `full`. "York" is not the Duke of York, nor New York."""
     words = full.person
     if "of" in words:
@@ -25,7 +25,9 @@ def _stands_for(short: str, full: str) -> bool:
     return short in (full, full[0]) or full in formal_names(short)
 
 
-def likely(short: Name, candidates: dict[int, Name], bearers: Sequence[Name], uses: Uses) -> list[int]:
+def likely(
+    short: ParsedName, candidates: dict[int, ParsedName], bearers: Sequence[ParsedName], uses: Uses
+) -> list[int]:
     """The candidates that a name is likely to be short for. `bearers` are all who share its rarest word."""
     if not short.person or all(name.kind != v.PERSON for name in (short, *candidates.values())):
         return []
@@ -46,30 +48,24 @@ def likely(short: Name, candidates: dict[int, Name], bearers: Sequence[Name], us
         # Beside a "Mr. Holt" with no given name, a Kim Holt is not known to be "Mrs. Holt".
         if known or (relatives and all(len(name.person) == 1 for name in relatives)):
             fits = known
-        # In a family, the one whom the text calls "Anna" is seldom also its "Mrs. Holt".
-        if relatives and short.title:
-            fits = {i: full for i, full in fits.items() if full.title or not uses.has(full.text.split()[0])}
+        # The one whom the text calls "Anna" is seldom also its "Mrs. Holt", who may well be her mother.
+        if short.title in ("mrs", "lady") or (short.title and relatives):
+            fits = {i: full for i, full in fits.items() if full.title or not uses.goes_by_given_name(full)}
     return _favoured(short, fits, uses) or [*fits]
 
 
-def _shortens(short: Name, full: Name, uses: Uses) -> bool:
+def _shortens(short: ParsedName, full: ParsedName, uses: Uses) -> bool:
     """Whether `short` is one of the usual ways to shorten `full`."""
     *given, last = short.person
     is_surname = last == full.person[-1] and len(full.person) > 1
     if is_surname and not given:
-        return (
-            short.title not in ("sir", "dame")
-            and short.number in ("", full.number)
-            and uses.takes_up(short, full)
-        )
+        needs_given_name = short.title in v.GIVEN_NAME_TITLES and short.title != full.title
+        return not needs_given_name and short.number in ("", full.number) and uses.takes_up(short, full)
     if short.number != full.number and (given or not short.title):
         return False  # Owen Pryce may be the father of Owen Pryce Jr.
-    if (
-        (full.title == "mrs") != (short.title == "mrs")
-        and full.person[1:]
-        and v.GENDERS.get(full.person[0]) != "f"
-    ):
-        return False  # a wife may go by her husband's name
+    is_one_a_wife = (full.title == "mrs") != (short.title == "mrs")
+    if is_one_a_wife and len(full.person) > 1 and v.GENDERS.get(full.person[0]) != "f":
+        return False  # she may go by her husband's name
     if is_surname:
         return all(map(_stands_for, given, full.person))
     if given:  # the family name first; but Henry James is not James Henry
@@ -81,7 +77,7 @@ def _shortens(short: Name, full: Name, uses: Uses) -> bool:
     return True
 
 
-def _favoured(short: Name, rivals: dict[int, Name], uses: Uses) -> list[int]:
+def _favoured(short: ParsedName, rivals: dict[int, ParsedName], uses: Uses) -> list[int]:
     """The rival that the text is about, or else those that it has named by the short form's second use."""
     entries = {index: min(uses.starts(rival), default=len(uses.text)) for index, rival in rivals.items()}
     for index, entry in entries.items():

@@ -5,9 +5,9 @@ from itertools import groupby
 from typing import NamedTuple
 
 from ...records import UNTYPED
-from .parts import Name, Proposal, read_name
+from .parts import ParsedName, Proposal, read_name
 from .short_forms import short_forms
-from .spelling import acronym, definitions, singular
+from .spelling import definitions, singular
 from .statements import statements
 from .uses import Uses
 from .vocabulary import NOT_PEOPLE, PERSON
@@ -16,7 +16,7 @@ from .vocabulary import NOT_PEOPLE, PERSON
 class NameReading(NamedTuple):
     """A document's names, and what the rules say of them by index."""
 
-    names: list[Name]
+    names: list[ParsedName]
     stated: list[Proposal]  # the aliases that the text gives
     apart: set[tuple[int, int]]  # the pairs that it shows to be two
     short_forms: Iterable[Proposal]
@@ -25,7 +25,10 @@ class NameReading(NamedTuple):
 def read_names(pairs: Sequence[tuple[str, str]], text: str, trust_types: bool) -> NameReading:
     """Read `(name, type)` pairs in their text. Unless `trust_types`, the text can overrule a type."""
     meanings = definitions(text)
-    names = [read_name(name, type, meanings.get(acronym(name), "")) for name, type in pairs]
+    names = [
+        read_name(name, type, meanings.get(name.removeprefix("the ").removesuffix("s"), ""))
+        for name, type in pairs
+    ]
     uses = Uses(text, names)
     stems = [singular(name.spelling) for name in names]
     defined = []
@@ -40,7 +43,7 @@ def read_names(pairs: Sequence[tuple[str, str]], text: str, trust_types: bool) -
     return NameReading(names, defined + aliases, apart, short_forms(names, uses))
 
 
-def _settle_kinds(alike: list[Name], uses: Uses, trust_types: bool) -> None:
+def _settle_kinds(alike: list[ParsedName], uses: Uses, trust_types: bool) -> None:
     """Give the names of one spelling one kind, unless they have two senses, and say which may be people."""
     kinds = {name.kind for name in alike}
     if kinds == {PERSON}:

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from ...records import UNTYPED
 from ..words import NATIONALITIES
 from . import people, things, vocabulary as v
-from .parts import Name, Proposal, formal_names
+from .parts import ParsedName, Proposal, formal_names
 from .spelling import singular
 from .uses import Uses
 
@@ -14,7 +14,7 @@ MAX_WORDS = 12  # a longer name joins only its own spellings
 MAX_BEARERS = 40  # a word that more names share tells too little to be worth the comparisons
 
 
-def short_forms(names: Sequence[Name], uses: Uses) -> Iterator[Proposal]:
+def short_forms(names: Sequence[ParsedName], uses: Uses) -> Iterator[Proposal]:
     """A proposal for each name whose words are all in fuller names. The fullest come first."""
     order = [index for index, name in enumerate(names) if len(name.words) <= MAX_WORDS]
     order.sort(key=lambda index: names[index].fullness, reverse=True)
@@ -40,7 +40,7 @@ def short_forms(names: Sequence[Name], uses: Uses) -> Iterator[Proposal]:
         fuller.add(index)
 
 
-def _sought(short: Name) -> list[set[str]]:
+def _sought(short: ParsedName) -> list[set[str]]:
     """For each word of a name, the words that a fuller name may have for it."""
     if short.letters:
         return [{short.letters}]
@@ -50,7 +50,7 @@ def _sought(short: Name) -> list[set[str]]:
     return [{singular(word)} for word in short.words]
 
 
-def _may_shorten(short: Name, full: Name) -> bool:
+def _may_shorten(short: ParsedName, full: ParsedName) -> bool:
     """False where the two are plainly not one thing: "York" and "New York", "Apollo" and "Apollo 11"."""
     if short.key == full.key:  # one name, which is joined already if it can be
         return False

@@ -21,6 +21,7 @@ WORD = re.compile(
 _MARKS = re.compile("[\u0300-\u036f'’]")
 _BETWEEN_WORDS = re.compile(r"(?<!\d) | (?!\d)")  # "1 2" is not "12"
 _WELL_KNOWN = [(re.compile(pattern), name) for pattern, name in WELL_KNOWN.items()]
+_NOT_LETTERS = re.compile(r"^[Tt]he |(?<=\.) |[-.&)]|s$")  # of an acronym
 _BRACKETED = re.compile(r"\(([^\s(),;]{2,12})[),;]")
 
 
@@ -64,7 +65,7 @@ def spelling_of(name: str, words: Words) -> str:
 
 def singular(word: str) -> str:
     """The same for the singular and the plural of a regular noun."""
-    if len(word) < 4 or not word.endswith("s") or word.endswith(("ss", "us", "is", "ics")):
+    if len(word) < 4 or not word.endswith("s") or word.endswith(("ss", "us", "is", "ics", "etes")):
         return word
     if word.endswith("ies"):
         return word[:-3] + "y"
@@ -73,7 +74,7 @@ def singular(word: str) -> str:
 
 def acronym(name: str) -> str:
     """The letters of a name such as "U.S.", "GPUs" or "the WHO", in lower case. For any other name, ""."""
-    letters = re.sub(r"^[Tt]he |(?<=\.) |[-.&)]|s$", "", name)
+    letters = _NOT_LETTERS.sub("", name)
     capitals = sum(map(str.isupper, letters))
     is_acronym = letters.isalnum() and len(letters) <= 8 and capitals >= max(2, len(letters) / 2)
     return letters.lower() if is_acronym else ""
@@ -96,10 +97,10 @@ def long_form(letters: str, text: str) -> str:
 
 
 def definitions(text: str) -> dict[str, str]:
-    """By its letters, the long form of each acronym that a text defines in brackets, and in one way only."""
+    """The long form of each acronym, in the singular, that a text defines in brackets and in one way only."""
     found: dict[str, dict[str, str]] = defaultdict(dict)
     for match in _BRACKETED.finditer(text):
         letters = acronym(match[1])
         if letters and (phrase := long_form(letters, text[max(0, match.start() - 150) : match.start()])):
-            found[letters].setdefault(singular("".join(words_of(phrase))), phrase)
-    return {letters: min(forms.values()) for letters, forms in found.items() if len(forms) == 1}
+            found[match[1].removesuffix("s")].setdefault(singular("".join(words_of(phrase))), phrase)
+    return {short: min(forms.values()) for short, forms in found.items() if len(forms) == 1}

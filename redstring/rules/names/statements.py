@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from ...records import UNTYPED
 from ..words import NATIONALITIES
-from .parts import Name, Proposal
+from .parts import ParsedName, Proposal
 from .spelling import long_form
 from .uses import Uses
 from .vocabulary import TITLED
@@ -28,6 +28,7 @@ _ALIAS = re.compile(
     re.X | re.I,
 )
 _BRACKETS = re.compile(rf" \((?:[^()]*; )?(?:(?P<language>latin|{'|'.join(NATIONALITIES)}): |\w+: )?", re.I)
+_TITLES = re.compile(r"[A-Z]\D*[a-z] \([A-Z]\D* \D*[a-z]\)")  # Nigorie (Troubled Waters)
 _TWO = re.compile(
     r""",?\ (?:and|met|married|(?:his|her)\ (?:son|daughter|father|mother),?)\ |\ and\ (?:his|her)\ \w+,?[ ]
     | ['’]s\ (?:son|daughter|father|mother),?[ ] | ,\ (?:son|daughter|father|mother)\ of[ ]""",
@@ -35,7 +36,7 @@ _TWO = re.compile(
 )
 
 
-def statements(names: Sequence[Name], uses: Uses) -> tuple[list[Proposal], set[tuple[int, int]]]:
+def statements(names: Sequence[ParsedName], uses: Uses) -> tuple[list[Proposal], set[tuple[int, int]]]:
     """The aliases that a text states, and the pairs that it sets side by side as two."""
     text = uses.text
     owners = defaultdict(list)
@@ -52,7 +53,7 @@ def statements(names: Sequence[Name], uses: Uses) -> tuple[list[Proposal], set[t
             # In "we rang Anna Holt, and Holt agreed", a new clause takes up the same name.
             elif _TWO.fullmatch(gap) and names[index].spelling not in names[owner].words:
                 apart.add((owner, index))
-        if "(" not in gap:
+        if "(" not in gap and gap != " of ":  # what follows "the Bank of Halden" is not said of Halden
             owner = index
             owner_end = end
     return [
@@ -60,7 +61,7 @@ def statements(names: Sequence[Name], uses: Uses) -> tuple[list[Proposal], set[t
     ], apart
 
 
-def _is_alias(first: Name, second: Name, gap: str) -> bool:
+def _is_alias(first: ParsedName, second: ParsedName, gap: str) -> bool:
     if first.kind != second.kind and UNTYPED not in (first.kind, second.kind):
         return False
     if _ALIAS.fullmatch(gap):
@@ -68,6 +69,6 @@ def _is_alias(first: Name, second: Name, gap: str) -> bool:
     # Brackets alone say little, as in "Lyon (France)", unless they hold a translation or a long form.
     if not (brackets := _BRACKETS.fullmatch(gap)):
         return False
-    is_title = first.kind == second.kind in TITLED and first.text[0].isupper() and second.text[0].isupper()
-    is_translated = brackets["language"] or is_title or first.is_latin != second.is_latin
+    is_title = first.kind == second.kind in TITLED and _TITLES.fullmatch(f"{first.text} ({second.text})")
+    is_translated = brackets["language"] or is_title or first.is_foreign != second.is_foreign
     return bool(is_translated) or long_form(first.letters, second.text) == second.text

@@ -3,25 +3,25 @@
 from ...records import UNTYPED
 from ..words import NATIONALITIES
 from . import vocabulary as v
-from .parts import Name
+from .parts import ParsedName
 from .spelling import singular
 from .uses import Uses
 
 
-def initials(name: Name) -> set[str]:
+def initials(name: ParsedName) -> set[str]:
     """The acronyms that a name may have, with and without words such as "of"."""
     if name.kind == v.PERSON or len(name.words) == 1:
         return set()
     return {"".join(word[0] for word in name.words if word not in skipped) for skipped in (v.LINKS, ())}
 
 
-def left_out(short: Name, full: Name) -> list[str]:
+def left_out(short: ParsedName, full: ParsedName) -> list[str]:
     """The words of `full` that `short` lacks."""
     kept = set(map(singular, short.words))
     return [word for word in full.words if singular(word) not in kept]
 
 
-def shortens(short: Name, full: Name, uses: Uses) -> bool:
+def shortens(short: ParsedName, full: ParsedName, uses: Uses) -> bool:
     """Whether the longer name only spells out the short one, or adds what sort of thing it is."""
     is_explained = short.letters and len(short.spelling) > len(short.text)  # defined, or known like "US"
     if v.PERSON in (short.kind, full.kind) or is_explained:

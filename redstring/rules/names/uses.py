@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from ..cues import reads_as_person, reads_as_thing
-from .parts import Name
+from .parts import ParsedName
 
 SAMPLE = 12  # uses of a name that are read for cues
 REACH = 5000  # characters for which a reader keeps a full name in mind
@@ -17,25 +17,28 @@ _WORD = re.compile(r"\w+")
 class Uses:
     """Where each name stands on its own: "Holt" inside a listed "Anna Holt" does not count."""
 
-    def __init__(self, text: str, names: Sequence[Name]) -> None:
+    def __init__(self, text: str, names: Sequence[ParsedName]) -> None:
         self.text = text
         self.in_order = dict(_find(text, names))  # the index of the name that starts at each offset
         self._starts = defaultdict(list)
         for start, index in self.in_order.items():
             self._starts[names[index].phrase].append(start)
 
-    def starts(self, name: Name) -> list[int]:
+    def starts(self, name: ParsedName) -> list[int]:
         return self._starts.get(name.phrase, [])
 
-    def has(self, phrase: str) -> bool:
-        return phrase in self._starts
+    def goes_by_given_name(self, full: ParsedName) -> bool:
+        """Whether a name's first word also stands without the rest, near where the name comes in."""
+        start = min(self.starts(full), default=0)
+        passage = self.text[max(0, start - REACH) : start + REACH]
+        return passage.count(full.text.split()[0]) > passage.count(full.text)
 
-    def words_before(self, name: Name) -> list[str]:
+    def words_before(self, name: ParsedName) -> list[str]:
         """The word straight before each of the first uses, such as a title or "the"."""
         befores = (self._before(start).split() or [""] for start in self.starts(name)[:SAMPLE])
         return [words[-1].lower().removesuffix(".") for words in befores]
 
-    def senses(self, name: Name) -> tuple[int, int]:
+    def senses(self, name: ParsedName) -> tuple[int, int]:
         """How many uses read as a person ("said Georgia"), and how many as anything else ("in Georgia")."""
         person = 0
         thing = 0
@@ -48,8 +51,8 @@ class Uses:
                 person += 1
         return person, thing
 
-    def takes_up(self, short: Name, full: Name) -> bool:
-        """Whether a short form can be read as a full name. In a long text, it must first come soon after it."""
+    def takes_up(self, short: ParsedName, full: ParsedName) -> bool:
+        """Whether a short form can stand for a full name. In a long text, it must first come soon after."""
         shorts = self.starts(short)
         if len(self.text) < SHORT_TEXT or not shorts:
             return True
@@ -59,14 +62,16 @@ class Uses:
         return self.text[max(0, start - 24) : start].replace("\n", " ")
 
 
-def _find(text: str, names: Sequence[Name]) -> Iterator[tuple[int, int]]:
+def _find(text: str, names: Sequence[ParsedName]) -> Iterator[tuple[int, int]]:
     """The offset and index of the longest name at each point of a text."""
     indexes = {name.phrase: index for index, name in enumerate(names)}
-    lengths: dict[str, list[int]] = defaultdict(list)  # of the names that open with a word, longest first
+    lengths: dict[str, tuple[int, ...]] = defaultdict(
+        tuple
+    )  # of the names that open with a word, longest first
     for phrase in sorted(indexes, key=len, reverse=True):
         first = _WORD.match(phrase)
         if first and len(phrase) not in lengths[first[0]]:
-            lengths[first[0]].append(len(phrase))
+            lengths[first[0]] += (len(phrase),)
     end = 0
     for word in _WORD.finditer(text):
         for length in lengths.get(word[0], ()):

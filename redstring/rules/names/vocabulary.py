@@ -54,8 +54,8 @@ GENDERS = dict.fromkeys(w.MALE_TITLES | w.MALE_NAMES, "m") | dict.fromkeys(
 ENDEARMENTS = words("the poor dear dearest")
 PARTICLES = words("da de del della den der di du la le van von")
 STANDINGS = words("mr master sir mrs miss lady")  # nobody has two of these
-# With one of these, a given name is a whole name: "Queen Elizabeth" is not short for "Elizabeth Taylor".
-FORMAL_TITLES = words("king queen emperor empress pope st mr mrs")
+GIVEN_NAME_TITLES = words("sir dame king queen pope st")  # "Queen Anne" is not short for "Mary Anne"
+FORMAL_TITLES = words("king queen emperor empress pope st mr mrs")  # nor for "Anne Taylor"
 
 LINKS = words("of the and for in on at de")  # the words that an acronym leaves out
 # Words that only say what sort of thing a name is of, so that its short form can do without them.
