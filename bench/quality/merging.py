@@ -1,12 +1,14 @@
-"""Merging: `group_names` beside two baselines on the labelled names, and its speed on made-up ones."""
+"""Merging: `group_names` beside two baselines on labelled names, a build's own joins, and speed."""
 
 import argparse
+import asyncio
 import multiprocessing
 import random
 import re
 import resource
 import sys
 import time
+from collections import Counter
 from concurrent.futures import ProcessPoolExecutor
 from itertools import combinations
 
@@ -14,9 +16,8 @@ import networkx as nx
 import pandas as pd
 from rapidfuzz import fuzz, utils
 
-from redstring.consolidation import group_names
-from redstring.lab.drift import variant_pairs
-from redstring.lab.grading import grade_grouping, read_gold
+import redstring as rs
+from redstring.consolidation import consolidate, group_names
 
 SETS = ("litbank", "gum", "redocred")
 
@@ -46,13 +47,66 @@ METHODS = {
 
 
 def read_splits(data):
-    """The documents of each set and of all. Every third of a set, by sorted id, was unseen in tuning."""
-    sets = {name: sorted(read_gold(data / f"{name}.jsonl"), key=lambda gold: gold.id) for name in SETS}
+    """The documents of each set and of all. Every third of a set, by sorted id, is held out."""
+    sets = {name: sorted(rs.read_gold(data / f"{name}.jsonl"), key=lambda gold: gold.id) for name in SETS}
     return sets | {
         "pooled": [gold for golds in sets.values() for gold in golds],
         "tuned": [gold for golds in sets.values() for i, gold in enumerate(golds) if i % 3 != 2],
         "unseen": [gold for golds in sets.values() for gold in golds[2::3]],
     }
+
+
+def owners(gold):
+    """The labelled entity of each name, in lower case, that only one entity has."""
+    named = {(name.casefold(), entity) for entity in gold.entities for name in entity.names}
+    bearers = Counter(name for name, _ in named)
+    return {name: entity for name, entity in named if bearers[name] == 1}
+
+
+def place_labelled(group, gold):
+    """The true entity and the group of each labelled name of a document."""
+    owner = owners(gold)
+    spelled = {name.casefold(): name for entity in gold.entities for name in reversed(entity.names)}
+    names = [(spelled[name], owner[name].type) for name in sorted(owner)]
+    groups = enumerate(group(names, gold.text))
+    return [(owner[name.casefold()].id, number) for number, members in groups for name, _ in members]
+
+
+def place_extracted(part, gold):
+    """The same for each extracted entity whose name is a labelled one."""
+    owner = owners(gold)
+    known = [entity for entity in part.entities if entity.name.casefold() in owner]
+    return [(owner[entity.name.casefold()].id, part.heads.get(entity.id, entity.id)) for entity in known]
+
+
+def score(documents):
+    """Duplicates removed and wrong joins, from each document's `(true entity, group)` pairs."""
+    placed = [((at, entity), (at, group)) for at, pairs in enumerate(documents) for entity, group in pairs]
+    pieces = len(set(placed))
+    duplicates = len(placed) - len({entity for entity, _ in placed})
+    joins = len(placed) - len({group for _, group in placed})
+    right = len(placed) - pieces
+    return {
+        "duplicates": duplicates,
+        "joins": joins,
+        "duplicates_removed": right / duplicates,
+        "wrong_joins": (joins - right) / joins,
+    }
+
+
+def extract(documents):
+    """The documents as the rules extract them, before any join."""
+    build = rs.build_graph(documents, model=rs.RuleModel(), consolidate=False, progress=False)
+    return asyncio.run(build).parts
+
+
+def time_consolidation(documents):
+    """Milliseconds of CPU time for 3,000 characters."""
+    parts = extract(documents)
+    start = time.process_time()
+    for part in parts:
+        consolidate(part)
+    return (time.process_time() - start) * 1000 / (sum(len(d.text) for d in documents) / 3000)
 
 
 def made_up_names(count):
@@ -75,29 +129,45 @@ def made_up_names(count):
 def time_grouping(count):
     names = made_up_names(count)
     text = " ".join(f"That spring they wrote about {name} in the papers." for name, _ in names)
-    start = time.perf_counter()
+    start = time.process_time()
     group_names(names, text)
-    seconds = time.perf_counter() - start
+    seconds = time.process_time() - start
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
     return {"names": count, "characters": len(text), "seconds": seconds, "peak_mb": peak / 1e6}
 
 
 def time_variant_pairs(count):
     names = [name for name, _ in made_up_names(count)]
-    start = time.perf_counter()
-    variant_pairs(names)
-    return {"names": count, "seconds": time.perf_counter() - start}
+    start = time.process_time()
+    rs.variant_pairs(names)
+    return {"names": count, "seconds": time.process_time() - start}
 
 
 def run(options: argparse.Namespace) -> dict:
     splits = read_splits(options.data)
     scores = {
-        method: {split: grade_grouping(group, golds) for split, golds in splits.items()}
+        method: {
+            split: score(place_labelled(group, gold) for gold in golds) for split, golds in splits.items()
+        }
         for method, group in METHODS.items()
     }
-    cell = "{duplicates_removed:.1%} / {wrong_merges:.1%}".format_map
-    print("Duplicates removed / wrong merges, on the labelled names (measured)")
+    labelled = [gold.document for gold in splits["pooled"]]
+    parts = {part.document.source: consolidate(part) for part in extract(labelled)}
+    scores["a build"] = {
+        split: score(place_extracted(parts[gold.id], gold) for gold in golds)
+        for split, golds in splits.items()
+    }
+    cell = "{duplicates_removed:.1%} of {duplicates} / {wrong_joins:.1%} of {joins}".format_map
+    print("Duplicates removed / wrong joins (measured)")
     print(pd.DataFrame(scores).map(cell).to_string(), end="\n\n")
+
+    book = (options.data / "texts" / "darwin_origin_of_species.txt").read_text(encoding="utf-8")
+    cost = {"book": time_consolidation([rs.Document(book)]), "labelled": time_consolidation(labelled)}
+    print(
+        "consolidate, ms for 3,000 characters: {book:.2f} (book), {labelled:.2f} (labelled)\n".format_map(
+            cost
+        )
+    )
 
     # A process of its own, so that the peak memory is that of the grouping.
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
@@ -110,4 +180,4 @@ def run(options: argparse.Namespace) -> dict:
         )
     )
     print("variant_pairs: {names:,}, {seconds:.2f} s".format_map(pairs))
-    return {**scores, "scale": {"group_names": grouping, "variant_pairs": pairs}}
+    return {**scores, "scale": {"group_names": grouping, "variant_pairs": pairs, "ms_per_chunk": cost}}

@@ -9,6 +9,7 @@ from collections.abc import Collection, Iterable
 from importlib.metadata import version
 
 from ..consolidation import link_documents
+from ..consolidation.corpus import KEY_VERSION
 from ..overrides import Overrides
 from ..records import Entity, Merge, Override, make_id, normalise
 from .name_keys import Filing, override_key
@@ -23,7 +24,7 @@ ENTITY = (
 )
 KEY = "RETURN k.id, k.entities, k.alike"
 GONE = "both were linked to an entity that is gone"
-RULES = version("redstring-lab")  # keys may be made otherwise by another version
+RULES = version("redstring-lab"), KEY_VERSION  # keys may be made otherwise by another version
 
 
 def of_tenant(label: str) -> str:
