@@ -38,11 +38,11 @@ class _Resolution:
         for number, pair in enumerate({*reading.apart, *linked}):
             for member in pair:
                 self.groups.mark(member, {number: member})
-        first: dict[tuple[str, str], int] = {}
+        first: dict[str, int] = {}
         for index, name in enumerate(self.names):
             self.groups.mark(index, name.traits)
             for key in (name.spelling, name.key):
-                self.groups.join(first.setdefault((name.kind, key), index), index, "same name")
+                self.groups.join(first.setdefault(f"{name.kind}: {key}", index), index, "same name")
         placed = set()  # a short form is joined once, so that it never bridges two full names
         for proposal in reading.short_forms:
             key = self.names[proposal.name].key

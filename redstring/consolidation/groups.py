@@ -1,7 +1,7 @@
 """Groups that grow by joins, under guards that hold for all their members."""
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Hashable, Iterable, Iterator, Mapping
 
 from ..overrides import Overrides
 
@@ -58,9 +58,9 @@ class Groups:
             for member in holders[key]:
                 self.join(holders[key][0], member, "your override")
 
-    def members(self) -> list[list[int]]:
+    def members(self) -> Iterator[list[int]]:
         """Each group's members in order, and the groups in order of their first."""
-        return [sorted(self._members.get(group, [group])) for group in dict.fromkeys(self.of)]
+        return (sorted(self._members.get(group, [group])) for group in dict.fromkeys(self.of))
 
     def reasons(self, head: int) -> dict[int, str]:
         """For each other member of a group, the reason for the first join on its way to `head`."""

@@ -17,6 +17,8 @@ from .spelling import Words, acronym, fold, singular, spelling_of, words_of
 _NUMBER = re.compile(rf",? (?:the )?([IVX]+(?!\.)|[IVX]{{2,}}|(?i:{'|'.join(v.NUMBERS)}))\.?$")
 _INVERTED = re.compile(r"^(\S+), ([A-Z].*)")  # "Carvalho, Ines"
 _CITED = re.compile(r"^([A-Z][a-z]\S+) ([A-Z])([A-Z]?)$")  # "Carvalho IM"
+_FOREIGN = re.compile(r"(?!.*[A-Za-z]).*[^\W\d]{2}")
+_ACCENTED = re.compile("[À-ưḀ-ỿ]")  # Hùng is not Hưng
 _nicknames = cache(NickNamer)
 
 
@@ -63,7 +65,7 @@ class ParsedName:
     @property
     def is_foreign(self) -> bool:
         """Whether it has words, and those in another script."""
-        return bool(re.search(r"[^\W\d]{2}", self.text)) and not re.search("[A-Za-z]", self.text)
+        return bool(_FOREIGN.match(self.text))
 
     @property
     def key(self) -> str:
@@ -77,7 +79,7 @@ class ParsedName:
     @property
     def traits(self) -> dict[str, str]:
         """What two names of one entity cannot differ in."""
-        traits = {f"accents of {self.spelling}": re.sub("[^À-ưḀ-ỿ]", "", normalise(self.text))}  # Hùng, Hưng
+        traits = {f"accents of {self.spelling}": "".join(_ACCENTED.findall(normalise(self.text)))}
         if self.kind == v.PERSON:
             traits["gender"] = self.gender
             traits["number"] = self.number

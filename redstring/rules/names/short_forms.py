@@ -18,21 +18,23 @@ def short_forms(names: Sequence[ParsedName], uses: Uses) -> Iterator[Proposal]:
     """A proposal for each name whose words are all in fuller names. The fullest come first."""
     order = [index for index, name in enumerate(names) if len(name.words) <= MAX_WORDS]
     order.sort(key=lambda index: names[index].fullness, reverse=True)
-    bearers = defaultdict(list)
+    bearers: dict[str, tuple[int, ...]] = defaultdict(tuple)  # tuples cost the garbage collector nothing
     for index in order:
         name = names[index]
         for word in {*map(singular, name.person + name.words), *things.initials(name)}:
-            bearers[word].append(index)
+            bearers[word] = (*bearers[word][:MAX_BEARERS], index)
 
     fuller = set()
     for index in order:
         short = names[index]
         # Every candidate has the rarest of the short name's words, so no other names are compared.
-        rarest = min(_sought(short), key=lambda choices: sum(len(bearers.get(word, ())) for word in choices))
-        near = sorted({other for word in rarest for other in bearers.get(word, [])[: MAX_BEARERS + 1]})
+        rarest = min(_sought(short), key=lambda choices: sum(len(bearers[word]) for word in choices))
+        near = sorted({other for word in rarest for other in bearers[word]})
         candidates = []
         if len(near) <= MAX_BEARERS:
             candidates = [other for other in near if other in fuller and _may_shorten(short, names[other])]
+            # The same name is joined already, if it can be.
+            candidates = [other for other in candidates if names[other].key != short.key]
         if candidates:
             likely = people.likely(short, {i: names[i] for i in candidates}, [names[i] for i in near], uses)
             likely += [other for other in candidates if things.shortens(short, names[other], uses)]
@@ -52,8 +54,6 @@ def _sought(short: ParsedName) -> list[set[str]]:
 
 def _may_shorten(short: ParsedName, full: ParsedName) -> bool:
     """False where the two are plainly not one thing: "York" and "New York", "Apollo" and "Apollo 11"."""
-    if short.key == full.key:  # one name, which is joined already if it can be
-        return False
     if short.person and full.person and v.PERSON in (short.kind, full.kind):
         return people.may_shorten(short, full)
     if short.kind != full.kind and UNTYPED not in (short.kind, full.kind):

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections import defaultdict
 
-from .vocabulary import GREEK, USUAL, WELL_KNOWN
+from .vocabulary import SPELLED_OUT, USUAL, WELL_KNOWN
 
 Words = tuple[str, ...]
 
@@ -27,8 +27,10 @@ _BRACKETED = re.compile(r"\(([^\s(),;]{2,12})[),;]")
 
 def fold(word: str) -> str:
     """A word without case, accents or the British "-isation", and with Greek letters spelled out."""
-    plain = _MARKS.sub("", unicodedata.normalize("NFKD", word).casefold()).translate(GREEK)
-    return plain.replace("isation", "ization").replace("−", "-").replace("–", "-") or word
+    plain = _MARKS.sub("", unicodedata.normalize("NFKD", word).casefold())
+    if not plain.isascii():
+        plain = plain.translate(SPELLED_OUT)
+    return plain.replace("isation", "ization") or word
 
 
 def expanded(name: str) -> str:

@@ -30,13 +30,9 @@ _SPELLINGS = """mr mister monsieur herr squire, mrs madam madame mme frau, miss 
     avenue ave, department dept, university univ, center centre, theater theatre, tumor tumour,
     1 i, 2 ii, 3 iii, 4 iv, 5 v, 6 vi, 7 vii, 8 viii, 9 ix"""
 USUAL = {word: row.split()[0] for row in _SPELLINGS.split(",") for word in row.split()}
-GREEK = dict(
-    zip(
-        map(ord, "αβγδεζηθκλμσω"),
-        "alpha beta gamma delta epsilon zeta eta theta kappa lambda mu sigma omega".split(),  # noqa: SIM905
-        strict=True,
-    )
-)
+_SIGNS = """α:alpha β:beta γ:gamma δ:delta ε:epsilon ζ:zeta θ:theta κ:kappa λ:lambda μ:mu
+    σ:sigma ω:omega −:- –:-"""
+SPELLED_OUT = {ord(sign[0]): sign[2:] for sign in _SIGNS.split()}
 # Abbreviations that no text troubles to define.
 WELL_KNOWN = {
     r"\bU\.? ?S\b\.?(?: ?A\b)?|\bUSA\b|United States of America": "United States",
