@@ -48,6 +48,10 @@ class Overrides:
             equals |= dict.fromkeys(group, group)
         return {name: min(group) for name, group in equals.items()}
 
+    def classes(self) -> dict[str, str]:
+        """For each name in `same`, its `key`."""
+        return self._keys
+
     def key(self, name: str) -> str:
         """A text that is equal for all the names that these overrides make one.
 

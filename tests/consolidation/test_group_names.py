@@ -48,6 +48,7 @@ def test_forms_of_one_name_are_one_entity(names, type):
         ("Mr. Holt | Mrs. Holt | Kim Holt", "person"),
         ("John Holt | Mrs. John Holt", "person"),
         ("John Holt | Mrs. Holt", "person"),
+        ("Rudyard Holt | Mrs. Holt", "person"),
         ("Anna Holt | Peter Holt | Holt", "person"),
         ("John A. Holt | John B. Holt | John Holt", "person"),
         ("John Holt Jr. | John Holt Sr.", "person"),

@@ -45,11 +45,12 @@ def likely(
         (gender,) = genders
         relatives = [name for name in bearers if name.gender not in ("", gender)]
         known = {index: full for index, full in fits.items() if full.gender == gender}
-        # Beside a "Mr. Holt" with no given name, a Kim Holt is not known to be "Mrs. Holt".
-        if known or (relatives and all(len(name.person) == 1 for name in relatives)):
+        # A Kim Holt could be the husband of "Mrs. Holt", and beside her he is not known to be "Mr. Holt".
+        is_wife = short.title in ("mrs", "lady")
+        if known or is_wife or (relatives and all(len(name.person) == 1 for name in relatives)):
             fits = known
         # The one whom the text calls "Anna" is seldom also its "Mrs. Holt", who may well be her mother.
-        if short.title in ("mrs", "lady") or (short.title and relatives):
+        if is_wife or (short.title and relatives):
             fits = {i: full for i, full in fits.items() if full.title or not uses.goes_by_given_name(full)}
     return _favoured(short, fits, uses) or [*fits]
 
