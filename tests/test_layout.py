@@ -36,6 +36,7 @@ LAYERS = [
     "corpus",
     "planning",
     "sample",
+    "tools",
     "lab",
     "cli",
 ]
@@ -74,7 +75,7 @@ def test_there_is_no_cycle():
 def test_imports_point_down(name):
     allowed = set(LAYERS[: LAYERS.index(name) + 1]) - NEVER.get(name, set())
     if name == "lab":
-        allowed = {"lab"}  # and whatever `import redstring as rs` gives
+        allowed = {"lab", "tools"}  # and whatever `import redstring as rs` gives
     pairs = [(module, used) for module in FILES if layer(module) == name for used in imported(module)]
     assert not [pair for pair in pairs if layer(pair[1]) not in allowed]
 
