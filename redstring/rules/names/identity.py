@@ -39,9 +39,10 @@ def identify(text: str, type: str, aliases: tuple[str, ...]) -> Identity:
 def _key(name: ParsedName) -> str:
     """What a name is filed under, or "" if it could be anyone's: "Holt", "J. Holt", "the Institute"."""
     if name.kind == v.PERSON:
-        spelled = [word for word in (*name.person, name.number) if len(word) > 1]
-        is_full = len(spelled) > 1 or len(name.person) > 2
-        return "".join(name.person).replace("-", "") + name.number if is_full else ""
+        words = "-".join(name.person).split("-")  # Jean-Paul is Jean Paul
+        spelled = [word for word in (*words, name.number) if len(word) > 1]
+        is_full = len(spelled) > 1 or len(words) > 2
+        return "".join(words) + name.number if is_full else ""
     first = name.words[0]
     is_label = first in v.LABELS and len(name.spelling) <= len(first) + 2
     is_common = v.COMMON.issuperset(name.words) and not name.letters
