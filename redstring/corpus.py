@@ -149,7 +149,7 @@ async def _add_batch(
 ) -> list[DocumentGraph]:
     """Build and count some documents. Gives what must be held of them, for a writer that cannot be read."""
     settings = build.run.settings
-    parts, earlier = await add_documents(documents, build)
+    parts, earlier = await add_documents(documents, build, read_all=False)
     for part in parts:
         if earlier[part.document.id].is_current:
             unchanged.add(part.document.id)

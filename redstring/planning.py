@@ -6,7 +6,6 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from .errors import InputError
-from .extraction.chunks import chunked
 from .extraction.connection import check_model, slots_of
 from .extraction.extractor import AnyModel, Extractor
 from .extraction.prompt import carried_tokens, require_room, system_prompt
@@ -18,6 +17,7 @@ from .models.local import LocalModel
 from .records import Document
 from .rules import shared_index
 from .settings import Base, Cache, Carryover, Chunker, Phases, Settings, Terms, explains_settings
+from .text.chunking import chunked
 from .text.reading import Sources, read_documents
 from .theory.phases import call_cap
 

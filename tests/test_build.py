@@ -138,3 +138,12 @@ def test_every_export_resolves_and_importing_loads_nothing_heavy():
         "import sys, redstring.cli; print({'pandas', 'httpx', 'numpy', 'neo4j', 'ladybug'} & {*sys.modules})"
     )
     assert subprocess.run([sys.executable, "-c", script], stdout=subprocess.PIPE).stdout == b"set()\n"
+
+
+@pytest.mark.parametrize("stored", [False, True])
+async def test_an_override_that_matches_nothing_is_a_warning_with_the_nearest_name(stored, tmp_path, caplog):
+    overrides = rs.Overrides(same=[("Boz", "Charles Dikens")])
+    document = rs.Document("They said that Boz wrote it. Charles Dickens did.")
+    await rs.build_graph(document, overrides=overrides, store=tmp_path / "g.db" if stored else None, **RULES)
+    assert "'Charles Dikens', which is no name in the graph; the nearest is 'Charles Dickens'" in caplog.text
+    assert "'Boz'" not in caplog.text

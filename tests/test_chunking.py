@@ -5,7 +5,7 @@ from itertools import pairwise
 from hypothesis import given, settings, strategies as st
 
 import redstring as rs
-from redstring.text.chunking import make_chunks
+from redstring.text.chunking import chunked
 
 
 @settings(derandomize=True, max_examples=300, deadline=None)
@@ -15,7 +15,7 @@ from redstring.text.chunking import make_chunks
     st.integers(0, 10),
 )
 def test_chunks_cover_the_text_within_their_size(text, size, overlap):
-    chunks = make_chunks(rs.Document(text), size, overlap)
+    chunks = chunked(rs.Document(text), rs.Settings(chunk_size=size, overlap=overlap)).chunks
     assert all(c.text == text[c.start : c.end] and c.text.strip() and len(c.text) <= size for c in chunks)
     assert all(
         a.start < b.start and a.end < b.end and a.end - b.start <= overlap for a, b in pairwise(chunks)
@@ -25,6 +25,6 @@ def test_chunks_cover_the_text_within_their_size(text, size, overlap):
 
 
 def test_prose_is_cut_at_sentence_ends_into_full_chunks_that_overlap():
-    chunks = make_chunks(rs.sample.document(), 1500, 200)
+    chunks = chunked(rs.sample.document(), rs.Settings(chunk_size=1500, overlap=200)).chunks
     assert all(a.end > b.start and len(a.text) > 1000 for a, b in pairwise(chunks))
     assert all(rs.sample.document().text[c.end : c.end + 1] in "\n" or c.text[-1] in '.?!"' for c in chunks)

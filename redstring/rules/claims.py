@@ -2,12 +2,10 @@
 
 import re
 from collections.abc import Iterator
-from functools import lru_cache
-
-from snowballstemmer import stemmer
 
 from ..text.locating import Span
 from ..text.sentences import sentence_spans
+from .inflection import stem
 from .words import FUNCTION_WORDS
 
 REASONS = 3  # so many sentences after a claim are taken as its reasons
@@ -89,12 +87,7 @@ def _role(line: str, after_findings: bool, after_claim: bool, ends_paragraph: bo
 
 def stems(text: str) -> list[str]:
     """The stems of the words that carry meaning."""
-    return [_stem(word) for word in re.findall(r"[^\W\d_]{2,}", text.lower()) if word not in FUNCTION_WORDS]
-
-
-@lru_cache(maxsize=2**16)
-def _stem(word: str) -> str:
-    return stemmer("english").stemWord(word)  # a stemmer cannot be shared between threads
+    return [stem(word) for word in re.findall(r"[^\W\d_]{2,}", text.lower()) if word not in FUNCTION_WORDS]
 
 
 def is_negated(text: str) -> bool:

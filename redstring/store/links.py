@@ -11,7 +11,7 @@ from collections.abc import Collection, Iterable
 from importlib.metadata import version
 
 from ..consolidation import link_documents
-from ..consolidation.corpus import name_keys
+from ..consolidation.corpus import KEY_VERSION, name_keys
 from ..graph import DocumentGraph
 from ..overrides import Overrides
 from ..records import Entity, Merge, Override, make_id, normalise
@@ -20,7 +20,7 @@ from .schema import DOCUMENT, ENTITY, LINK, MARKER, NAME_KEY, Row, Rows
 from .transaction import Transaction
 
 GONE = "both were linked to an entity that is gone"
-RULES = version("redstring-lab")  # another version may make other keys
+RULES = version("redstring-lab"), KEY_VERSION  # another version may make other keys
 
 
 class NameIndex:

@@ -1,10 +1,14 @@
-"""Cutting a document into overlapping chunks."""
+"""Cutting a document into overlapping chunks, by our chunker or the user's."""
 
+import operator
 import re
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
+from ..errors import InputError
+from ..graph import DocumentGraph
 from ..records import Chunk, Document, make_id
+from ..settings import Settings
 from .locating import Span
 from .sentences import sentence_spans
 
@@ -14,18 +18,17 @@ _LAST_WORD_END = re.compile(r".*\S(?=\s)", re.DOTALL)
 _LINE_END = re.compile(r"[ \t\r]*\n")
 
 
-def make_chunks(document: Document, size: int, overlap: int) -> list[Chunk]:
-    """Chunks of at most `size` characters that cover the text, each repeating up to `overlap` of the last."""
-    return chunks_at(document, cut(document.text, size, overlap))
-
-
-def chunks_at(document: Document, spans: Iterable[Span]) -> list[Chunk]:
-    """A chunk for each `(start, end)` of the document's text."""
+def chunked(document: Document, settings: Settings) -> DocumentGraph:
+    """The document with its chunks, and nothing found in them yet."""
+    if settings.chunker:
+        spans = _checked(settings.chunker(document.text), document)
+    else:
+        spans = list(cut(document.text, settings.chunk_size, settings.overlap or 0))
     chunks = []
-    for index, (start, end) in enumerate(spans):
+    for number, (start, end) in enumerate(spans):
         text = document.text[start:end]
-        chunks.append(Chunk(make_id(document.id, start, end, text), document.id, index, start, end, text))
-    return chunks
+        chunks.append(Chunk(make_id(document.id, start, end, text), document.id, number, start, end, text))
+    return DocumentGraph(document, chunks)
 
 
 def cut(text: str, size: int, overlap: int) -> Iterator[Span]:
@@ -66,3 +69,26 @@ def _next_start(text: str, sentence_starts: Sequence[int], low: int, end: int) -
         return sentence_starts[index]
     word = _WORD_START.search(text, low, end)
     return word.start() if word else low
+
+
+def _checked(given: object, document: Document) -> list[tuple[int, int]]:
+    """The spans that a user's chunker gave, less those with only white space in them."""
+    try:
+        spans = [(operator.index(start), operator.index(end)) for start, end in given]  # type: ignore[attr-defined]
+    except (TypeError, ValueError) as error:
+        raise InputError(f"chunker must return (start, end) pairs of offsets: {error}") from error
+    kept = []
+    last_start = last_end = -1
+    for start, end in spans:
+        if 0 <= start <= end and not document.text[start:end].strip():
+            continue
+        if not last_start < start < end or end < last_end:
+            raise InputError(
+                f"chunker must give spans in order, but gave {(start, end)} of {document.source}"
+            )
+        kept.append((start, min(end, len(document.text))))
+        last_start = start
+        last_end = end
+    if not kept:
+        raise InputError(f"chunker gave no text of {document.source}")
+    return kept

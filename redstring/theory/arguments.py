@@ -11,7 +11,7 @@ from typing import Any
 from ..graph import Graph
 from ..models.questions import Question
 from ..records import Relation, TheoryAtom
-from ..rules.claims import contradicts, is_objection, stems
+from ..rules import contradicts, is_objection, stems
 from .asking import Asker, clipped
 from .atoms import STANCES, find_atoms
 

@@ -8,7 +8,7 @@ from ..graph import DocumentGraph, Graph
 from ..models.base import BadReply, CallFailed, Reply, Request
 from ..models.questions import object_schema
 from ..records import Chunk, Relation, TheoryAtom, make_id
-from ..rules.claims import sentence_roles
+from ..rules import sentence_roles
 from ..text.locating import Locator
 from ..text.sentences import sentence_spans
 from .asking import Asker

@@ -7,7 +7,7 @@ from typing import Any
 from ..graph import Graph
 from ..models.questions import Question, literal
 from ..records import Entity, Mention
-from ..rules.claims import is_definition
+from ..rules import is_definition
 from ..text.locating import Span
 from .asking import BATCH, Asker
 from .excerpts import excerpt, sentences_of

@@ -10,7 +10,7 @@ from typing import Any
 from ..graph import Graph
 from ..models.questions import Question
 from ..records import TheoryAtom
-from ..rules.claims import claim_key, is_negated, stems
+from ..rules import claim_key, is_negated, stems
 from .asking import BATCH, Asker, clipped
 from .communities import find_communities
 

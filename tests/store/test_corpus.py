@@ -90,3 +90,9 @@ async def test_a_cap_on_calls_holds_across_batches(library, settings, server):
     server.answer = numbered(sensible)
     report = await rs.build_corpus(library, phases=["arguments"], max_calls=4, **settings)
     assert report.counts["calls"] == 14 + 4
+
+
+async def test_an_unchanged_corpus_is_not_read_back(library, settings, store, monkeypatch):
+    await rs.build_corpus(library, **settings)
+    monkeypatch.setattr(store, "read_documents", None)
+    assert (await rs.build_corpus(library, **settings)).counts["unchanged"] == 14

@@ -1,0 +1,1 @@
+"""What English says about which names are one entity."""
