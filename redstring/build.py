@@ -14,14 +14,13 @@ from .consolidation import consolidate, link_documents
 from .consolidation.judge import judge_pairs
 from .errors import InputError, log
 from .extraction import wavefront
-from .extraction.chunks import chunked
 from .extraction.connection import check_model, connect
 from .extraction.extractor import AnyModel, Run
 from .extraction.gaps import warn_of_gaps
 from .graph import DocumentGraph, Graph
 from .limiter import CallLimiter
 from .models.embedding import EmbeddingModel
-from .overrides import Overrides
+from .overrides import NO_OVERRIDES, Overrides
 from .progress import Listener, Tracker
 from .records import DEFAULT_TENANT, Change, Community, Document, Entity, Merge, Theory, summarise
 from .reuse.comparison import Earlier, change_made, compare_with_store
@@ -29,8 +28,8 @@ from .reuse.recipes import Recipe, recipe_of
 from .reuse.table_rows import remove_lost_lines, with_free_sources
 from .settings import Base, Cache, Carryover, Chunker, Phases, Settings, Terms, explains_settings
 from .store import GraphWriter, Store, open_store
-from .store.snapshot import links_among
 from .tasks import together
+from .text.chunking import chunked
 from .text.reading import Sources, read_documents
 from .theory.phases import run_phases
 from .theory.stored import update_documents, update_tenant
@@ -109,7 +108,7 @@ async def build_graph(
                 parts, [], build.run.caller.log, build.run.provenance, skipped=skipped, changes=changes
             )
             links, _ = await link(parts, build, tenant, is_whole=not graph.failures)
-            graph = replace(graph, links=links_among(build.kept(parts), links)).checked(allow_partial)
+            graph = replace(graph, links=links).checked(allow_partial)
             graph = await add_theory(graph, build)
             if build.store and (settings.phases or any(found.stored for found in earlier.values())):
                 stored = await build.store.read_documents([part.document.id for part in build.kept(parts)])
@@ -175,19 +174,23 @@ async def start(
 
 
 async def add_documents(
-    documents: Sequence[Document], build: Build
+    documents: Sequence[Document], build: Build, read_all: bool = True
 ) -> tuple[list[DocumentGraph], dict[str, Earlier]]:
-    """Phases 1 and 2. Gives each document's graph, and by id what the store had of it before."""
+    """Phases 1 and 2. Gives each document's graph, and by id what the store had of it before.
+
+    Unless `read_all` is set, the graph of a document that needs nothing may lack its records.
+    """
     run = build.run
-    if build.store:
-        documents = await with_free_sources(documents, build.store, build.changes)
-    for document in documents:
-        build.sources.setdefault(document.tenant, {})[document.id] = document.source
 
     # What the store has of a document is not paid for again.
-    embedder = build.embedder.name if build.embedder else ""
-    earlier = await compare_with_store(documents, build.store, run, build.recipe, embedder)
-    for found in earlier.values():
+    earlier: dict[str, Earlier] = {}
+    if build.store:
+        documents = await with_free_sources(documents, build.store, build.changes)
+        embedder = build.embedder.name if build.embedder else ""
+        earlier = await compare_with_store(documents, build.store, run, build.recipe, embedder, read_all)
+    for document in documents:
+        build.sources.setdefault(document.tenant, {})[document.id] = document.source
+        found = earlier.setdefault(document.id, Earlier())
         if found.moved_from:
             build.files.setdefault(found.moved_from, False)  # its other records may be left behind
     parts = [found.usable for found in earlier.values() if found.usable and found.is_current]
@@ -219,8 +222,7 @@ async def _finish_and_write(
     parts = await together(_finish(part, earlier[part.document.id], build) for part in extracted)
     kept = build.kept(parts)
     if kept and build.store:
-        dropped: dict[str, list[str]] = {}
-        await build.store.write_parts(kept, lambda parts, more: dropped.update(more))
+        dropped = await build.store.write_documents(kept)
         for part in kept:
             if change := change_made(part, earlier[part.document.id], dropped.get(part.document.id, [])):
                 build.changes.append(change)
@@ -266,11 +268,11 @@ async def link(
         )
     if build.store and settings.consolidate:
         for tenant, sources in sorted(build.sources.items()):
-            found, lost = await build.store.link_documents(tenant, settings.overrides, sources)
-            links += found
+            lost = await build.store.link_documents(tenant, settings.overrides, sources)
             for id in sorted(lost & sources.keys()):
                 mended.add(id)
                 build.changes.append(Change(sources[id], "mended", "some of its links were missing"))
+        links = await build.store.stored_links(build.kept(parts))
     elif settings.consolidate and len(parts) > 1:
         entities: dict[str, list[Entity]] = defaultdict(list)
         for part in build.kept(parts):
@@ -279,7 +281,20 @@ async def link(
             links += await asyncio.to_thread(link_documents, of_tenant, settings.overrides)
         if build.writer is not None:
             await build.writer.write_links(links)
+    if settings.overrides != NO_OVERRIDES and is_whole:
+        await _warn_of_idle_overrides(parts, build)
     return links, mended
+
+
+async def _warn_of_idle_overrides(parts: Sequence[DocumentGraph], build: Build) -> None:
+    entities = [entity for part in parts for entity in part.entities]
+    if build.store:
+        for tenant in build.sources:
+            entities += await build.store.stored_entities(tenant)
+    names = {name for entity in entities for name in (entity.name, *entity.aliases)}
+    for name, nearest in build.run.settings.overrides.unmatched(names).items():
+        hint = f"; the nearest is {nearest!r}" if nearest else ""
+        log.warning(f"an override names {name!r}, which is no name in the graph{hint}")
 
 
 async def add_theory(graph: Graph, build: Build) -> Graph:

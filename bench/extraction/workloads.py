@@ -8,13 +8,13 @@ from functools import cached_property
 from itertools import accumulate
 
 from redstring import sample
-from redstring.extraction.chunks import chunked
 from redstring.extraction.findings import Listed, Stated
 from redstring.extraction.passage import Passage
 from redstring.lab.labels import Gold, GoldEntity
 from redstring.records import Document, normalise
-from redstring.rules.index import shared_index
+from redstring.rules import shared_index
 from redstring.settings import Settings
+from redstring.text.chunking import chunked
 
 CHUNK_SIZE = Settings().chunk_size
 DEFAULT_SCHEDULE = Settings().schedule

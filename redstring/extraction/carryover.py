@@ -6,7 +6,7 @@ import msgspec
 
 from ..errors import InputError
 from ..records import Chunk
-from ..rules.index import TextIndex
+from ..rules import TextIndex
 from ..settings import Name, Settings
 from .findings import Findings
 

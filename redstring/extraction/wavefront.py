@@ -13,7 +13,7 @@ from ..errors import ModelError, log
 from ..graph import DocumentGraph
 from ..models.base import CallFailed, Transient, Unreachable
 from ..progress import Progress, Tracker
-from ..rules.index import TextIndex
+from ..rules import TextIndex
 from ..settings import Settings
 from ..tasks import as_finished, together
 from .carryover import CarriedNames

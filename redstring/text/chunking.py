@@ -1,10 +1,14 @@
-"""Cutting a document into overlapping chunks."""
+"""Cutting a document into overlapping chunks, by our chunker or the user's."""
 
+import operator
 import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 
+from ..errors import InputError
+from ..graph import DocumentGraph
 from ..records import Chunk, Document, make_id
+from ..settings import Settings
 from .locating import Span
 from .sentences import sentence_spans
 
@@ -14,22 +18,28 @@ _LAST_WORD_END = re.compile(r".*\S(?=\s)", re.DOTALL)
 _LINE_END = re.compile(r"[ \t\r]*\n")
 
 
-def make_chunks(document: Document, size: int, overlap: int) -> list[Chunk]:
-    """Chunks of at most `size` characters that cover the text, each repeating up to `overlap` of the last."""
+def chunked(document: Document, settings: Settings) -> DocumentGraph:
+    """The document with its chunks, and nothing found in them yet."""
+    if settings.chunker:
+        spans = _checked(settings.chunker(document.text), document)
+    else:
+        spans = list(cut(document.text, settings.chunk_size, settings.overlap or 0))
     chunks = []
-    for index, (start, end) in enumerate(cut(document.text, size, overlap)):
+    for number, (start, end) in enumerate(spans):
         text = document.text[start:end]
-        chunks.append(Chunk(make_id(document.id, start, end, text), document.id, index, start, end, text))
-    return chunks
+        chunks.append(Chunk(make_id(document.id, start, end, text), document.id, number, start, end, text))
+    return DocumentGraph(document, chunks)
 
 
 def cut(text: str, size: int, overlap: int) -> Iterator[Span]:
     """Spans that end at a paragraph, else a sentence, else a word, and are never much shorter than `size`."""
     # Splitting libraries give a heading a chunk of its own and overlap only whole paragraphs.
     sentences = sentence_spans(text)
-    starts, ends = [start for start, _ in sentences], [end for _, end in sentences]
+    starts = [start for start, _ in sentences]
+    ends = [end for _, end in sentences]
     paragraphs = [end for end in ends if _LINE_END.match(text, end)]
-    last, position, end = len(text.rstrip()), 0, 0
+    last = len(text.rstrip())
+    position = end = 0
     while visible := _VISIBLE.search(text, position):
         start = visible.start()
         limit = start + size
@@ -53,8 +63,32 @@ def _last_within(points: Sequence[int], low: int, high: int) -> int | None:
 
 
 def _next_start(text: str, sentence_starts: Sequence[int], low: int, end: int) -> int:
+    """Where the overlap begins: at a sentence, else at a word."""
     index = bisect_left(sentence_starts, low)
     if index < len(sentence_starts) and sentence_starts[index] < end:
         return sentence_starts[index]
     word = _WORD_START.search(text, low, end)
     return word.start() if word else low
+
+
+def _checked(given: object, document: Document) -> list[tuple[int, int]]:
+    """The spans that a user's chunker gave, less those with only white space in them."""
+    try:
+        spans = [(operator.index(start), operator.index(end)) for start, end in given]  # type: ignore[attr-defined]
+    except (TypeError, ValueError) as error:
+        raise InputError(f"chunker must return (start, end) pairs of offsets: {error}") from error
+    kept = []
+    last_start = last_end = -1
+    for start, end in spans:
+        if 0 <= start <= end and not document.text[start:end].strip():
+            continue
+        if not last_start < start < end or end < last_end:
+            raise InputError(
+                f"chunker must give spans in order, but gave {(start, end)} of {document.source}"
+            )
+        kept.append((start, min(end, len(document.text))))
+        last_start = start
+        last_end = end
+    if not kept:
+        raise InputError(f"chunker gave no text of {document.source}")
+    return kept
