@@ -15,26 +15,27 @@ THOUGHT = ("thinking", "reasoning")  # types of a part of the content
 OUTCOMES = {"length": "cut off", "looped": "looped"}
 
 
-class ContentPart(msgspec.Struct):
+# These are made for every token and hold no cycle, so the garbage collector is spared them.
+class ContentPart(msgspec.Struct, gc=False):
     type: str = "text"
     text: str = ""
     thinking: Any = None
 
 
-class Delta(msgspec.Struct):
+class Delta(msgspec.Struct, gc=False):
     content: str | list[ContentPart] | None = None
     refusal: str | None = None
     reasoning: Any = None
     reasoning_content: Any = None
 
 
-class Choice(msgspec.Struct):
+class Choice(msgspec.Struct, gc=False):
     delta: Delta | None = None
     message: Delta | None = None
     finish_reason: str | None = None
 
 
-class Event(msgspec.Struct):
+class Event(msgspec.Struct, gc=False):
     choices: list[Choice] | None = None
     model: Any = None
     usage: Any = None
