@@ -8,7 +8,17 @@ from pathlib import Path
 
 from redstring.errors import RedstringError
 
-NAMES = ("writer", "quality", "extraction", "concurrency", "simulator", "arguments", "scale", "crashes")
+NAMES = (
+    "writer",
+    "quality",
+    "extraction",
+    "concurrency",
+    "simulator",
+    "tune",
+    "arguments",
+    "scale",
+    "crashes",
+)
 DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 
 

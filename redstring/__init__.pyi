@@ -22,6 +22,7 @@ from .lab.labels import read_gold as read_gold
 from .lab.simulator import Simulator as Simulator
 from .lab.study import Study as Study
 from .lab.sweep import sweep as sweep
+from .lab.tune import tune as tune
 from .lab.tuner import Tuner as Tuner
 from .limiter import CallLimiter as CallLimiter
 from .models.chat import ChatModel as ChatModel

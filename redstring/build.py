@@ -12,7 +12,7 @@ from typing import Any
 from .cluster import check_cluster, extract_on
 from .consolidation import consolidate, link_documents
 from .consolidation.judge import judge_pairs
-from .errors import InputError, log
+from .errors import InputError, log, on_interrupt
 from .extraction import wavefront
 from .extraction.chunks import chunked
 from .extraction.connection import check_model, connect
@@ -160,6 +160,7 @@ async def start(
             f"store must be a path, an address, what open_store gives or a GraphWriter, not {type(target)}"
         )
     async with AsyncExitStack() as stack:
+        stack.enter_context(on_interrupt(lambda: _how_to_go_on(target, settings)))
         if isinstance(target, str | os.PathLike):
             target = await stack.enter_async_context(open_store(target))
         store = await target if isinstance(target, Store) else None
@@ -172,6 +173,13 @@ async def start(
         tracker = Tracker(progress)
         stack.callback(tracker.close)
         yield Build(run, recipe_of(run), target, store, embedder, cluster, tracker, changes, files)
+
+
+def _how_to_go_on(target: Target | None, settings: Settings) -> str:
+    stored = "Nothing was stored" if target is None else "Finished documents are in the store"
+    if settings.cache:
+        return f"{stored}, and a model's finished replies are cached: run it again to go on."
+    return f"{stored}. The cache is off, so running it again reads the rest afresh."
 
 
 async def add_documents(

@@ -1,6 +1,8 @@
 """The errors that redstring raises. Each message is one line that says what to change."""
 
 import logging
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 log = logging.getLogger("redstring")
@@ -36,6 +38,21 @@ def check_failures(failures: str, allow_partial: bool, graph: Any = None) -> Non
         raise BuildError(failures, graph)
     if failures:
         log.warning(f"The graph is partial: {failures}")
+
+
+@contextmanager
+def on_interrupt(advice: Callable[[], str]) -> Iterator[None]:
+    """Have an interrupt shown as one line, in a notebook and by the command. It is raised all the same."""
+    try:
+        yield
+    except BaseException as error:
+        if not isinstance(error, Exception):
+            line = f"Interrupted. {advice()}"
+            # Under nest-asyncio, what reaches the notebook is the KeyboardInterrupt behind the cancellation.
+            for shown in (error, error.__context__):
+                if shown:
+                    shown._render_traceback_ = lambda: [line]  # type: ignore[attr-defined]  # IPython's hook
+        raise
 
 
 def require_count(name: str, value: object, minimum: int = 1) -> None:

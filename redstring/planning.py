@@ -26,6 +26,9 @@ from .theory.phases import call_cap
 REPLY_FRAME = 10
 A_NAME = {"open": 30, "compact": 20}
 LEAST_SHARE = {"open": 0.8, "compact": 0.5}
+# The tokens of a call in a theory phase, which quotes a chunk or the passages of a batch of questions.
+PHASE_PROMPT = 850
+PHASE_REPLY = {"relations": 60, "descriptions": 250, "arguments": 250, "communities": 50, "strengths": 0}
 
 
 @dataclass(frozen=True)
@@ -33,6 +36,7 @@ class Plan:
     """What `plan` gives. Chunks and calls are exact if nothing is retried. Tokens and cost are estimates.
 
     `settings` have every default filled in. `phase_calls` is the most calls that each theory phase will make.
+    `calls` are those of extraction, while tokens and cost also count each phase as if it made its most.
     """
 
     model: str
@@ -56,15 +60,15 @@ class Plan:
         return shared_index(document, self.settings.glossary).spots
 
     def __str__(self) -> str:
-        cost = "" if self.cost is None else f", costing about {self.cost:.3g}"
         said = (
             f"{self.documents} document(s) in {self.chunks} chunk(s): {self.calls} call(s) to {self.model}, "
-            f"{self.effective_concurrency} at a time. An estimated {self.prompt_tokens:,} prompt tokens "
-            f"and {self.reply_tokens:,} reply tokens{cost}."
+            f"{self.effective_concurrency} at a time."
         )
         for phase, calls in self.phase_calls.items():
             said += f"\nThen {phase}: at most {calls} call(s)."
-        return said
+        cost = "" if self.cost is None else f", costing about {self.cost:.3g}"
+        tokens = f"{self.prompt_tokens:,} prompt tokens and {self.reply_tokens:,} reply tokens"
+        return f"{said}\nIn all, an estimated {tokens}{cost}."
 
 
 @explains_settings
@@ -132,15 +136,19 @@ def _estimate(
     chunks = [chunk for part in parts for chunk in part.chunks]
     require_room(chunks, settings, server)
     calls = len(chunks)
+    lengths = [len(chunk.text) for chunk in chunks]
+    phase_calls = {phase: call_cap(phase, settings, lengths) for phase in settings.phases}
     prompt_tokens = reply_tokens = 0
     if server.is_language_model:
         calls *= 1 + settings.gleaning
         prompt_tokens, reply_tokens = _tokens(parts, settings)
+        for phase, most in phase_calls.items():
+            prompt_tokens += most * PHASE_PROMPT
+            reply_tokens += most * PHASE_REPLY[phase]
     # The first wave is the chunks that wait for none, in as many documents as are read at once.
     begun = parts[: settings.concurrency]
     first_wave = sum(not waits_for(chunk.index, settings) for part in begun for chunk in part.chunks)
     limits = [settings.concurrency, server.slots, settings.limiter.limit if settings.limiter else None]
-    lengths = [len(chunk.text) for chunk in chunks]
     return Plan(
         server.name,
         len(documents),
@@ -151,7 +159,7 @@ def _estimate(
         prompt_tokens,
         reply_tokens,
         (prompt_tokens * prices[0] + reply_tokens * prices[1]) / 1e6 if prices else None,
-        {phase: call_cap(phase, settings, lengths) for phase in settings.phases},
+        phase_calls,
         settings,
     )
 

@@ -6,12 +6,13 @@
 - `write_whole(path, content)`: write a file all at once or not at all. `cache_home()`: our cache folder.
 - `estimate_tokens(text)`: about how many tokens a model would count.
 - `require_count(name, value)`: raise `InputError` unless a value is a whole number of at least one.
+- `on_interrupt(advice)`: a context in which an interrupt is shown as the line that `advice()` gives.
 - `Tracker(progress)`: the bar or the function that a `progress=` argument asks for.
 - `explains_settings`: a decorator that adds the help of each setting that a function takes.
 - `AnyModel`, `Sources` and `Listener`: the types of `model=`, `sources` and `progress=`.
 """
 
-from .errors import require_count
+from .errors import on_interrupt, require_count
 from .export import to_csv, write_whole
 from .extraction.extractor import AnyModel
 from .models.base import estimate_tokens
@@ -26,8 +27,8 @@ from .text.tidying import tidy
 
 __all__ = [
     "AnyModel", "Listener", "Sources", "Tracker", "cache_home", "estimate_tokens", "explains_settings",
-    "fingerprint", "json_lines", "make_id", "normalise", "read_documents", "require_count", "tidy", "to_csv",
-    "write_whole",
+    "fingerprint", "json_lines", "make_id", "normalise", "on_interrupt", "read_documents", "require_count",
+    "tidy", "to_csv", "write_whole",
 ]  # fmt: skip
 
 

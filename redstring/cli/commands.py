@@ -31,6 +31,11 @@ def command(job: Callable[..., Coroutine[Any, Any, None]]) -> options.Command:
 
         try:
             asyncio.run(job(**{name: value for name, value in given.items() if value is not None}))
+        except KeyboardInterrupt as error:
+            # What was cancelled knows what it had kept: see `on_interrupt`.
+            render = getattr(error.__context__, "_render_traceback_", lambda: ["Interrupted."])
+            say(*render())
+            sys.exit(130)
         except BuildError as error:
             advice = "Run it again to ask for just those, or add --allow-partial to store what finished."
             raise click.ClickException(f"{error}. {advice}") from error
@@ -151,6 +156,21 @@ async def sweep(paths: list[str], out: Path, **given: Any) -> None:
         say(f"{effect.measure} is highest at {effect.setting} {effect.highest_at} (p = {effect.p:.2g}).")
     if partial := sum(bool(row["failed_chunks"]) for row in study.rows):
         raise click.ClickException(f"{partial} runs had failed chunks: run it again to repeat just those")
+
+
+@main.command()
+@click.argument("paths", nargs=-1, required=True, metavar="PATH...")
+@options.MODEL
+@options.TUNING
+@command
+async def tune(paths: list[str], schedule: str, replies: str, **given: Any) -> None:
+    """Measure the server for two minutes, and recommend a chunk size and a concurrency."""
+    settings = {"schedule": schedule, "replies": replies}
+    study = await rs.tune(paths, model=take_model(given), settings=settings, **given)
+    advice = study.recommend()
+    say(f"{advice}\nBuild with:")
+    chosen = "--chunk-size {chunk_size} --concurrency {concurrency} --schedule {schedule} --replies {replies}"
+    click.echo(chosen.format_map(advice.settings))
 
 
 @main.command(context_settings={"ignore_unknown_options": True})

@@ -86,6 +86,13 @@ THEORY = group(
     option("--semantics", metavar="quadratic|df-quad", help="For strengths.  [default: quadratic]"),
     option("--base", type=float, help="An atom's strength before any link.  [default: 0.5]"),
 )
+TUNING = group(
+    option("--time-cap", type=float, metavar="SECONDS", help="The most to spend.  [default: 120]"),
+    option("--chunk-size", type=_values, metavar="N,...", help="Sizes to try.  [default: 1500,2000,3000]"),
+    option("--max-concurrency", type=int, help="The most calls at once.  [default: 32]"),
+    option("--schedule", default="wavefront", show_default=True, metavar="wavefront|rolling"),
+    option("--replies", default="open", show_default=True, metavar="open|compact"),
+)
 PRICES = option("--prices", nargs=2, type=float, metavar="PROMPT REPLY", help="For a million tokens of each.")
 STORE = option("--store", default="graph.db", show_default=True, help="A path, or bolt://host:7687.")
 EMBEDDER = group(

@@ -17,6 +17,7 @@ from redstring.tools import fingerprint, make_id
 from .runs import AXES, WRITTEN, documents_hash, run_key
 
 DEFAULTS = Settings()
+MODEL_OPTIONS = ("seed", "effort", "max_tokens", "threads")
 NOT_SETTINGS = ("embedder", "tenant", "cluster")  # keywords of a build that `Settings` does not hold
 
 
@@ -113,6 +114,7 @@ async def _described(model: Any) -> dict[str, Any]:
     else:
         server = model.describe()
     threads = [server.threads] if server.threads else []
+    options = {name: getattr(model, name) for name in MODEL_OPTIONS if hasattr(model, name)}
     return {
         "model": server.name,
         "setup": make_id(server.identity, server.name, server.slots, *threads)[:8],
@@ -120,6 +122,7 @@ async def _described(model: Any) -> dict[str, Any]:
         "slots": server.slots or 0,
         "context": server.context or 0,
         "temperature": server.temperature,
+        "model_options": json.dumps(options, default=str),
     }
 
 

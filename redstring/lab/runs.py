@@ -1,9 +1,10 @@
 """One measured build, and what is counted about it. See docs/sweeps.md for the columns."""
 
+import json
 import math
 from bisect import bisect_left
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import accumulate
 from statistics import fmean
 from typing import Any
@@ -25,7 +26,8 @@ SETTING: list[str] = CIRCUMSTANCES + AXES  # runs are repeats if they agree in a
 class MeasuredRun:
     """A `row` of a study, its calls, a hash of each name that it found, and its graph if that was kept.
 
-    `measures` are the columns of the row that the user's own functions gave.
+    `measures` are the columns of the row that the user's own functions gave. `forecast` is a row of a
+    summary, in which `tune` has predicted the whole documents' time at this run's chunk size.
     """
 
     row: dict[str, Any]
@@ -33,6 +35,7 @@ class MeasuredRun:
     names: Sequence[str] = ()
     graph: Graph | None = None
     measures: Sequence[str] = ()
+    forecast: dict[str, Any] = field(default_factory=dict)
 
     @property
     def key(self) -> str:
@@ -46,6 +49,24 @@ def run_key(row: Mapping[str, Any]) -> str:
 def origin(row: Mapping[str, Any]) -> str:
     """What the runs of one sweep with one model have in common."""
     return row["setup"] + row["documents"] + row["other_settings"]
+
+
+def setup_names(rows: Sequence[Mapping[str, Any]]) -> dict[str, str]:
+    """For each `setup`, what tells it from the others of its model, such as "temperature 0.7"."""
+    traits = {}
+    for row in rows:
+        options = row.get("model_options")  # earlier versions lack it
+        traits[row["setup"]] = {name: row[name] for name in ("model", "server", "context", "temperature")}
+        traits[row["setup"]] |= {"slots": row["slots"]} | (json.loads(options) if options else {})
+    names = {}
+    for setup, own in traits.items():
+        rivals = [other for other in traits.values() if other["model"] == own["model"]]
+        differing = [name for name in own if any(other.get(name) != own[name] for other in rivals)]
+        said = [f"{name} {own[name]}" for name in differing]
+        if rivals.count(own) > 1:  # they differ in what a study does not save, such as the address
+            said.append(f"set-up {list(traits).index(setup) + 1}")
+        names[setup] = ", ".join(said)
+    return names
 
 
 def documents_hash(documents: Sequence[Document]) -> str:

@@ -15,7 +15,7 @@ import msgspec
 import pandas as pd
 from more_itertools import always_iterable
 
-from redstring import Graph, InputError
+from redstring import CallLimiter, Document, Graph, InputError, Overrides
 from redstring.tools import to_csv, write_whole
 
 from . import analysis
@@ -23,7 +23,7 @@ from .runs import AXES, MeasuredRun
 
 FORMAT = 2  # format 1 lacks only fields that have defaults, so it is read as it is
 CHARACTERS_A_TOKEN = 3.8
-OBJECTS = ("overrides", "limiter", "embedder", "cluster")  # a row only describes these
+OBJECTS = ("embedder", "cluster")  # a row only describes these
 
 
 @dataclass(frozen=True, repr=False)
@@ -43,6 +43,7 @@ class Study:
 
     Args:
         folder: Where its runs are saved. Those that are there are opened, and each new one is added.
+            A folder that was saved without graphs gets none.
 
     >>> study = rs.Study("my-sweep")
     >>> _ = await rs.sweep(rs.sample.document(3000), model=rs.RuleModel(), chunk_size=[500, 900], study=study)
@@ -53,13 +54,16 @@ class Study:
     def __init__(self, folder: str | os.PathLike[str] | None = None) -> None:
         self.folder = None if folder is None else Path(folder).expanduser()
         self.records: list[MeasuredRun] = _read(self.folder) if self.folder else []
-        # What the rows cannot hold, so that more runs can be made like them. Neither is ever saved.
+        self.saves_graphs = any(self.graphs) or not self.records
+        self.whole = self  # the study that this one was selected from
+        # What the rows cannot hold, so that more runs can be made like them. None of it is ever saved.
+        self.sources: list[Document] = []  # the documents that `tune` took its excerpts from
         self.given: dict[str, dict[str, Any]] = {}  # for each `other_settings`, the settings themselves
         self.makers: dict[str, dict[str, Any]] = {}  # for each `origin`, the other keywords of its sweep
 
     @classmethod
     def load(cls, folder: str | os.PathLike[str]) -> Study:
-        """A saved study. Runs that are added to it leave the folder as it is.
+        """A saved study. Runs that are added to it are saved there too.
 
         Args:
             folder: Where it was saved.
@@ -67,7 +71,6 @@ class Study:
         study = cls(folder)
         if not study.records:
             raise InputError(f"there is no saved study in {folder}")
-        study.folder = None
         return study
 
     def save(self, folder: str | os.PathLike[str], *, graphs: bool = True) -> Path:
@@ -80,11 +83,12 @@ class Study:
         saved = Study(folder)
         if not graphs and any(saved.graphs):
             raise InputError(f"{folder} holds graphs already: save to another folder")
+        saved.saves_graphs = graphs
         started = {run.key: run.row["started"] for run in saved.records}
         new = []
         for run in self.records:
             if run.key not in started:
-                new.append(run if graphs else replace(run, graph=None))
+                new.append(run)
             elif started[run.key] != run.row["started"]:
                 raise InputError(f"{folder} holds another run of the same setting: save to another folder")
         saved.add(*new)
@@ -100,9 +104,23 @@ class Study:
         if self.folder:
             write_whole(self.folder / "study.json", msgspec.json.encode({"format": FORMAT}))
             for run in runs:
-                content = gzip.compress(msgspec.json.encode(run), compresslevel=3, mtime=0)
+                saved = run if self.saves_graphs else replace(run, graph=None)
+                content = gzip.compress(msgspec.json.encode(saved), compresslevel=3, mtime=0)
                 write_whole(self.folder / "runs" / f"{run.key}.json.gz", content)
             write_whole(self.folder / "runs.csv", to_csv(self.runs).encode())
+
+    def remove(self, index: int) -> None:
+        """Drop a run, also from the study's folder. A sweep that asks for it will make it again.
+
+        Args:
+            index: Its row in `runs`, counting from 0, or -1 for the latest.
+        """
+        if index not in range(-len(self.records), len(self.records)):
+            raise InputError(f"there is no run {index!r} among the study's {len(self.records)}")
+        run = self.records.pop(index)
+        if self.folder:
+            (self.folder / "runs" / f"{run.key}.json.gz").unlink(missing_ok=True)
+        self.add()
 
     def select(self, **values: Any) -> Study:
         """Part of the study, such as `study.select(replies="open", concurrency=[1, 8])`.
@@ -111,7 +129,7 @@ class Study:
             values: For each named column, the value that a run must have, or a list of those it may have.
         """
         chosen = Study()
-        vars(chosen).update(vars(self), folder=None)
+        vars(chosen).update(vars(self), folder=None, records=list(self.records))
         for name, value in values.items():
             if self.records and not any(name in row for row in self.rows):
                 raise InputError(f"the runs have no column {name!r}")
@@ -148,18 +166,24 @@ class Study:
     ) -> Recommendation:
         """The fastest setting within the budgets, or given only `max_seconds`, the one that drifts least.
 
+        In a study that `tune` made, the times are those that it predicted for the whole documents.
+
         Args:
             max_drift: The most variant pairs an entity, as extracted.
             max_seconds: The longest that a build may take.
             floor: The share of the best coverage, and of the most facts, that a setting must reach.
         """
-        row, reason = analysis.best_setting(self.summary, max_drift, max_seconds, floor)
+        forecasts = [run.forecast for run in self.records if run.forecast]
+        table = pd.DataFrame(forecasts) if forecasts else self.summary
+        row, reason = analysis.best_setting(table, max_drift, max_seconds, floor)
+        if forecasts:
+            reason += row["note"]
         return Recommendation(self.settings_of(row), row, reason)
 
     def settings_of(self, row: dict[str, Any]) -> dict[str, Any]:
         """The keywords for `build_graph` that a run was made with.
 
-        A study that was opened from a folder lacks its objects, such as `overrides`, and has only the names
+        A study that was opened from a folder lacks its embedder and cluster, and has only the names
         of its functions. A build refuses such a name, so put the function in its place.
 
         Args:
@@ -168,6 +192,10 @@ class Study:
         saved = json.loads(row["other_settings"])
         settings = {name: row[name] for name in AXES}
         settings |= {name: value for name, value in saved.items() if name not in OBJECTS}
+        if "overrides" in saved:
+            settings["overrides"] = Overrides(**saved["overrides"])
+        if "limiter" in saved:
+            settings["limiter"] = CallLimiter(saved["limiter"])
         if settings["replies"] == "guided":  # a kind of reply that is gone, in studies of format 1
             del settings["replies"]
         return settings | self.given.get(row["other_settings"], {})

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import math
 import os
 import shutil
 import sys
@@ -9,6 +10,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import closing
 from dataclasses import replace
 from datetime import UTC, datetime
+from itertools import pairwise
 from time import perf_counter
 from typing import Any
 
@@ -21,10 +23,11 @@ from redstring.tools import (
     cache_home,
     explains_settings,
     make_id,
+    on_interrupt,
     require_count,
 )
 
-from .analysis import RESERVED
+from .analysis import RESERVED, TIMES
 from .grading import grade
 from .grid import Job, jobs_for
 from .labels import Gold, labels_for
@@ -32,6 +35,8 @@ from .runs import MeasuredRun, measure, origin
 from .study import Study
 
 Measures = Mapping[str, Callable[[Graph], float]]
+LONGEST_STALL = 1.0  # seconds. An event loop that is held up for longer may have spoilt a run's times.
+log = logging.getLogger("redstring")
 
 
 @explains_settings
@@ -157,18 +162,22 @@ async def sweep(
                 if on_run:
                     on_run(kept)
 
+    def advice() -> str:
+        return f"{len(jobs) - len(left)} of {len(jobs)} runs are kept: run the same sweep again to go on."
+
     if left and time_cap != 0:
-        await _until(time_cap, asyncio.create_task(work()))
+        with on_interrupt(advice):
+            await until(time_cap, asyncio.create_task(work()))
     if left and time_cap:
-        warning = f"the time cap left {len(left)} of {len(jobs)} runs undone: call sweep again to go on"
-        logging.getLogger("redstring").warning(warning)
+        log.warning(f"the time cap left {len(left)} of {len(jobs)} runs undone: call sweep again to go on")
     if study is None and not left:
         kept.folder = None
         shutil.rmtree(unfinished, ignore_errors=True)
     return kept
 
 
-async def _until(seconds: float | None, task: asyncio.Task[None]) -> None:
+async def until(seconds: float | None, task: asyncio.Task[None]) -> None:
+    """Let a task run for at most so long."""
     # asyncio.timeout needs a current task, which there is not under nest-asyncio.
     try:
         await asyncio.wait([task], timeout=seconds)
@@ -183,17 +192,29 @@ async def _run(job: Job, documents: Sources, tell: Listener) -> MeasuredRun:
     is_cold = hasattr(job.model, "clear_prompt_cache") and await job.model.clear_prompt_cache()
     about = job.about | {"prompt_cache": "cold" if is_cold else "warm"}
     about["started"] = datetime.now(UTC).isoformat()
-    began = perf_counter()
-    graph = await build_graph(
-        documents,
-        model=job.model,
-        repeat=job.about["repeat"],
-        cache=None,
-        allow_partial=True,
-        progress=tell,
-        **job.settings,
-    )
-    return await asyncio.to_thread(measure, about, job.plan, graph, perf_counter() - began)
+    keywords = job.settings | {"repeat": about["repeat"], "cache": None, "allow_partial": True}
+    ticks = [perf_counter()]
+    ticking = asyncio.create_task(_tick(ticks))
+    try:
+        graph = await build_graph(documents, model=job.model, progress=tell, **keywords)
+    finally:
+        ticking.cancel()
+    ticks.append(perf_counter())
+    seconds = ticks[-1] - ticks[0]
+    stalled = sum(after - before for before, after in pairwise(ticks) if after - before > LONGEST_STALL)
+    about["disturbed"] = stalled > seconds / 10
+    run = await asyncio.to_thread(measure, about, job.plan, graph, seconds)
+    if about["disturbed"]:
+        log.warning(f"other code held up the event loop for {stalled:.0f} s, so a run's times are left out")
+        return replace(run, row=run.row | dict.fromkeys(TIMES, math.nan), calls=())
+    return run
+
+
+async def _tick(ticks: list[float]) -> None:
+    """Note the time, often. A gap means that no reply could be taken in, as while a notebook's cell runs."""
+    while True:
+        await asyncio.sleep(LONGEST_STALL / 5)
+        ticks.append(perf_counter())
 
 
 def _scored(run: MeasuredRun, golds: list[Gold], measures: Measures) -> MeasuredRun:
@@ -217,6 +238,8 @@ def _cost(left: Sequence[Job], done: int) -> str:
     if done:
         said += f" ({done} made already)"
     said += f": {sum(plan.calls for plan in plans):,} call(s)"
+    if later := sum(sum(plan.phase_calls.values()) for plan in plans):
+        said += f" and at most {later:,} for the later phases"
     if prompt := sum(plan.prompt_tokens for plan in plans):
         reply = sum(plan.reply_tokens for plan in plans)
         said += f", with an estimated {prompt:,} prompt tokens and {reply:,} reply tokens"

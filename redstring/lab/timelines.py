@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
 from redstring import Call, Graph, PlannedChunk, Settings
 from redstring.tools import estimate_tokens
 
@@ -35,6 +37,7 @@ class Prediction:
     high: float
     calls: Sequence[Timing]
     settings: Settings
+    slots: int | None
 
     def __repr__(self) -> str:
         return f"about {rounded(self.seconds)} s ({rounded(self.low)} to {rounded(self.high)} s), simulated"
@@ -62,6 +65,13 @@ def server_wait(call: Call) -> float:
     """The seconds that a call spent in the server's queue. Only llama.cpp tells how long it worked."""
     worked = (call.timings.get("prompt_ms", 0) + call.timings.get("predicted_ms", 0)) / 1000
     return max(0, call.end - call.start - worked) if worked else 0
+
+
+def in_flight(spans: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """For rows of start and end: each moment at which one comes, and how many spans are open after it."""
+    times = np.sort(spans, axis=None)
+    started, ended = (np.sort(edges).searchsorted(times, "right") for edges in spans.T)
+    return times, started - ended
 
 
 def stretch(served: Any, slowdown: float) -> Any:

@@ -1,39 +1,43 @@
 """A widget for choosing settings: sliders ask the simulator, and a button asks the model."""
 
 import asyncio
-import io
 import math
 import threading
 from concurrent.futures import Future
 from contextlib import suppress
 from html import escape
-from itertools import count
+from itertools import count, product
 from typing import Any
 
 import ipywidgets as widgets
 import pandas as pd
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 
-from redstring import InputError, ModelError, RedstringError, read_documents
+from redstring import InputError, ModelError, Overrides, RedstringError, read_documents
 from redstring.tools import AnyModel, Sources
 
-from .drift import list_variant_pairs
+from .pairs import WIDE, PairJudge, combined
+from .plane import Plane, png
 from .plot import pages, timeline
-from .runs import SETTING, MeasuredRun, documents_hash, origin
+from .runs import SETTING, MeasuredRun, documents_hash, origin, setup_names
 from .simulator import Simulator
 from .study import Study
 from .sweep import sweep
+from .timelines import Prediction
 
 SLIDERS = ["chunk_size", "concurrency", "schedule"]
-FIXED = [name for name in SETTING if name not in SLIDERS]  # runs that agree in these can be compared
-MOST_PAIRS = 300
-WIDE = {"width": "844px", "max_width": "98%"}
+# Runs that agree in these are fitted together, whichever documents they read.
+FIXED = [name for name in SETTING if name not in (*SLIDERS, "documents")]
+PLANE_SIZES = [1000, 2000, 3000, 5000, 8000]  # where the plane is predicted, besides at its edges
+PLANE_CONCURRENCIES = [2, 4, 8, 16, 32]
 
 
 class Tuner(widgets.VBox):
-    """Try chunk sizes, concurrency, slots and schedules on a simulator that is fitted to a study's calls.
+    """Shows the predicted time of every chunk size and concurrency, with a study's runs and recommendation.
 
-    "Run it" measures the chosen setting and adds it to the study.
+    "Run it" measures the chosen setting and adds it to the study. The "same" and "different" buttons
+    collect `overrides` for the next build.
 
     Args:
         study: At least one run of the documents.
@@ -52,54 +56,56 @@ class Tuner(widgets.VBox):
             raise InputError("the Tuner needs a Study with at least one run: call sweep first")
         if sources is None:
             graphs = [graph for graph in study.graphs if graph]
-            if not graphs:
+            if not graphs or (not study.sources and any(run.forecast for run in study.records)):
                 raise InputError("this study was saved without its text: give the Tuner its sources")
-            sources = [part.document for part in graphs[-1].parts]
+            sources = study.sources or [part.document for part in graphs[-1].parts]
         self.study = study
         self.model = model
         self.documents = read_documents(sources)
         self.job: Future[None] | None = None
+        self._hash = documents_hash(self.documents)
         self._nearest: MeasuredRun | None = None
-        self._simulator: Simulator | None = None
-        self._ax = Figure(figsize=(8.6, 3)).add_axes((0.06, 0.15, 0.8, 0.69))
+        self._canvas = FigureCanvasAgg(Figure(figsize=(8.6, 2.3), dpi=100))
+        self._ax = self._canvas.figure.add_axes((0.06, 0.2, 0.8, 0.6))
         # JupyterLab may deliver clicks on another thread than the one that runs cells.
         self._drawing = threading.RLock()
         self._loop = _running_loop()
         super().__init__(self._make_controls())
         self._list_setups()
         self._refit()
-        for control in (self.chunk_size, self.concurrency, self.slots, self.schedule):
+        for control in (self.chunk_size, self.concurrency):
             control.observe(self.redraw, "value")
-        self.setup.observe(self._refit, "value")
-        self.pair.observe(self._show_pair, "value")
+        for control in (self.setup, self.slots, self.schedule):
+            control.observe(self._refit, "value")
         self.run_button.on_click(self.run)
         self.cancel_button.on_click(self.cancel)
 
     def _make_controls(self) -> list[widgets.Widget]:
-        runs = self._whole().runs
+        runs = self.study.select(failed_chunks=0).runs
         if runs.empty:
-            raise InputError("the study has no whole run on these sources")
-        last = runs.iloc[-1]
+            raise InputError("the study has no whole run")
+        first = _recommended(self.study) or runs.iloc[-1]
         longest = max(len(document.text) for document in self.documents)
-        sizes = [500, min(12000, max(500, longest + 100)), *runs["chunk_size"]]
-        most = max(16, 2 * runs["concurrency"].max(), last.slots)
+        sizes = [500, min(12000, max(1000, longest + 100)), *runs["chunk_size"]]
+        most = int(max(16, 2 * runs["concurrency"].max(), first["concurrency"], runs["slots"].max()))
         self.chunk_size = widgets.IntSlider(
-            last.chunk_size, min(sizes), max(sizes), 50, description="chunk size"
+            first["chunk_size"], min(sizes), max(sizes), 50, description="chunk size"
         )
-        self.concurrency = widgets.IntSlider(last.concurrency, 1, most, description="K")
-        self.slots = widgets.IntSlider(last.slots or most, 1, most, description="server slots")
+        self.concurrency = widgets.IntSlider(first["concurrency"], 1, most, description="K")
+        imagined = [(f"if it had {slots}", slots) for slots in range(1, most + 1)]
+        self.slots = widgets.Dropdown(options=[("as they are", None), *imagined], description="server slots")
         self.schedule = widgets.Dropdown(
-            options=["wavefront", "rolling"], value=last.schedule, description="schedule"
+            options=["wavefront", "rolling"], value=first["schedule"], description="schedule"
         )
         self.setup = widgets.Dropdown(description="runs of", layout=WIDE)
-        self.pair = widgets.Dropdown(description="drifting pair", layout=WIDE)
+        self.plane = widgets.Image(layout=WIDE)
         self.picture = widgets.Image(layout=WIDE)
         self.readout = widgets.HTML()
         self.status = widgets.HTML()
-        self.passages = widgets.HTML()
         self.run_button = widgets.Button(description="Run it", button_style="primary")
         self.cancel_button = widgets.Button(description="Cancel", disabled=True)
         self.bar = widgets.IntProgress()
+        self.judge = PairJudge()
         choices = widgets.GridBox(
             [self.chunk_size, self.concurrency, self.slots, self.schedule],
             layout=WIDE | {"grid_template_columns": "50% 50%"},
@@ -107,39 +113,72 @@ class Tuner(widgets.VBox):
         for control in choices.children:
             control.layout.width = "98%"
         running = widgets.HBox([self.run_button, self.cancel_button, self.bar, self.status])
-        return [choices, self.setup, self.readout, self.picture, running, self.pair, self.passages]
-
-    def _whole(self) -> Study:
-        """The whole runs on these documents."""
-        return self.study.select(documents=documents_hash(self.documents), failed_chunks=0)
-
-    def _chosen(self) -> Study:
-        """Those of them that the "runs of" list has chosen."""
-        return self._whole().select(**dict(zip(FIXED, self.setup.value, strict=True)))
+        return [self.setup, choices, self.plane, self.readout, self.picture, running, self.judge]
 
     def _list_setups(self) -> None:
         """Offer each group of comparable runs, named by what tells it apart, and choose the latest."""
-        runs = self._whole().runs.sort_values("started", ascending=False).drop_duplicates(FIXED)
-        varied = [name for name in FIXED if runs[name].nunique() > 1]
+        whole = self.study.select(failed_chunks=0)
+        runs = whole.runs.sort_values("started", ascending=False).drop_duplicates(FIXED)
+        varied = [name for name in FIXED if name != "setup" and runs[name].nunique() > 1]
+        setups = setup_names(whole.rows)
         options = []
         for row in runs.to_dict("records"):
-            label = ", ".join([row["model"], *(f"{name} {row[name]}" for name in varied)])
-            options.append((label, tuple(row[name] for name in FIXED)))
+            label = [row["model"], setups[row["setup"]], *(f"{name} {row[name]}" for name in varied)]
+            options.append((", ".join(filter(None, label)), tuple(row[name] for name in FIXED)))
         self.setup.options = options
         self.setup.index = 0
 
     @property
+    def overrides(self) -> Overrides:
+        """What the "same" and "different" buttons have collected."""
+        return self.judge.overrides
+
+    @property
     def settings(self) -> dict[str, Any]:
-        """The chosen setting, as keywords for `build_graph`."""
-        settings = self.study.settings_of(self._chosen().rows[-1])
+        """The chosen setting and any `overrides`, as keywords for `build_graph`."""
+        settings = self._setting()
+        if self.overrides != Overrides():
+            settings["overrides"] = combined(self.overrides, settings.get("overrides", Overrides()))
+        return settings
+
+    def _setting(self) -> dict[str, Any]:
+        settings = self.study.settings_of(self._compared.rows[-1])
         settings |= {name: getattr(self, name).value for name in SLIDERS}
         if self.schedule.value != "rolling":
             settings.pop("lag", None)
         return settings
 
+    def _predict(self, **changed: int) -> Prediction:
+        simulator = self._simulator or Simulator.fit(self._chosen)  # which says why there is none
+        return simulator.predict(self.documents, slots=self.slots.value, **self._setting() | changed)
+
     def _refit(self, change: object = None) -> None:
-        self._simulator = None
-        if self.setup.value:  # it has none while the list is being replaced
+        """Fit the simulator to the runs that "runs of" has chosen, and draw the plane anew."""
+        if not self.setup.value:  # it has none while the list is being replaced
+            return
+        with self._drawing:
+            self._chosen = self.study.select(
+                failed_chunks=0, **dict(zip(FIXED, self.setup.value, strict=True))
+            )
+            runs = self._chosen.runs
+            # Counts can be compared only on one text: that with the most chunk sizes, and at best ours.
+            sizes = runs.groupby("documents")["chunk_size"].nunique()
+            text = max(sizes.index, key=lambda text: (sizes[text], text == self._hash))
+            self._compared = self._chosen.select(documents=text)
+            self._simulator = None
+            with suppress(InputError):
+                self._simulator = Simulator.fit(self._chosen)
+            times = pd.DataFrame(
+                math.nan, _steps(self.concurrency, PLANE_CONCURRENCIES), _steps(self.chunk_size, PLANE_SIZES)
+            )
+            for k, size in product(times.index, times.columns):
+                with suppress(InputError):  # such as a chunk too small for the overlap
+                    times.loc[k, size] = self._predict(chunk_size=size, concurrency=k).seconds
+            timed = runs[(runs["documents"] == self._hash) & (runs["schedule"] == self.schedule.value)]
+            self._on = (
+                "" if text == self._hash else " on an excerpt" if self.study.sources else " on other text"
+            )
+            self._plane = Plane(times, timed, self._compared.runs, self._on, _recommended(self._compared))
             self.redraw()
 
     def redraw(self, change: object = None) -> None:
@@ -149,26 +188,22 @@ class Tuner(widgets.VBox):
             change: What a widget passes to its observers. It is not used.
         """
         with self._drawing:
-            study = self._chosen()
+            self.plane.value = self._plane.marked(self.chunk_size.value, self.concurrency.value)
             self._ax.clear()
             try:
-                self._simulator = self._simulator or Simulator.fit(study)
-                self.prediction = self._simulator.predict(
-                    self.documents, slots=self.slots.value, **self.settings
-                )
+                self.prediction = self._predict()
                 predicted = f"{len(self.prediction.calls)} chunk(s) in <b>{self.prediction}</b>"
                 timeline(self.prediction, self._ax)
             except InputError as error:
                 predicted = escape(str(error))
-            picture = io.BytesIO()
-            self._ax.figure.savefig(picture, dpi=100, pil_kwargs={"compress_level": 1})  # type: ignore[union-attr]
-            self.picture.value = picture.getvalue()
-            nearest = min(study.records, key=self._distance)
-            repeats = study.select(**{name: nearest.row[name] for name in SLIDERS})
-            self.readout.value = f"Predicted: {predicted}<br>Nearest measured: {_measured(repeats.runs)}"
+            self._canvas.draw()
+            self.picture.value = png(self._canvas.figure)
+            nearest = min(self._compared.records, key=self._distance)
+            repeats = self._compared.select(**{name: nearest.row[name] for name in SLIDERS}).runs
+            self.readout.value = f"Predicted: {predicted}<br>Nearest measured{self._on}: {_measured(repeats)}"
             if nearest is not self._nearest:
                 self._nearest = nearest
-                self._list_pairs(nearest)
+                self.judge.list_pairs(nearest.graph)
 
     def _distance(self, run: MeasuredRun) -> float:
         """How far a run is from the sliders. Doubling the chunk size counts as much as a sixteenfold K."""
@@ -176,19 +211,6 @@ class Tuner(widgets.VBox):
         concurrency = abs(math.log2(run.row["concurrency"] / self.concurrency.value))
         schedule = 0 if run.row["schedule"] == self.schedule.value else 1
         return size + concurrency / 4 + schedule / 10
-
-    def _list_pairs(self, run: MeasuredRun) -> None:
-        parts = run.graph.parts if run.graph else []
-        spelled = {entity.name.lower(): entity.name for part in parts for entity in part.entities}
-        pairs = [(spelled[a], spelled[b]) for a, b in list_variant_pairs(spelled)]
-        listed = [("  /  ".join(pair), pair) for pair in pairs[:MOST_PAIRS]]
-        self.pair.options = [(f"{len(pairs)} in the nearest measured run: pick one", ()), *listed]
-        self.pair.index = 0
-
-    def _show_pair(self, change: object) -> None:
-        self.passages.value = ""
-        if self.pair.value and self._nearest and self._nearest.graph:
-            self.passages.value = pages.passages(self._nearest.graph, *self.pair.value).html
 
     def run(self, button: object = None) -> None:
         """Start measuring the chosen setting in the background. `job` is its future.
@@ -224,26 +246,31 @@ class Tuner(widgets.VBox):
         self.status.value = f"Running: {event.done} of {event.total} chunks"
 
     async def _measure(self) -> None:
-        keywords = self.settings | self.study.makers.get(origin(self._chosen().rows[-1]), {})
+        keywords = self._setting() | self.study.makers.get(origin(self._compared.rows[-1]), {})
         keywords["model"] = self.model or keywords.get("model")
         if not keywords["model"]:
             raise InputError("a loaded study has no model: use Tuner(study, model=...)")
-        before = {row["started"] for row in self.study.rows}
+        whole = self.study.whole  # which has the folder, and all the runs that must not be replaced
+        before = {row["started"] for row in whole.rows}
         for repeats in count(1):  # up to the first repeat that the study lacks
             await sweep(
-                self.documents, study=self.study, repeats=repeats, progress=self._show_progress, **keywords
+                self.documents, study=whole, repeats=repeats, progress=self._show_progress, **keywords
             )
-            new = [run for run in self.study.records if run.row["started"] not in before]
+            new = [run for run in whole.records if run.row["started"] not in before]
             if new:
                 break
+        if whole is not self.study:
+            self.study.add(*new)
         if new[0].graph and new[0].graph.failures:
             raise ModelError(new[0].graph.failures)
-        with self._drawing:
-            self._list_setups()
-            self._refit()
+        self._list_setups()
+        self._refit()
         row = new[0].row
-        slots = "" if row["slots"] in (0, self.slots.value) else f" on the server's {row['slots']} slot(s)"
-        self.status.value = f"Measured {row['wall_seconds']:.3g} s{slots}, and added to the study."
+        took = f"Measured {row['wall_seconds']:.3g} s"
+        if row["disturbed"]:
+            took = "Left untimed because the notebook was busy"
+        kept = f"in {whole.folder}" if whole.folder else "in memory only"
+        self.status.value = escape(f"{took}, and added to the study {kept}.")
 
     def _ended(self, job: Future[None]) -> None:
         self._show_running(False)
@@ -263,10 +290,25 @@ def _running_loop() -> asyncio.AbstractEventLoop | None:
     return None
 
 
+def _steps(slider: widgets.IntSlider, usual: list[int]) -> list[int]:
+    """A slider's two ends, and the usual values that lie well between them."""
+    return [
+        slider.min,
+        *(value for value in usual if 1.2 * slider.min < value < slider.max / 1.2),
+        slider.max,
+    ]
+
+
+def _recommended(study: Study) -> dict[str, Any] | None:
+    with suppress(InputError):
+        return study.recommend().row
+    return None
+
+
 def _measured(repeats: pd.DataFrame) -> str:
     mean = repeats.mean(numeric_only=True)
     setting = "{chunk_size} characters, K={concurrency}, {schedule}".format_map(repeats.iloc[0])
     return (
-        f"<b>{mean.drift_extracted:.2f} variant pairs an entity</b> ({mean.drift:.2f} after consolidation) "
-        f"and {mean.wall_seconds:.3g} s, from {len(repeats)} run(s) at {escape(setting)}"
+        f"<b>{mean.drift_extracted:.2f} variant pairs an entity</b> and {mean.facts:.0f} facts, "
+        f"from {len(repeats)} run(s) at {escape(setting)}"
     )

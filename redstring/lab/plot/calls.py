@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
@@ -10,7 +11,7 @@ from matplotlib.collections import PolyCollection
 from redstring import Graph, InputError
 
 from ..runs import MeasuredRun
-from ..timelines import Prediction, Timing, timings
+from ..timelines import Prediction, Timing, in_flight, timings
 from .style import BLUE, ORANGE, SKY, axes, finish, plain
 
 Build = Graph | MeasuredRun | Prediction
@@ -19,7 +20,7 @@ Build = Graph | MeasuredRun | Prediction
 def _described(build: Build) -> tuple[Sequence[Timing], Mapping[str, Any], str]:
     """Its calls, its settings, and where its times come from."""
     if isinstance(build, Prediction):
-        return build.calls, vars(build.settings), "simulated"
+        return build.calls, vars(build.settings) | {"slots": build.slots}, "simulated"
     if isinstance(build, MeasuredRun):
         return build.calls, build.row, f"measured, {build.row['model']}"
     if not isinstance(build, Graph):
@@ -52,7 +53,7 @@ def timeline_data(build: Build) -> pd.DataFrame:
 
 
 def timeline(build: Build, ax: Axes | None = None) -> Axes:
-    """Each call as a bar, numbered by its chunk. Batches alternate in shade, and grey is an idle slot.
+    """Each call as a bar, numbered by its chunk. Batches alternate in shade, and grey is a lane with no call.
 
     Args:
         build: A graph, one of a study's `records`, or a simulator's prediction.
@@ -78,7 +79,7 @@ def timeline(build: Build, ax: Axes | None = None) -> Axes:
     work = data[["lane", "served", "end"]].to_numpy()
     queue = data[["lane", "start", "served"]].to_numpy()
     is_even = data.batch % 2 == 1  # as people count them
-    bars([(lane + 1, 0, wall) for lane in range(lanes)], "#EEEEEE", "idle")
+    bars([(lane + 1, 0, wall) for lane in range(lanes)], "#EEEEEE", "no call")
     bars(work[~is_even], BLUE, "odd batch" if is_even.any() else "call")
     bars(work[is_even], SKY, "even batch")
     bars(queue[data.served - data.start > wall / 500], ORANGE, "queued in\nthe server")
@@ -87,8 +88,12 @@ def timeline(build: Build, ax: Axes | None = None) -> Axes:
             middle = (call.served + call.end) / 2
             colour = "black" if call.batch % 2 else "white"
             ax.text(middle, call.lane, call.chunk, ha="center", va="center", color=colour, size=8)
-    ax.set(xlim=(0, wall), ylim=(lanes + 0.6, 0.4), xlabel="time (s)", ylabel="slot")
+    ax.set(xlim=(0, wall), ylim=(lanes + 0.6, 0.4), xlabel="time (s)", ylabel="calls in flight")
     ax.set_yticks(range(1, lanes + 1, 1 + lanes // 9))
-    idle = 1 - (data.end - data.start).sum() / (lanes * wall)
+    use = "the server's slots are unknown"
+    if slots := settings.get("slots"):
+        times, counts = in_flight(data[["start", "end"]].to_numpy())
+        busy = np.diff(times) @ np.minimum(counts[:-1], slots)
+        use = f"{slots} server slot(s), idle {max(0, 1 - busy / (slots * wall)):.0%} of the time"
     setting = "{chunk_size} characters, K={concurrency}, {schedule}".format_map(settings)
-    return finish(ax, f"{setting}: slots idle {idle:.0%} of the time\n{plain(source)}")
+    return finish(ax, f"{setting}\n{use}; {plain(source)}")
