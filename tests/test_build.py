@@ -111,6 +111,12 @@ async def test_a_plan_spends_nothing_and_counts_what_the_build_does(server, buil
     assert plan.calls == len((await build(document, **settings)).calls)
 
 
+async def test_a_plan_prices_every_phase():
+    plans = [await rs.plan(rs.sample.document(), phases=last, prices=(1, 10)) for last in (2, 3, 4, 5)]
+    assert [plan.cost for plan in plans] == sorted({plan.cost for plan in plans})
+    assert (await rs.plan(rs.sample.document(), phases=6, max_calls=0, prices=(1, 10))).cost == plans[0].cost
+
+
 async def test_a_plan_for_the_local_model_needs_no_download():
     model = rs.LocalModel("nobody/nothing/none.gguf", slots=2)
     assert (await rs.plan(rs.sample.document(), model=model, concurrency=8)).effective_concurrency == 2

@@ -1,6 +1,8 @@
 import csv
 import json
 import shlex
+import signal
+import threading
 from pathlib import Path
 
 import pytest
@@ -9,7 +11,7 @@ from click.testing import CliRunner
 import redstring as rs
 from redstring.cli import main
 
-from .scripted import honest, refusal, story
+from .scripted import Stream, honest, refusal, story
 
 
 @pytest.fixture(autouse=True)
@@ -91,6 +93,30 @@ def test_the_lessons_are_copied_and_a_changed_one_is_kept():
     lessons[0].write_text("mine")
     lessons[1].unlink()
     assert run("lab --copy-only").exit_code == 0 and lessons[0].read_text() == "mine" and lessons[1].exists()
+
+
+@pytest.mark.parametrize(
+    ("command", "kept"),
+    [
+        ("build", "Finished documents are in the store"),
+        ("sweep", "0 of 4 runs are kept"),
+        ("tune", "nothing"),
+    ],
+)
+def test_an_interrupt_is_one_line(server, command, kept):
+    def interrupt(call):
+        signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
+        return Stream([], stall=60)
+
+    server.answer = interrupt
+    result = run(f"{command} a.txt --model {server.url}")
+    last = result.stderr.splitlines()[-1]
+    assert result.exit_code == 130 and last.startswith("Interrupted. ") and kept in last and "again" in last
+
+
+def test_tune_prints_options_that_build_takes():
+    options = run("tune a.txt --model rules --chunk-size 60,120").stdout
+    assert "--concurrency" in options and run(f"build a.txt --model rules {options}").exit_code == 0
 
 
 def test_plan_gives_a_cost(server):

@@ -83,7 +83,8 @@ def test_a_simulator_is_fitted_to_the_graph_of_a_guided_run(study):
     assert rs.Simulator.fit(study.graphs[0]).predict(DOCUMENT, chunk_size=200).seconds > 0
 
 
-async def test_the_tuner_shows_guided_runs_and_adds_another(study):
+async def test_the_tuner_shows_guided_runs_and_adds_another(tmp_path):
+    study = rs.Study.load(shutil.copytree(RELEASED / "study", tmp_path / "study"))
     tuner = rs.Tuner(study, model=rs.RuleModel())
     tuner.chunk_size.value = 300
     assert tuner.prediction.seconds > 0 and tuner.picture.value and "replies" not in tuner.settings

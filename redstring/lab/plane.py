@@ -6,12 +6,11 @@ from typing import Any
 
 import pandas as pd
 from matplotlib.backends.backend_agg import FigureCanvasAgg
-from matplotlib.colors import LogNorm
 from matplotlib.figure import Figure
 from matplotlib.image import imsave
 from matplotlib.ticker import MaxNLocator
 
-from .plot.style import RED, styles
+from .plot.style import GREY, RED, styles
 from .timelines import rounded
 
 PANELS = {"drift_extracted": "variant pairs an entity", "facts": "facts"}
@@ -22,6 +21,17 @@ def png(figure: Any) -> bytes:
     picture = io.BytesIO()
     imsave(picture, figure.canvas.buffer_rgba(), pil_kwargs={"compress_level": 1})
     return picture.getvalue()
+
+
+def _draw_counts(ax: Any, runs: pd.DataFrame, measure: str) -> None:
+    """Each run as a point in the colour of its K, and a line through each chunk size's mean."""
+    ax.plot(runs.groupby("chunk_size")[measure].mean(), color=GREY)
+    for k, look in styles(sorted(runs["concurrency"])).items():
+        chosen = runs[runs["concurrency"] == k]
+        ax.scatter(chosen["chunk_size"], chosen[measure], label=f"K={k}", **look)
+    ax.update_datalim([(0, 0)], updatex=False)
+    ax.margins(0.1)
+    ax.spines[["top", "right"]].set_visible(False)
 
 
 class Plane:
@@ -45,26 +55,26 @@ class Plane:
         axes = self.figure.subplot_mosaic(layout, width_ratios=[2, 1])
         self._draw_times(axes["time"], times, timed, best)
         for name, label in PANELS.items():
-            means = compared.groupby(["concurrency", "chunk_size"])[name].mean()
-            for k, look in styles(means.index.get_level_values(0)).items():
-                axes[name].plot(means[k], label=f"K={k}", **look)
-            axes[name].set_title(f"{label}, measured{text}", loc="left", size="small")
-            axes[name].update_datalim([(0, 0)], updatex=False)
-            axes[name].margins(0.1)
-            axes[name].spines[["top", "right"]].set_visible(False)
+            _draw_counts(axes[name], compared, name)
+            axes[name].set_ylabel(label, size="small")
+        axes["drift_extracted"].set_title(f"measured{text}", loc="left", size="small")
         axes["facts"].set_xlabel("chunk size")
-        axes["facts"].legend(fontsize="x-small", ncols=3, frameon=False)
-        (self.cross,) = axes["time"].plot([], [], "k+", ms=22, mew=2, label="your choice", animated=True)
-        self.figure.legend(*axes["time"].get_legend_handles_labels(), loc="outside lower left", ncols=3)
+        (self.cross,) = axes["time"].plot([], [], "k+", ms=13, mew=2, label="your choice", animated=True)
+        for name, side in (("time", "left"), ("facts", "right")):
+            entries = axes[name].get_legend_handles_labels()
+            self.figure.legend(
+                *entries, loc=f"outside lower {side}", ncols=4, frameon=False, fontsize="small"
+            )
         self.canvas.draw()
         self.background = self.canvas.copy_from_bbox(self.figure.bbox)
 
     def _draw_times(
         self, ax: Any, times: pd.DataFrame, timed: pd.DataFrame, best: Mapping[str, Any] | None
     ) -> None:
-        colours = {"cmap": "YlGnBu", "norm": LogNorm()}
         if times.notna().any(axis=None):
-            mesh = ax.pcolormesh(times.columns, times.index, times, shading="gouraud", alpha=0.7, **colours)
+            mesh = ax.pcolormesh(
+                times.columns, times.index, times, shading="gouraud", cmap="GnBu", norm="log"
+            )
             bar = self.figure.colorbar(mesh, ticks=MaxNLocator(6), format="%g", label="seconds")
             bar.minorticks_off()
         means = timed.groupby(["chunk_size", "concurrency"])["wall_seconds"].mean().dropna()

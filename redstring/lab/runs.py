@@ -52,20 +52,18 @@ def origin(row: Mapping[str, Any]) -> str:
 
 
 def setup_names(rows: Sequence[Mapping[str, Any]]) -> dict[str, str]:
-    """For each `setup`, what tells it from the others of its model, such as "temperature 0.7"."""
+    """For each `setup`, what tells it from others with its model and slots, such as "temperature 0.7"."""
     traits = {}
     for row in rows:
-        options = row.get("model_options")  # earlier versions lack it
-        traits[row["setup"]] = {name: row[name] for name in ("model", "server", "context", "temperature")}
-        traits[row["setup"]] |= {"slots": row["slots"]} | (json.loads(options) if options else {})
+        own = {name: row[name] for name in ("model", "slots", "server", "context", "temperature")}
+        traits[row["setup"]] = own | json.loads(row.get("model_options", "{}"))  # earlier versions lack it
     names = {}
-    for setup, own in traits.items():
-        rivals = [other for other in traits.values() if other["model"] == own["model"]]
-        differing = [name for name in own if any(other.get(name) != own[name] for other in rivals)]
-        said = [f"{name} {own[name]}" for name in differing]
+    for number, (setup, own) in enumerate(traits.items(), 1):
+        rivals = [t for t in traits.values() if (t["model"], t["slots"]) == (own["model"], own["slots"])]
+        said = [f"{name} {own[name]}" for name in own if any(t.get(name) != own[name] for t in rivals)]
         if rivals.count(own) > 1:  # they differ in what a study does not save, such as the address
-            said.append(f"set-up {list(traits).index(setup) + 1}")
-        names[setup] = ", ".join(said)
+            said.append(f"set-up {number}")
+        names[setup] = ", ".join(said) or f"temperature {own['temperature']}"
     return names
 
 

@@ -84,9 +84,12 @@ class Simulator:
         elif len({(row["setup"], row["replies"]) for row in measured.rows}) > 1:
             raise InputError("a simulator is for one set-up and one kind of reply: choose with study.select")
         else:
-            runs = [(run.row, list(run.calls)) for run in measured.records if run.calls]
+            timed = [run for run in measured.records if run.calls and run.row.get("disturbed") is not True]
+            runs = [(run.row, list(run.calls)) for run in timed]
         if sum(bool(call.reply) for _, calls in runs for call in calls) < 2:
-            raise InputError("a simulator needs at least two calls that were answered, and not by the cache")
+            raise InputError(
+                "a simulator needs two undisturbed calls that were answered, and not by the cache"
+            )
         sharing = fit_sharing([calls for _, calls in runs], runs[0][0].get("slots"))
         lengths = [np.array([call.characters for call in calls]) for _, calls in runs]
 

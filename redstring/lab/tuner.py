@@ -119,12 +119,12 @@ class Tuner(widgets.VBox):
         """Offer each group of comparable runs, named by what tells it apart, and choose the latest."""
         whole = self.study.select(failed_chunks=0)
         runs = whole.runs.sort_values("started", ascending=False).drop_duplicates(FIXED)
-        varied = [name for name in FIXED if name != "setup" and runs[name].nunique() > 1]
+        varied = [name for name in ("slots", *FIXED) if name != "setup" and runs[name].nunique() > 1]
         setups = setup_names(whole.rows)
         options = []
         for row in runs.to_dict("records"):
             label = [row["model"], setups[row["setup"]], *(f"{name} {row[name]}" for name in varied)]
-            options.append((", ".join(filter(None, label)), tuple(row[name] for name in FIXED)))
+            options.append((", ".join(label), tuple(row[name] for name in FIXED)))
         self.setup.options = options
         self.setup.index = 0
 
@@ -174,7 +174,7 @@ class Tuner(widgets.VBox):
             for k, size in product(times.index, times.columns):
                 with suppress(InputError):  # such as a chunk too small for the overlap
                     times.loc[k, size] = self._predict(chunk_size=size, concurrency=k).seconds
-            timed = runs[(runs["documents"] == self._hash) & (runs["schedule"] == self.schedule.value)]
+            timed = self._chosen.select(documents=self._hash, schedule=self.schedule.value).summary
             self._on = (
                 "" if text == self._hash else " on an excerpt" if self.study.sources else " on other text"
             )

@@ -9,6 +9,7 @@ from hypothesis import given, settings, strategies as st
 
 import redstring as rs
 from redstring.extraction.wavefront import run_in_order
+from redstring.lab.runs import SETTING, MeasuredRun
 from redstring.lab.timelines import simulate
 from redstring.settings import Settings
 
@@ -65,15 +66,38 @@ def test_documents_fill_each_others_idle_slots():
     assert prediction.seconds == pytest.approx(30)
 
 
-@pytest.mark.parametrize("slots", [8, 3])
-def test_ten_calls_give_back_the_server_that_made_them(slots):
-    server = rs.Simulator(2, 0.03, 0.4, slots)
-    texts = [rs.Document("x" * (400 + 137 * n), str(n)) for n in range(10)]
-    groups = [server.predict(texts[:2]).calls, server.predict(texts[2:], concurrency=slots).calls]
-    groups = [[replace(call, reply=call.characters) for call in group] for group in groups]
-    fitted = rs.Simulator.from_calls(groups, slots)
+def study_of(server, settings, told=0):
+    """Runs on a simulated server, whose calls reach it in another order than they were sent in."""
+    study = rs.Study()
+    for size, concurrency in settings:
+        calls = server.predict(rs.sample.document(), chunk_size=size, concurrency=concurrency).calls
+        calls = [replace(call, served=call.start, reply=call.characters) for call in calls]
+        calls.sort(key=lambda call: (call.start, call.characters % 7))
+        row = dict.fromkeys(SETTING, "") | {"chunk_size": size, "concurrency": concurrency, "repeat": 0}
+        study.add(MeasuredRun(row | {"slots": told, "gleaning": 0, "chunks": len(calls)}, calls))
+    return study
+
+
+@pytest.mark.parametrize(("slots", "told"), [(8, 8), (3, 3), (3, 0), (7, 0), (None, 0)])
+def test_whole_runs_give_back_the_server_that_made_them(slots, told):
+    fitted = rs.Simulator.fit(study_of(rs.Simulator(2, 0.03, 0.4, slots), [(3000, 1), (1500, 9)], told))
     found = fitted.call_seconds, fitted.character_seconds, fitted.slowdown
-    assert found == pytest.approx((2, 0.03, 0.4), rel=0.01)
+    assert fitted.slots == slots and found == pytest.approx((2, 0.03, 0.4), rel=0.1)
+
+
+def test_the_band_is_wide_beyond_what_was_tried_and_the_slots_are_not_invented():
+    fitted = rs.Simulator.fit(study_of(rs.Simulator(2, 0.03, 0.1, 4), [(3000, 1), (1500, 4)]))
+    near, far = (fitted.predict(rs.sample.document(), chunk_size=1500, concurrency=k) for k in (3, 16))
+    truth = rs.Simulator(2, 0.03, 0.1, 4).predict(rs.sample.document(), chunk_size=1500, concurrency=16)
+    assert near.high / near.low < 1.5 and far.low < truth.seconds < far.high
+    assert "slots are unknown" in rs.plot.timeline(far).get_title("left")
+
+
+@pytest.mark.parametrize(("slots", "idle"), [(1, "0%"), (8, "50%")])
+def test_idle_time_is_that_of_the_servers_slots(slots, idle):
+    setting = {"chunk_size": 60, "overlap": 0, "concurrency": 4}
+    prediction = rs.Simulator(10, 0, 0, slots).predict(rs.Document(story(8)), **setting)
+    assert f"{slots} server slot(s), idle {idle} " in rs.plot.timeline(prediction).get_title("left")
 
 
 def test_predictions_follow_the_settings_and_say_that_they_are_simulated():

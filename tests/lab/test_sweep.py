@@ -2,6 +2,7 @@
 
 import asyncio
 import gzip
+import time
 
 import pandas as pd
 import pytest
@@ -227,7 +228,39 @@ async def test_carryovers_are_known_by_name_in_the_study_and_the_tuner(server, s
 
 
 async def test_the_recommended_settings_build_what_was_measured(sweep, tmp_path):
-    study = await sweep(chunk_size=60, entity_types=["person"], instructions="Be brief.")
+    others = {"overrides": rs.Overrides(same=[("Ada Orr", "Ada Pym")]), "schedule": "rolling", "lag": 1}
+    study = await sweep(chunk_size=60, entity_types=["person"], instructions="Be brief.", **others)
     settings = rs.Study.load(study.save(tmp_path / "study")).recommend().settings
     assert (settings["overlap"], settings["entity_types"]) == (0, ["person"])
-    assert settings["instructions"] == "Be brief."
+    assert settings["instructions"] == "Be brief." and others.items() <= settings.items()
+
+
+async def test_a_run_during_which_the_loop_was_held_up_has_no_times_and_can_be_removed(
+    server, sweep, tmp_path
+):
+    study = await sweep(chunk_size=60, study=tmp_path / "study")
+    loop = asyncio.get_running_loop()
+
+    def answer(call):
+        if call.number == 0:
+            loop.call_soon_threadsafe(time.sleep, 1.5)
+        return honest(call)
+
+    server.answer = answer
+    await sweep(chunk_size=60, repeats=2, study=study)
+    assert study.rows[1]["disturbed"] and pd.isna(study.rows[1]["wall_seconds"]) and study.rows[1]["facts"]
+    assert not study.records[1].calls
+    study.remove(1)
+    assert len(rs.Study.load(study.folder).rows) == len(pd.read_csv(study.folder / "runs.csv")) == 1
+    with pytest.raises(rs.InputError, match="no run 1"):
+        study.remove(1)
+
+
+async def test_set_ups_are_named_by_what_differs(server, sweep):
+    for option, values in {"temperature": [0, 0.7], "max_tokens": [500, 900]}.items():
+        study = await sweep(model=[rs.Endpoint(server.url, **{option: value}) for value in values])
+        names = {f"{option} {value}" for value in values}
+        assert set(rs.plot.drift_data(study)["series"]) == names
+        assert {label for label, _ in rs.Tuner(study).setup.options} == {
+            f"scripted, {name}" for name in names
+        }

@@ -18,20 +18,34 @@ from ..scripted import Stream, honest, refusal, story
 def test_sliders_redraw_the_prediction_and_find_the_nearest_run(rules_study):
     tuner = rs.Tuner(rules_study)
     tuner.chunk_size.value, tuner.concurrency.value = 2900, 1
+    plane = tuner.plane.value
     picture, chunks = tuner.picture.value, len(tuner.prediction.calls)
     assert "from 2 run(s) at 3000 characters, K=1" in tuner.readout.value
     tuner.chunk_size.value, tuner.concurrency.value, tuner.slots.value = 900, 6, 2
     assert "from 2 run(s) at 1000 characters, K=8" in tuner.readout.value
+    assert tuner.plane.value != plane
     assert tuner.picture.value != picture and len(tuner.prediction.calls) > 3 * chunks
     assert sum(call.served == 0 for call in tuner.prediction.calls) == 2
     tuner.schedule.value = "rolling"
     assert tuner.prediction.settings.schedule == "rolling"
 
 
-def test_picking_a_pair_shows_its_passages(rules_study):
+async def test_judged_pairs_become_overrides_that_the_next_build_follows(rules_study):
     tuner = rs.Tuner(rules_study)
-    tuner.pair.index = 1
-    assert all(f'title="{name}"' in tuner.passages.value for name in tuner.pair.value)
+    judge = tuner.judge
+    joined, apart = (
+        next(p for label, p in judge.pair.options if fate in label) for fate in ("(joined)", "apart")
+    )
+    judge.pair.value = joined
+    assert all(f'title="{name}"' in judge.passages.value for name in joined)
+    for button in (judge.same, judge.different, judge.different):
+        button.click()
+    judge.pair.value = apart
+    judge.same.click()
+    assert tuner.overrides == rs.Overrides(same=[apart], different=[joined])
+    judge.list_pairs(await rs.build_graph(rs.sample.document(), model=rs.RuleModel(), **tuner.settings))
+    fates = {pair: label for label, pair in judge.pair.options}
+    assert "(joined)" in fates[apart] and "left apart" in fates[joined]
 
 
 async def finished(tuner):
@@ -61,6 +75,15 @@ async def test_a_loaded_study_says_what_it_lacks(server, sweep, tmp_path):
     assert "Tuner(study, model=...)" in await finished(rs.Tuner(loaded, sources=text))
     await finished(rs.Tuner(loaded, sources=text, model=rs.Endpoint(server.url)))
     assert loaded.summary["runs"].tolist() == [2]
+    assert rs.Study.load(tmp_path / "study").graphs == [None, None]
+
+
+async def test_a_run_from_a_selection_is_saved_and_replaces_none_that_was_left_out(server, sweep, tmp_path):
+    await sweep(concurrency=[1, 2], chunk_size=60, study=tmp_path / "study")
+    tuner = rs.Tuner(rs.Study.load(tmp_path / "study").select(concurrency=1), model=rs.Endpoint(server.url))
+    tuner.concurrency.value = 2
+    await finished(tuner)
+    assert len(tuner.study.rows) == 2 and rs.Study.load(tmp_path / "study").summary["runs"].tolist() == [1, 2]
 
 
 @pytest.fixture
@@ -89,18 +112,21 @@ async def jupyter(tmp_path):
             process.terminate()
 
 
-async def test_move_run_and_cancel_in_jupyterlab(server, jupyter, page, tmp_path):
-    cell = f"""import redstring as rs
-text, model = rs.Document({story(40)!r}), rs.Endpoint({server.url!r})
-rs.Tuner(await rs.sweep(text, model=model, chunk_size=500, study="study", progress=False))"""
+async def test_reopen_run_cancel_restart_and_interrupt_in_jupyterlab(server, jupyter, page, tmp_path):
+    folder = tmp_path / "lessons" / "study"
+    await rs.sweep(rs.Document(story(40)), model=rs.Endpoint(server.url), chunk_size=500, study=folder)
+    cells = [
+        f"import redstring as rs\nmodel = rs.Endpoint({server.url!r})\n"
+        "rs.Tuner(rs.Study.load('study'), model=model)",
+        "await rs.sweep(rs.sample.document(), model=model, repeats=2, progress=False)",
+    ]
     kernel = {"kernelspec": {"name": "python3", "display_name": "Python 3"}}
-    notebook = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(cell)], metadata=kernel)
+    notebook = nbformat.v4.new_notebook(cells=list(map(nbformat.v4.new_code_cell, cells)), metadata=kernel)
     nbformat.write(notebook, tmp_path / "lessons" / "try.ipynb")
     await page.goto(jupyter.format("try.ipynb"))
     await page.get_by_text("Python 3 (ipykernel) | Idle").wait_for()
-    await page.evaluate("void jupyterapp.commands.execute('notebook:run-all-cells')")
-    picture = page.locator("img.widget-image")
-    before = await picture.get_attribute("src")
+    await page.evaluate("void jupyterapp.commands.execute('notebook:run-cell')")
+    before = await page.locator("img.widget-image").first.get_attribute("src")
 
     await page.locator(".widget-slider", has_text="K").nth(1).locator(".noUi-handle").press("ArrowRight")
     await page.wait_for_function("was => document.querySelector('img.widget-image').src != was", arg=before)
@@ -115,4 +141,18 @@ rs.Tuner(await rs.sweep(text, model=model, chunk_size=500, study="study", progre
     await page.get_by_role("button", name="Cancel").click()
     await page.get_by_text("Cancelled.").wait_for()
     assert await page.get_by_role("button", name="Run it").is_enabled()
-    assert rs.Study.load(tmp_path / "lessons" / "study").runs["concurrency"].tolist() == [1, 2]
+
+    session = "jupyterapp.shell.currentWidget.sessionContext"
+    await page.evaluate("jupyterapp.commands.execute('notebook:clear-all-cell-outputs')")
+    await page.evaluate(f"{session}.restartKernel()")
+    made = len(server.calls)
+    await page.evaluate("void jupyterapp.commands.execute('notebook:run-all-cells')")
+    while len(server.calls) == made:  # until the second cell's sweep is waiting for the server
+        await asyncio.sleep(0.1)
+    await page.evaluate(f"{session}.session.kernel.interrupt()")
+    said = await page.locator(".jp-OutputArea-output", has_text="Interrupted").inner_text()
+    assert said.strip() == "Interrupted. 0 of 2 runs are kept: run the same sweep again to go on."
+    for key, shown in (("ArrowRight", "K=2"), ("Home", "K=1")):
+        await page.locator(".widget-slider", has_text="K").nth(1).locator(".noUi-handle").press(key)
+        await page.get_by_text(f"from 1 run(s) at 500 characters, {shown}").wait_for()
+    assert rs.Study.load(folder).runs["concurrency"].tolist() == [1, 2]

@@ -1,0 +1,71 @@
+"""`tune` on scripted servers that do not tell their slots. bench/tune.py times its recommendations."""
+
+import asyncio
+
+import pytest
+
+import redstring as rs
+from bench.tune import with_slots
+
+from ..scripted import Stream, honest, refusal, story
+
+TEXT = rs.Document(story(80))
+
+
+def tune(server, **options):
+    return rs.tune(TEXT, model=rs.Endpoint(server.url), **{"chunk_size": [200, 400]} | options)
+
+
+async def test_hidden_slots_are_found_and_the_advice_is_for_the_whole_text(server, tmp_path):
+    server.answer = with_slots(3, 0.5, 0)
+    study = await tune(server, max_concurrency=9, settings={"instructions": "Be brief."})
+    advice = study.recommend()
+    assert "measured to serve 3 call(s)" in advice.reason and "against a predicted" in advice.reason
+    assert 3 <= advice.settings["concurrency"] <= 9 and server.peak <= 9 and len(server.calls) < 30
+    assert advice.row["source"] == "simulated" and advice.settings["instructions"] == "Be brief."
+    with pytest.raises(rs.InputError, match="budget"):
+        study.recommend(max_seconds=1)
+
+    tuner = rs.Tuner(study)
+    assert tuner.prediction.seconds == pytest.approx(advice.row["wall_seconds"])
+    assert tuner.prediction.slots == 3 and "on an excerpt" in tuner.readout.value
+    loaded = rs.Study.load(study.save(tmp_path / "study"))
+    assert loaded.recommend().settings == advice.settings == rs.Tuner(loaded, sources=TEXT).settings
+
+
+async def test_a_size_that_finds_too_little_is_not_recommended(server):
+    server.answer = lambda call: honest(call) if len(call.text) < 200 else call.reply([])
+    assert (await tune(server, max_concurrency=2)).recommend().settings["chunk_size"] == 200
+
+
+async def test_a_server_that_turns_calls_away_is_not_sent_more(server):
+    serving = []
+
+    async def answer(call):
+        if len(serving) == 2:
+            return refusal(429)
+        serving.append(call)
+        await asyncio.sleep(0.3)
+        serving.pop()
+        return honest(call)
+
+    server.answer = answer
+    assert (await tune(server, chunk_size=400)).recommend().settings["concurrency"] <= 4
+
+
+async def test_the_time_cap_leaves_advice_that_says_what_was_not_tried(server):
+    server.answer = lambda call: honest(call) if len(server.calls) <= 2 else Stream([], stall=60)
+    advice = (await tune(server, time_cap=2)).recommend()
+    assert advice.settings["concurrency"] == 1
+    assert "slots are unknown" in advice.reason and "[200, 400] fitted the time cap" in advice.reason
+    with pytest.raises(rs.ModelError, match="raise time_cap"):
+        await tune(server, time_cap=0.1)
+
+
+@pytest.mark.parametrize(
+    "bad", [{"time_cap": 0}, {"chunk_size": []}, {"max_concurrency": 0}, {"settings": {"concurrency": 2}}]
+)
+async def test_a_bad_option_costs_no_call(server, bad):
+    with pytest.raises(rs.InputError, match=next(iter(bad))):
+        await tune(server, **bad)
+    assert not server.calls
