@@ -15,7 +15,7 @@ WIDE = {"width": "844px", "max_width": "98%"}
 
 def combined(newer: Overrides, older: Overrides) -> Overrides:
     """The newer decisions, and the older ones that neither repeat nor contradict them."""
-    decisions = [(kind, *pair) for kind in ("same", "different") for pair in getattr(older, kind)]
+    decisions = [(kind, a, b) for kind in ("same", "different") for a, b in getattr(older, kind)]
     return newer.added(found for found in decisions if found[1:] not in getattr(newer, found[0]))
 
 
@@ -26,7 +26,7 @@ class PairJudge(widgets.VBox):
         self.overrides = Overrides()
         self.graph = Graph()
         self.pair = widgets.Dropdown(description="drifting pair", layout=WIDE)
-        self.passages = widgets.HTML()
+        self.passages = widgets.HTML(layout=WIDE)
         self.said = widgets.HTML()
         self.same = widgets.Button(description="same", disabled=True)
         self.different = widgets.Button(description="different", disabled=True)

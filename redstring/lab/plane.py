@@ -14,6 +14,7 @@ from .plot.style import GREY, RED, styles
 from .timelines import rounded
 
 PANELS = {"drift_extracted": "variant pairs an entity", "facts": "facts"}
+BACKING = {"fc": "white", "alpha": 0.7, "lw": 0, "pad": 1}
 
 
 def png(figure: Any) -> bytes:
@@ -49,10 +50,9 @@ class Plane:
         text: str,
         best: Mapping[str, Any] | None,
     ) -> None:
-        self.figure = Figure(figsize=(8.6, 3.9), dpi=100, layout="constrained")
-        self.canvas: Any = FigureCanvasAgg(self.figure)
-        layout: Any = [["time", name] for name in PANELS]
-        axes = self.figure.subplot_mosaic(layout, width_ratios=[2, 1])
+        self.figure: Any = Figure(figsize=(8.6, 3.9), dpi=100, layout="constrained")
+        self.canvas = FigureCanvasAgg(self.figure)
+        axes = self.figure.subplot_mosaic([["time", name] for name in PANELS], width_ratios=[2, 1])
         self._draw_times(axes["time"], times, timed, best)
         for name, label in PANELS.items():
             _draw_counts(axes[name], compared, name)
@@ -79,7 +79,9 @@ class Plane:
             bar.minorticks_off()
         means = timed.groupby(["chunk_size", "concurrency"])["wall_seconds"].mean().dropna()
         for point, seconds in means.items():
-            ax.annotate(f"{rounded(seconds)} s", point, (8, 6), textcoords="offset points", size="small")
+            ax.annotate(
+                f"{rounded(seconds)} s", point, (8, 6), textcoords="offset points", size="small", bbox=BACKING
+            )
         if len(means):
             ax.plot(*zip(*means.index, strict=True), "wo", mec="black", label="measured", clip_on=False)
         if best:

@@ -80,7 +80,7 @@ class Simulator:
             measured: A build's graph, or a study whose runs have one set-up and one kind of reply.
         """
         if isinstance(measured, Graph):
-            runs = [(measured.settings | {"chunks": len(measured.chunks)}, timings(measured))]
+            runs = [({**measured.settings, "chunks": len(measured.chunks)}, timings(measured))]
         elif len({(row["setup"], row["replies"]) for row in measured.rows}) > 1:
             raise InputError("a simulator is for one set-up and one kind of reply: choose with study.select")
         else:
@@ -105,7 +105,8 @@ class Simulator:
             fixed, rate = _line(all_lengths, all_work, np.ones_like(all_work))
 
         misses = np.log(mean_work / (fixed + rate * mean_lengths))
-        error = max(LEAST_ERROR, math.sqrt(np.average(misses**2, weights=counts)))
+        least = GUESS_ERROR if sharing.is_guess else LEAST_ERROR
+        error = max(least, math.sqrt(np.average(misses**2, weights=counts)))
         scatter = all_work / (fixed + rate * all_lengths)
         return cls(
             fixed,

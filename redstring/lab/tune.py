@@ -131,7 +131,7 @@ class Search:
 
     async def measure(self, documents: list[Document], size: int, concurrency: int) -> MeasuredRun | None:
         """Predict a run and then make it, unless it would pass the time cap or has been made."""
-        setting = {"chunk_size": size, "concurrency": concurrency}
+        setting: dict[str, Any] = {"chunk_size": size, "concurrency": concurrency}
         made = len(self.study.records)
         if made:
             built = self.study.settings_of(self.study.rows[0]) | setting

@@ -86,7 +86,7 @@ class Tuner(widgets.VBox):
             raise InputError("the study has no whole run")
         first = _recommended(self.study) or runs.iloc[-1]
         longest = max(len(document.text) for document in self.documents)
-        sizes = [500, min(12000, max(1000, longest + 100)), *runs["chunk_size"]]
+        sizes = [500, min(12000, 500 * (2 + longest // 500)), *runs["chunk_size"]]
         most = int(max(16, 2 * runs["concurrency"].max(), first["concurrency"], runs["slots"].max()))
         self.chunk_size = widgets.IntSlider(
             first["chunk_size"], min(sizes), max(sizes), 50, description="chunk size"
@@ -178,7 +178,8 @@ class Tuner(widgets.VBox):
             self._on = (
                 "" if text == self._hash else " on an excerpt" if self.study.sources else " on other text"
             )
-            self._plane = Plane(times, timed, self._compared.runs, self._on, _recommended(self._compared))
+            best = _recommended(self._chosen) or _recommended(self._compared)
+            self._plane = Plane(times, timed, self._compared.runs, self._on, best)
             self.redraw()
 
     def redraw(self, change: object = None) -> None:

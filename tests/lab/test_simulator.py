@@ -93,6 +93,12 @@ def test_the_band_is_wide_beyond_what_was_tried_and_the_slots_are_not_invented()
     assert "slots are unknown" in rs.plot.timeline(far).get_title("left")
 
 
+def test_calls_that_all_had_the_same_company_give_a_wide_band():
+    fitted = rs.Simulator.fit(study_of(rs.Simulator(10, 0, 0.4, 5), [(3000, 5)], told=5))
+    alone = fitted.predict(rs.sample.document())
+    assert fitted.slowdown == 0.24 and alone.low < 100 < alone.high
+
+
 @pytest.mark.parametrize(("slots", "idle"), [(1, "0%"), (8, "50%")])
 def test_idle_time_is_that_of_the_servers_slots(slots, idle):
     setting = {"chunk_size": 60, "overlap": 0, "concurrency": 4}
