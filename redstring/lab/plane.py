@@ -62,7 +62,7 @@ class Plane:
         (self.cross,) = axes["time"].plot([], [], "k+", ms=13, mew=2, label="your choice", animated=True)
         for name, side in (("time", "left"), ("facts", "right")):
             entries = axes[name].get_legend_handles_labels()
-            self.figure.legend(
+            self.figure.legend(  # type: ignore[call-overload]
                 *entries, loc=f"outside lower {side}", ncols=4, frameon=False, fontsize="small"
             )
         self.canvas.draw()

@@ -46,7 +46,7 @@ def _fit(
 ) -> Sharing:
     served = [_served(calls, slots or most, guess) for calls in runs]
     tokens = np.array([(1, call.prompt, call.reply) for calls in runs for call in calls])
-    is_answered = tokens[:, 2] > 0
+    is_answered = np.array([call.is_answered for calls in runs for call in calls])
 
     def work(slowdown: float) -> list[np.ndarray]:
         clocked = (_on_calls_clock(spans, slots or most, slowdown) for spans in served)

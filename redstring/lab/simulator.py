@@ -86,7 +86,7 @@ class Simulator:
         else:
             timed = [run for run in measured.records if run.calls and run.row.get("disturbed") is not True]
             runs = [(run.row, list(run.calls)) for run in timed]
-        if sum(bool(call.reply) for _, calls in runs for call in calls) < 2:
+        if sum(call.is_answered for _, calls in runs for call in calls) < 2:
             raise InputError(
                 "a simulator needs two undisturbed calls that were answered, and not by the cache"
             )

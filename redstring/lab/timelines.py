@@ -27,6 +27,10 @@ class Timing:
     expected_prompt: int = 0
     expected_reply: int = 0
 
+    @property
+    def is_answered(self) -> bool:
+        return self.reply > 0 or self.outcome == "ok"  # rules that find nothing write nothing
+
 
 @dataclass(frozen=True, repr=False)
 class Prediction:

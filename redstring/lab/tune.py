@@ -109,7 +109,7 @@ class Search:
             if count < 1.5 * run.row["concurrency"]:  # too few more to show anything new
                 return
             run = await self.measure(passages(self.study.sources, count, size), self.sizes[-1], count)
-            if run and (refused := sum(not call.reply for call in run.calls[:count])):
+            if run and (refused := sum(not call.is_answered for call in run.calls[:count])):
                 self.most_calls = max(1, count - refused)  # this server has no queue, and turns calls away
             elif not (run and run.row["slots"]) and Simulator.fit(self.study).slots:
                 return
@@ -142,7 +142,7 @@ class Search:
         if len(self.study.records) == made:
             return None
         run = self.study.records[-1]
-        if run.graph and run.row["failed_chunks"] == run.row["chunks"] and not made:
+        if not made and run.graph and run.graph.failures and sum(c.is_answered for c in run.calls) < 2:
             raise ModelError(run.graph.failures)
         said = f"{run.row['calls']} call(s), {concurrency} at once, took {rounded(run.row['wall_seconds'])} s"
         if made:

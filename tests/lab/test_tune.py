@@ -62,6 +62,12 @@ async def test_the_time_cap_leaves_advice_that_says_what_was_not_tried(server):
         await tune(server, time_cap=0.1)
 
 
+async def test_a_server_that_refuses_everything_is_the_error(server):
+    server.answer = lambda call: refusal(400, "too rude")
+    with pytest.raises(rs.ModelError, match="too rude"):
+        await tune(server)
+
+
 @pytest.mark.parametrize(
     "bad", [{"time_cap": 0}, {"chunk_size": []}, {"max_concurrency": 0}, {"settings": {"concurrency": 2}}]
 )
