@@ -1,6 +1,5 @@
 """One measured build, and what is counted about it. See docs/sweeps.md for the columns."""
 
-import json
 import math
 from bisect import bisect_left
 from collections.abc import Mapping, Sequence
@@ -49,22 +48,6 @@ def run_key(row: Mapping[str, Any]) -> str:
 def origin(row: Mapping[str, Any]) -> str:
     """What the runs of one sweep with one model have in common."""
     return row["setup"] + row["documents"] + row["other_settings"]
-
-
-def setup_names(rows: Sequence[Mapping[str, Any]]) -> dict[str, str]:
-    """For each `setup`, what tells it from others with its model and slots, such as "temperature 0.7"."""
-    traits = {}
-    for row in rows:
-        own = {name: row[name] for name in ("model", "slots", "server", "context", "temperature")}
-        traits[row["setup"]] = own | json.loads(row.get("model_options", "{}"))  # earlier versions lack it
-    names = {}
-    for number, (setup, own) in enumerate(traits.items(), 1):
-        rivals = [t for t in traits.values() if (t["model"], t["slots"]) == (own["model"], own["slots"])]
-        said = [f"{name} {own[name]}" for name in own if any(t.get(name) != own[name] for t in rivals)]
-        if rivals.count(own) > 1:  # they differ in what a study does not save, such as the address
-            said.append(f"set-up {number}")
-        names[setup] = ", ".join(said) or f"temperature {own['temperature']}"
-    return names
 
 
 def documents_hash(documents: Sequence[Document]) -> str:

@@ -161,6 +161,22 @@ class Study:
         """A row for each varied setting and measure, saying whether its effect stands out from the noise."""
         return analysis.effects(self.records)
 
+    @property
+    def setup_names(self) -> dict[str, str]:
+        """What tells each `setup` from others with its model and slots, such as "temperature 0.7"."""
+        traits = {}
+        for row in self.rows:
+            own = {name: row[name] for name in ("model", "slots", "server", "context", "temperature")}
+            traits[row["setup"]] = own | json.loads(row.get("model_options", "{}"))  # old runs lack it
+        names = {}
+        for number, (setup, own) in enumerate(traits.items(), 1):
+            rivals = [t for t in traits.values() if (t["model"], t["slots"]) == (own["model"], own["slots"])]
+            said = [f"{name} {own[name]}" for name in own if any(t.get(name) != own[name] for t in rivals)]
+            if rivals.count(own) > 1:  # they differ in what a study does not save, such as the address
+                said.append(f"set-up {number}")
+            names[setup] = ", ".join(said) or f"temperature {own['temperature']}"
+        return names
+
     def recommend(
         self, *, max_drift: float | None = None, max_seconds: float | None = None, floor: float = 0.8
     ) -> Recommendation:

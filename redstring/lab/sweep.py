@@ -192,7 +192,7 @@ async def _run(job: Job, documents: Sources, tell: Listener) -> MeasuredRun:
     is_cold = hasattr(job.model, "clear_prompt_cache") and await job.model.clear_prompt_cache()
     about = job.about | {"prompt_cache": "cold" if is_cold else "warm"}
     about["started"] = datetime.now(UTC).isoformat()
-    keywords = dict(job.settings, repeat=job.about["repeat"], cache=None, allow_partial=True)
+    keywords: dict[str, Any] = dict(job.settings, repeat=about["repeat"], cache=None, allow_partial=True)
     ticks = [perf_counter()]
     ticking = asyncio.create_task(_tick(ticks))
     try:

@@ -20,7 +20,7 @@ from redstring.tools import AnyModel, Sources
 from .pairs import WIDE, PairJudge, combined
 from .plane import Plane, png
 from .plot import pages, timeline
-from .runs import SETTING, MeasuredRun, documents_hash, origin, setup_names
+from .runs import SETTING, MeasuredRun, documents_hash, origin
 from .simulator import Simulator
 from .study import Study
 from .sweep import sweep
@@ -120,7 +120,7 @@ class Tuner(widgets.VBox):
         whole = self.study.select(failed_chunks=0)
         runs = whole.runs.sort_values("started", ascending=False).drop_duplicates(FIXED)
         varied = [name for name in ("slots", *FIXED) if name != "setup" and runs[name].nunique() > 1]
-        setups = setup_names(whole.rows)
+        setups = whole.setup_names
         options = []
         for row in runs.to_dict("records"):
             label = [row["model"], setups[row["setup"]], *(f"{name} {row[name]}" for name in varied)]

@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 from redstring import InputError, Study
 
 from ..analysis import finds_enough
-from ..runs import AXES, CIRCUMSTANCES, WRITTEN, setup_names
+from ..runs import AXES, CIRCUMSTANCES, WRITTEN
 from ..timelines import rounded
 from .style import BLUE, GREY, RED, axes, finish, plain, styles
 
@@ -56,7 +56,7 @@ def _labelled(study: Study, *shown: str, y: str = "drift") -> pd.DataFrame:
         if data.groupby([*varied, *shown, "source"])[name].nunique().max() > 1:
             varied.append(name)
     label = ", ".join(NAMES.get(name, name.replace("_", " ") + " {}") for name in varied) or "all runs"
-    shown_as = data.assign(setup=data["setup"].map(setup_names(study.rows)))[varied]
+    shown_as = data.assign(setup=data["setup"].map(study.setup_names))[varied]
     data["series"] = [label.format(*values) for values in shown_as.to_numpy(object)]
     return data.sort_values([*varied, *shown])
 
