@@ -164,6 +164,9 @@ def _line(lengths: np.ndarray, work: np.ndarray, weights: np.ndarray) -> list[fl
 def passages(documents: Sequence[Document], count: int, size: int) -> list[Document]:
     """So many passages of at most `size` characters, spread evenly through the documents."""
     chunks = plan_chunks(documents, Settings(chunk_size=size, overlap=0))
+    full = [chunk for chunk in chunks if chunk.characters > size / 2]
+    if len(full) >= count:
+        chunks = full
     found = []
     for n in range(count):
         chunk = chunks[int((n + 0.5) * len(chunks) / count)]

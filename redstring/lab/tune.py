@@ -58,7 +58,7 @@ async def tune(
         raise InputError("tune chooses chunk_size and concurrency, so settings cannot hold them or a chunker")
     study = Study()
     study.sources = await asyncio.to_thread(read_documents, sources)
-    keywords = settings | {"model": model or LocalModel(), "study": study, "progress": False}
+    keywords: dict[str, Any] = dict(settings, model=model or LocalModel(), study=study, progress=False)
     sizes = list(always_iterable(chunk_size))
     await sweep(study.sources, chunk_size=sizes, time_cap=0, **keywords)  # checks them, and starts the server
 
