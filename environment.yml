@@ -5,7 +5,6 @@ channels:
   - nodefaults
 dependencies:
   - python>=3.11,<3.14  # nest-asyncio does not work on 3.14
-  - httpx
   - ipywidgets
   - jupyterlab
   - matplotlib-base

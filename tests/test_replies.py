@@ -8,7 +8,7 @@ import pytest
 
 import redstring as rs
 from redstring.extraction import compact_reply, open_reply
-from redstring.rules.predicates import plain_predicate
+from redstring.rules import plain_predicate
 
 from .conftest import facts, same_graph
 from .scripted import Stream, honest
@@ -334,6 +334,7 @@ async def test_gleaning_ends_when_a_look_adds_nothing(either):
         ("😀 Ines\n  Carvalho spoke.", "Ines Carvalho", [(2, 17)]),
         ("Tell us of the US, not of USB.", "US", [(15, 17)]),
         ("Three neutrinos came.", "neutrino", [(6, 15)]),
+        ("Two B-52s came.", "B-52", [(4, 9)]),
         ("At Widow’s Deep.", "Widow's Deep", [(3, 15)]),
         ("To Sa\u0303o Paulo.", "São Paulo", [(3, 13)]),
     ],
@@ -430,3 +431,10 @@ async def test_a_line_that_never_ends_is_stopped(server, build, piece):
     graph = await build(TEXT)
     assert list(graph.calls["outcome"]) == ["looped"] and len(graph.call_log[0].reply) < 2000
     assert facts(graph) == {("Ines Carvalho", "lives in", "Lisbon")}
+
+
+async def test_a_date_or_a_count_is_no_name_but_a_numbered_term_is(server, build):
+    names = ["circa 1880", "2011 to 2012", "12 rooms", "interleukin 6"]
+    server.answer = lambda call: call.reply([(name, "concept") for name in names])
+    graph = await build(f"It has {', '.join(names)}.")
+    assert list(graph.entities["name"]) == ["interleukin 6"] and dropped(graph) == ["a date or a number"] * 3

@@ -10,9 +10,9 @@ import random
 import pandas as pd
 
 import redstring as rs
-from redstring.extraction.chat_extractor import read_reply
 from redstring.extraction.findings import Listed
 from redstring.extraction.grounding import REPEAT
+from redstring.extraction.replies import read_reply
 from redstring.lab.grading import ratio
 from redstring.models.base import Reply
 

@@ -12,9 +12,9 @@ from ..models.base import Reply, Request, Server, Session
 from ..models.functions import call, check_function, describe_function
 from .extractor import Extractor, Run
 from .findings import Findings, dump
-from .grounding import Grounder
+from .grounding import ground
 from .passage import Passage
-from .plain_records import read_records
+from .replies import read_result
 
 SHAPE = '{"entities": [(name, type), ...], "facts": [(subject, predicate, object), ...]}'
 
@@ -48,9 +48,8 @@ class FunctionModel(Extractor):
 
     async def extract(self, passage: Passage, run: Run) -> AsyncIterator[Findings]:
         def read(reply: Reply, about: Call) -> Findings:
-            grounder = Grounder(passage, run.settings)
-            about.dropped = grounder.dropped
-            return grounder.ground(read_records(reply.json()))
+            findings, about.dropped = ground(read_result(reply.json()), passage, run.settings)
+            return findings
 
         # The request is what the cache knows a result by.
         request = Request(dump(passage.carryover), passage.text, None, 0, repeat=run.settings.repeat)

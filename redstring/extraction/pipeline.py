@@ -8,9 +8,9 @@ from ..graph import Graph
 from ..limiter import CallLimiter
 from ..progress import Listener, Tracker
 from ..settings import Cache, Carryover, Chunker, Settings, Terms, explains_settings
+from ..text.chunking import chunked
 from ..text.reading import Sources, read_documents
 from . import wavefront
-from .chunks import chunked
 from .connection import check_model, connect
 from .extractor import AnyModel
 from .gaps import warn_of_gaps

@@ -5,10 +5,11 @@ from dataclasses import dataclass, replace
 
 from ..extraction.extractor import Run
 from ..graph import DocumentGraph
+from ..overrides import NO_OVERRIDES
 from ..records import JUDGED, Change, Document
-from ..store import Store
-from ..store.base import Stored
-from ..store.snapshot import RESULTS
+from ..settings import Settings
+from ..store import Store, Stored
+from ..store.counts import RESULTS
 from ..vectors import lacks_vectors
 from .first_recipes import translated
 from .recipes import Recipe, stored_recipe, why_join_again, why_read_again
@@ -34,19 +35,46 @@ class Earlier:
 
 
 async def compare_with_store(
-    documents: Sequence[Document], store: Store | None, run: Run, wanted: Recipe, embedder: str
+    documents: Sequence[Document], store: Store, run: Run, wanted: Recipe, embedder: str, read_all: bool
 ) -> dict[str, Earlier]:
-    """For each document, by id. `embedder` names the one whose vectors are wanted, if any."""
-    versions = await store.stored_versions(documents) if store else {}
-    found = {document.id: Earlier() for document in documents}
+    """For each document that has a stored version, by id. `embedder` names the one that is wanted, if any.
+
+    Unless `read_all` is set, a document that plainly needs nothing is given without its records.
+    """
+    versions = await store.stored_versions(documents)
+    found = {}
+    unsettled = []
     for document in documents:
-        if stored := versions.get(document.id):
-            stored = stored._replace(part=translated(stored.part, run, wanted))
-            moved_from = stored.part.document.path if stored.moved else ""
-            found[document.id] = replace(
-                _compare(document, stored, run, wanted, embedder), moved_from=moved_from
-            )
+        stored = versions.get(document.id)
+        if stored and not read_all and _is_plainly_current(document, stored, run.settings, wanted, embedder):
+            found[document.id] = Earlier(stored.part, stored.part, is_current=True)
+        elif stored:
+            unsettled.append((document, stored))
+    if not unsettled:
+        return found
+    graph = await store.read_documents({stored.part.document.id for _, stored in unsettled})
+    parts = {part.document.id: part for part in graph.parts}
+    for document, stored in unsettled:
+        if part := parts.get(stored.part.document.id):
+            stored = stored._replace(part=translated(part, run, wanted))
+            earlier = _compare(document, stored, run, wanted, embedder)
+            found[document.id] = replace(earlier, moved_from=part.document.path if stored.moved else "")
     return found
+
+
+def _is_plainly_current(
+    document: Document, stored: Stored, settings: Settings, wanted: Recipe, embedder: str
+) -> bool:
+    """Whether the same document was made in the same way and is whole, as far as counting can tell."""
+    part = stored.part
+    if stored.digest != document.digest or replace(part.document, text=document.text) != document:
+        return False
+    if stored.lacks or stored.joined or part.failed or part.overrides or settings.overrides != NO_OVERRIDES:
+        return False
+    if embedder and not (part.embedder == embedder and stored.has_vectors):
+        return False
+    recipe = wanted | {"consolidate": settings.consolidate, "judge": settings.judge}
+    return bool(settings.cache and wanted["model"]) and stored_recipe(part) == recipe
 
 
 def _compare(document: Document, stored: Stored, run: Run, wanted: Recipe, embedder: str) -> Earlier:

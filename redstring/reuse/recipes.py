@@ -4,12 +4,12 @@ import json
 from collections.abc import Iterable
 from typing import Any
 
-from ..extraction.chunks import chunked
 from ..extraction.extractor import Run
 from ..graph import DocumentGraph
 from ..models.fingerprint import fingerprint
 from ..records import Override, make_id, normalise
 from ..settings import Settings
+from ..text.chunking import chunked
 
 Recipe = dict[str, Any]
 SCHEDULING = {"concurrency", "schedule", "lag"}

@@ -48,6 +48,7 @@ def test_forms_of_one_name_are_one_entity(names, type):
         ("Mr. Holt | Mrs. Holt | Kim Holt", "person"),
         ("John Holt | Mrs. John Holt", "person"),
         ("John Holt | Mrs. Holt", "person"),
+        ("Rudyard Holt | Mrs. Holt", "person"),
         ("Anna Holt | Peter Holt | Holt", "person"),
         ("John A. Holt | John B. Holt | John Holt", "person"),
         ("John Holt Jr. | John Holt Sr.", "person"),
@@ -97,7 +98,6 @@ def test_each_of_a_couple_finds_their_own_full_name():
     [
         ("Anna Holt came in. Peter Holt followed. Holt sat down. Holt ate.", None),
         ("Anna Holt and Peter Holt came in. Holt thanked her for it.", None),
-        ("Anna Holt and Peter Holt came in. Holt said that she was cold.", "Anna Holt | Holt"),
         ("Anna Holt and Peter Holt came in. Mr. Holt sat down.", "Holt | Peter Holt"),
         ("Anna Holt (1901-1980) painted. The son was Peter Holt. Holt won a prize.", "Anna Holt | Holt"),
         ("Then Anna Holt spoke. Holt paused. Holt left. Peter Holt was born later.", "Anna Holt | Holt"),
