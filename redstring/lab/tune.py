@@ -165,9 +165,7 @@ class Search:
         elif simulator.slots:
             server = f"The server was measured to serve {simulator.slots} call(s) at once."
         else:
-            server = (
-                f"The server's slots are unknown: {simulator.most_calls} call(s) at once showed no queue."
-            )
+            server = f"The slots are unknown: {simulator.most_calls} call(s) at once showed no clear queue."
         sizes = [run.row["chunk_size"] for run in self.compared]
         if untried := [size for size in self.sizes if size not in sizes]:
             server += f" No whole run of chunk size {untried} fitted the time cap."
