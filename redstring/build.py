@@ -1,41 +1,39 @@
-"""A build, from top to bottom: read, cut, extract, consolidate, embed, write, link, and the theory phases."""
+"""A build, from top to bottom: read, cut, extract, consolidate, embed, write, link, and the theory phases.
+
+`build_graph` is the outline, and its steps follow in the order in which it takes them.
+"""
 
 import asyncio
 import json
-import os
 from collections import defaultdict
-from collections.abc import AsyncIterator, Sequence
-from contextlib import AsyncExitStack, aclosing, asynccontextmanager
-from dataclasses import dataclass, field, replace
+from collections.abc import Sequence
+from contextlib import aclosing
+from dataclasses import replace
 from typing import Any
 
-from .cluster import check_cluster, extract_on
+from .cluster import extract_on
+from .connections import Build, Target, start
 from .consolidation import consolidate, link_documents
 from .consolidation.judge import judge_pairs
-from .errors import InputError, log, on_interrupt
+from .errors import log
 from .extraction import wavefront
-from .extraction.connection import check_model, connect
-from .extraction.extractor import AnyModel, Run
+from .extraction.extractor import AnyModel
 from .extraction.gaps import warn_of_gaps
 from .graph import DocumentGraph, Graph
 from .limiter import CallLimiter
 from .models.embedding import EmbeddingModel
 from .overrides import NO_OVERRIDES, Overrides
-from .progress import Listener, Tracker
+from .progress import Listener
 from .records import DEFAULT_TENANT, Change, Community, Document, Entity, Merge, Theory, summarise
 from .reuse.comparison import Earlier, change_made, compare_with_store
-from .reuse.recipes import Recipe, recipe_of
 from .reuse.table_rows import remove_lost_lines, with_free_sources
 from .settings import Base, Cache, Carryover, Chunker, Phases, Settings, Terms, explains_settings
-from .store import GraphWriter, Store, open_store
 from .tasks import together
 from .text.chunking import chunked
 from .text.reading import Sources, read_documents
 from .theory.phases import run_phases
 from .theory.stored import update_documents, update_tenant
 from .vectors import embedded
-
-Target = GraphWriter | str | os.PathLike[str]  # what `store=` takes
 
 
 @explains_settings
@@ -104,12 +102,10 @@ async def build_graph(
     try:
         async with start(model, store, embedder, cluster, progress, settings, changes, files) as build:
             parts, earlier = await add_documents(documents, build)
-            graph = Graph(
-                parts, [], build.run.caller.log, build.run.provenance, skipped=skipped, changes=changes
-            )
-            links, _ = await link(parts, build, tenant, is_whole=not graph.failures)
-            graph = replace(graph, links=links).checked(allow_partial)
-            graph = await add_theory(graph, build)
+            links, _ = await link(parts, build, tenant, is_whole=not any(part.failed for part in parts))
+            run = build.run
+            graph = Graph(parts, links, run.caller.log, run.provenance, skipped=skipped, changes=changes)
+            graph = await add_theory(graph.checked(allow_partial), build)
             if build.store and (settings.phases or any(found.stored for found in earlier.values())):
                 stored = await build.store.read_documents([part.document.id for part in build.kept(parts)])
                 return replace(graph, links=stored.links, theory=stored.theory)  # also from earlier builds
@@ -117,68 +113,6 @@ async def build_graph(
     finally:
         if changes:
             log.warning(summarise(changes))
-
-
-@dataclass
-class Build:
-    """What the steps of one build share. `store` is the writer, if that can also be read."""
-
-    run: Run
-    recipe: Recipe
-    writer: GraphWriter | None
-    store: Store | None
-    embedder: EmbeddingModel | None
-    cluster: Any
-    tracker: Tracker
-    changes: list[Change]  # what has been done to stored documents
-    files: dict[str, bool]  # each file of records, and whether all of it was read
-    sources: dict[str, dict[str, str]] = field(default_factory=dict)  # of the documents, by tenant and id
-
-    def kept(self, parts: Sequence[DocumentGraph]) -> list[DocumentGraph]:
-        """Those to store and link: the whole ones, and with `allow_partial` any that found something."""
-        allow_partial = self.run.settings.allow_partial
-        return [part for part in parts if not part.failed or (allow_partial and part.entities)]
-
-
-@asynccontextmanager
-async def start(
-    model: AnyModel | None,
-    target: Target | None,
-    embedder: Any,
-    cluster: Any,
-    progress: bool | Listener,
-    settings: Settings,
-    changes: list[Change],
-    files: dict[str, bool],
-) -> AsyncIterator[Build]:
-    """Reach the store, the embedder and then the model, so that a wrong one costs no model time."""
-    check_model(model, settings)
-    check_cluster(cluster, model)
-    if not isinstance(target, GraphWriter | str | os.PathLike | None):
-        raise InputError(
-            f"store must be a path, an address, what open_store gives or a GraphWriter, not {type(target)}"
-        )
-    async with AsyncExitStack() as stack:
-        stack.enter_context(on_interrupt(lambda: _how_to_go_on(target, settings)))
-        if isinstance(target, str | os.PathLike):
-            target = await stack.enter_async_context(open_store(target))
-        store = await target if isinstance(target, Store) else None
-        if store:
-            embedder = embedder or store.embedder
-            store.embedder = embedder
-        if embedder:
-            await embedder.aget_text_embedding("Does it answer?")
-        run = await stack.enter_async_context(connect(model, settings))
-        tracker = Tracker(progress)
-        stack.callback(tracker.close)
-        yield Build(run, recipe_of(run), target, store, embedder, cluster, tracker, changes, files)
-
-
-def _how_to_go_on(target: Target | None, settings: Settings) -> str:
-    stored = "Nothing was stored" if target is None else "Finished documents are in the store"
-    if settings.cache:
-        return f"{stored}, and a model's finished replies are cached: run it again to go on."
-    return f"{stored}. The cache is off, so running it again reads the rest afresh."
 
 
 async def add_documents(
@@ -203,7 +137,9 @@ async def add_documents(
             build.files.setdefault(found.moved_from, False)  # its other records may be left behind
     parts = [found.usable for found in earlier.values() if found.usable and found.is_current]
     outdated = [found.usable for found in earlier.values() if found.usable and not found.is_current]
-    parts += await _finish_and_write(outdated, earlier, build)
+    updated = await together(_finish(part, earlier[part.document.id], build) for part in outdated)
+    await _write(updated, earlier, build)
+    parts += updated
 
     # The others are cut into chunks and read, and each is written while the next are being read.
     unread = [document for document in documents if not earlier[document.id].usable]
@@ -216,27 +152,16 @@ async def add_documents(
         read = []
         async with aclosing(extraction):
             async for extracted in extraction:
-                read += await _finish_and_write(extracted, earlier, build)
+                finished = await together(
+                    _finish(part, earlier[part.document.id], build) for part in extracted
+                )
+                await _write(finished, earlier, build)
+                read += finished
         warn_of_gaps(Graph(read, call_log=run.caller.log))
         parts += read
 
     by_id = {part.document.id: part for part in parts}
     return [by_id[document.id] for document in documents], earlier
-
-
-async def _finish_and_write(
-    extracted: Sequence[DocumentGraph], earlier: dict[str, Earlier], build: Build
-) -> list[DocumentGraph]:
-    parts = await together(_finish(part, earlier[part.document.id], build) for part in extracted)
-    kept = build.kept(parts)
-    if kept and build.store:
-        dropped = await build.store.write_documents(kept)
-        for part in kept:
-            if change := change_made(part, earlier[part.document.id], dropped.get(part.document.id, [])):
-                build.changes.append(change)
-    elif kept and build.writer is not None:
-        await build.writer.write_graph(Graph(kept))
-    return parts
 
 
 async def _finish(part: DocumentGraph, earlier: Earlier, build: Build) -> DocumentGraph:
@@ -255,6 +180,18 @@ async def _finish(part: DocumentGraph, earlier: Earlier, build: Build) -> Docume
     if is_kept:
         part = await embedded(part, earlier.stored, build.embedder, run.caller)
     return part
+
+
+async def _write(parts: Sequence[DocumentGraph], earlier: dict[str, Earlier], build: Build) -> None:
+    """Store each document in place of its stored version, and note what that changed."""
+    kept = build.kept(parts)
+    if kept and build.store:
+        dropped = await build.store.write_documents(kept)  # in store/store.py
+        for part in kept:
+            if change := change_made(part, earlier[part.document.id], dropped.get(part.document.id, [])):
+                build.changes.append(change)
+    elif kept and build.writer is not None:
+        await build.writer.write_graph(Graph(kept))
 
 
 async def link(

@@ -8,7 +8,8 @@ from typing import Any
 
 from more_itertools import constrained_batches
 
-from .build import Build, Target, add_documents, add_theory, link, start
+from .build import add_documents, add_theory, link
+from .connections import Build, Target, start
 from .errors import InputError, ModelError, check_failures, log
 from .extraction.extractor import AnyModel
 from .graph import DocumentGraph, Graph
