@@ -122,7 +122,7 @@ async def test_a_plan_for_the_local_model_needs_no_download():
     assert (await rs.plan(rs.sample.document(), model=model, concurrency=8)).effective_concurrency == 2
 
 
-@pytest.mark.skipif(sys.version_info >= (3, 14), reason="nest-asyncio hides the current task from httpx")
+@pytest.mark.skipif(sys.version_info >= (3, 14), reason="nest-asyncio hides the current task")
 def test_script_code_runs_under_nest_asyncio(server, tmp_path):
     script = f"""
 import asyncio, nest_asyncio, redstring as rs
@@ -141,7 +141,7 @@ asyncio.run(cell())
 def test_every_export_resolves_and_importing_loads_nothing_heavy():
     assert all(getattr(rs, name) for name in rs.__all__)
     script = (
-        "import sys, redstring.cli; print({'pandas', 'httpx', 'numpy', 'neo4j', 'ladybug'} & {*sys.modules})"
+        "import sys, redstring.cli; print({'pandas', 'aiohttp', 'numpy', 'neo4j', 'ladybug'} & {*sys.modules})"
     )
     assert subprocess.run([sys.executable, "-c", script], stdout=subprocess.PIPE).stdout == b"set()\n"
 
