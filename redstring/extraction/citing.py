@@ -5,7 +5,7 @@ from functools import cached_property
 from itertools import islice
 
 from ..records import Entity
-from ..rules import pronouns_for, wording
+from ..rules import wording
 from ..text.locating import Span
 from .passage import Passage
 
@@ -36,9 +36,8 @@ class Traced:
     @cached_property
     def reached(self) -> set[int]:
         """Those, and the later sentences with a pronoun that could stand for it."""
-        pronouns = pronouns_for(self.entity.type)
         later = islice(self.passage.wordings.items(), min(self.named), None)
-        return self.touched.union(n for n, sentence in later if not pronouns.isdisjoint(sentence.words))
+        return self.touched.union(n for n, sentence in later if sentence.pronouns_for(self.entity.type))
 
     def presence(self, number: int) -> int:
         """3 for a sentence that names it, 2 for a word of it, 1 for a pronoun, and else 0."""
@@ -96,10 +95,8 @@ def cite(said: str, hint: int | str, source: Traced, target: Traced) -> tuple[li
 
     # The extractor may have lost count. A mere word of a name is too weak a sign to overrule it.
     for number in sorted(full, key=lambda number: abs(number - told)):
-        if abs(number - told) <= MISCOUNT and BY_A_WORD not in (
-            source.presence(number),
-            target.presence(number),
-        ):
+        presences = [source.presence(number), target.presence(number)]
+        if abs(number - told) <= MISCOUNT and BY_A_WORD not in presences:
             return [number], False
     has_a_trace = told in source.touched or told in target.touched or told in together
     too_early = source.comes_after(told) or target.comes_after(told)
@@ -117,8 +114,8 @@ def _has_room_for_both(number: int, source: Traced, target: Traced) -> bool:
     """One pronoun cannot stand for both ends."""
     if number in source.touched or number in target.touched:
         return True
-    pronouns = pronouns_for(source.entity.type) | pronouns_for(target.entity.type)
-    return len(pronouns & source.passage.wordings[number].words) > 1
+    sentence = source.passage.wordings[number]
+    return len(sentence.pronouns_for(source.entity.type) | sentence.pronouns_for(target.entity.type)) > 1
 
 
 def _quoted(quote: str, passage: Passage) -> list[int]:

@@ -23,11 +23,14 @@ Reply with JSON on one line. Give each name once, as [its number, name, type]. \
 Give the facts that a sentence states about one subject together, as \
 [sentence's number, subject's number, predicate, object's number, next predicate, next object, ...]."""
 
-_RECORDS = {
-    "type": "array",
-    "items": {"type": "array", "items": {"anyOf": [{"type": "integer"}, {"type": "string"}]}},
-}
-SCHEMA = object_schema({"entities": _RECORDS, "facts": _RECORDS})
+
+def schema(*keys: str) -> dict[str, Any]:
+    """An object with a list of records under each key. A record is a list of numbers and strings."""
+    record = {"type": "array", "items": {"anyOf": [{"type": "integer"}, {"type": "string"}]}}
+    return object_schema(dict.fromkeys(keys, {"type": "array", "items": record}))  # noqa: RUF024
+
+
+SCHEMA = schema("entities", "facts")
 
 
 def write_reply(names: Iterable[Listed], facts: Iterable[Stated], sentences: Iterable[int] = ()) -> str:

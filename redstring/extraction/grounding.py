@@ -7,26 +7,16 @@ A reply is read into records (replies.py), and a language model's are held to it
 from collections.abc import Mapping, Sequence
 
 from .. import rules
-from ..models.base import Reply
 from ..records import UNTYPED, Entity, Mention, Triple, normalise
 from ..settings import Settings
 from ..text.locating import Span
 from .citing import Traced, cite
 from .findings import Findings, Listed, Malformed, Record, Stated, refused
 from .passage import Passage
-from .replies import read_reply
-from .screening import screen
 
 REPEAT = "repeat"  # the one reason for dropping a record that loses nothing
 
 Dropped = list[tuple[str, str]]  # each record as text, and why
-
-
-def ground_reply(
-    reply: Reply, passage: Passage, settings: Settings, known: Sequence[Entity] = ()
-) -> tuple[Findings, Dropped]:
-    """What a language model's reply finds. `known` are the entities of earlier calls about the chunk."""
-    return ground(screen(read_reply(reply), passage, settings, known), passage, settings, known)
 
 
 def ground(
@@ -38,6 +28,7 @@ def ground(
 ) -> tuple[Findings, Dropped]:
     """The findings that the text bears out, and the records that it does not.
 
+    `known` are the entities of earlier calls about the chunk.
     An extractor that knows where each normalised name stands gives those `spans`, and is believed.
     """
     listed = [record for record in records if isinstance(record, Listed)]
@@ -64,9 +55,8 @@ def ground(
                 drop(record, "not in the relation vocabulary")
             elif not vocabulary and (not any(map(str.isalnum, predicate)) or predicate in names.types):
                 drop(record, "no predicate, or a type as one")
-            elif not (
-                (source := names.trace(record.source, record.source_type))
-                and (target := names.trace(record.target, record.target_type))
+            elif not (source := names.trace(record.source, record.source_type)) or not (
+                target := names.trace(record.target, record.target_type)
             ):
                 drop(record, "not in the text")
             elif source is target:
@@ -142,14 +132,12 @@ class _Names:
 
 def _add_short_forms(found: Sequence[Traced], passage: Passage) -> None:
     """A model that lists only "Ines Carvalho" means her by "Carvalho" too, if there is no rival."""
-    runs = rules.capitalised_runs(passage.text)
     listed = {name.entity.name: name for name in found}
-    types = dict.fromkeys(runs, UNTYPED) | dict(passage.carryover)
-    types |= {name.entity.name: name.entity.type for name in found}
+    types = dict(passage.carryover) | {name.entity.name: name.entity.type for name in found}
     taken = passage.index.apart.union(map(normalise, listed))
-    for short, (full, _) in rules.full_forms(types, taken).items():
+    for full, spans in rules.shortened_in(passage.text, types, taken):
         if full in listed:
-            listed[full].spans += runs.get(short, [])
+            listed[full].spans += spans
 
 
 def _leave_longer_names_whole(found: Sequence[Traced]) -> None:

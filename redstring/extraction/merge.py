@@ -3,34 +3,38 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from operator import attrgetter
+
+from more_itertools import map_reduce, unique_justseen
 
 from ..graph import DocumentGraph
-from ..records import Chunk, Document, Entity, Mention, Triple, normalise
+from ..records import Chunk, Document, Entity, normalise
 from .findings import Findings
+
+_MENTION = attrgetter("start", "end", "entity_id")
+_STATEMENT = attrgetter("start", "end", "key")
 
 
 def merge_findings(document: Document, chunks: Sequence[Chunk], results: Iterable[Findings]) -> DocumentGraph:
     """One entity for each id, one mention for each span of it, and one triple for each statement."""
-    everything, order = Findings(), {chunk.id: chunk.index for chunk in chunks}
+    everything = Findings()
     for findings in results:
         everything.add(findings)
-    mentions: dict[tuple[int, int, str], Mention] = {}
-    for m in sorted(everything.mentions, key=lambda m: (m.start, m.end, m.entity_id, order[m.chunk_id])):
-        mentions.setdefault((m.start, m.end, m.entity_id), m)
+    # Of the records that two chunks both gave, a sure one is kept, and else the earlier chunk's.
+    order = {chunk.id: chunk.index for chunk in chunks}
+    mentions = sorted(everything.mentions, key=lambda m: (_MENTION(m), order[m.chunk_id]))
+    mentions = list(unique_justseen(mentions, _MENTION))
+    triples = sorted(everything.triples, key=lambda t: (_STATEMENT(t), t.guessed, order[t.chunk_id]))
+    triples = list(unique_justseen(triples, _STATEMENT))
     written: dict[str, Counter[str]] = defaultdict(Counter)
-    for start, end, id in mentions:
-        written[id][" ".join(document.text[start:end].split())] += 1
-    spellings: dict[str, set[Entity]] = defaultdict(set)
-    for entity in everything.entities:
-        spellings[entity.id].add(entity)
+    for mention in mentions:
+        written[mention.entity_id][" ".join(document.text[mention.start : mention.end].split())] += 1
+    spellings = map_reduce(everything.entities, attrgetter("id"))
     entities = [_preferred(spellings[id], written[id]) for id in sorted(spellings)]
-    statements: dict[tuple[int, int, tuple[str, str, str]], Triple] = {}
-    for t in sorted(everything.triples, key=lambda t: (t.start, t.end, t.key, t.guessed, order[t.chunk_id])):
-        statements.setdefault((t.start, t.end, t.key), t)
-    return DocumentGraph(document, chunks, entities, list(mentions.values()), list(statements.values()))
+    return DocumentGraph(document, chunks, entities, mentions, triples)
 
 
-def _preferred(spellings: set[Entity], written: Counter[str]) -> Entity:
+def _preferred(spellings: list[Entity], written: Counter[str]) -> Entity:
     """The spelling that the text uses most, with the text's other forms as aliases."""
     best = min(spellings, key=lambda e: (e.name.isupper(), -written[e.name], e.name))
     forms = {normalise(form): form for form in sorted(written, key=lambda form: (written[form], form))}

@@ -80,7 +80,7 @@ class Passage:
             return spans
         # A part of a name stands for all of it only if the document, carryover or glossary has it in full.
         spans = rules.find_short_forms(name, self.text)
-        if spans and (self.vouches_for(name) or normalise(name) in self.index.folded):
+        if spans and (self.vouches_for(name) or self.index.uses_near(name, self.start)):
             return spans
         return list(rules.find_other_forms(name, self.text, self.sentences.values()))
 
@@ -101,6 +101,7 @@ class Passage:
         middle = (self.start + self.end) // 2
         reach = len(self.text) // 4
         space = self.document.text.find(" ", middle, middle + reach)
-        edges = sorted(self.index.sentence_at(middle), key=lambda edge: abs(edge - middle))
+        sentence = self.whole_sentences[self.number_at(middle - self.start) - 1]
+        edges = sorted(sentence, key=lambda edge: abs(edge - middle))
         at = next(edge for edge in (*edges, space, middle) if edge > 0 and abs(edge - middle) <= reach)
         return replace(self, end=at), replace(self, start=at)

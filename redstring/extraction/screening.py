@@ -1,9 +1,6 @@
 """Holding a language model to what its prompt asks for. Other extractors are taken at their word."""
 
-import re
 from collections.abc import Iterable, Mapping, Sequence
-
-from more_itertools import take
 
 from .. import rules
 from ..records import Entity, normalise
@@ -67,12 +64,8 @@ def _passing_words(names: set[str], records: Sequence[Record], passage: Passage)
     if 2 * len(lower) >= len(names):
         return set()  # a text about concepts
     used = {end for fact in records if isinstance(fact, Stated) for end in (fact.source, fact.target)}
-    return {name for name in lower - used if not passage.vouches_for(name) and not _recurs(name, passage)}
-
-
-def _recurs(name: str, passage: Passage) -> bool:
-    uses = re.finditer(re.escape(normalise(name)), passage.index.folded)
-    return len(take(RECURRING, uses)) == RECURRING
+    unused = {name for name in lower - used if not passage.vouches_for(name)}
+    return {name for name in unused if passage.index.uses_near(name, passage.start) < RECURRING}
 
 
 def _key(name: str) -> str:

@@ -1,7 +1,7 @@
 """All that knows English. The rest of the library uses these names, and never the word lists."""
 
 from .assertion import is_doubted
-from .claims import claim_key, contradicts, is_definition, is_negated, is_objection, sentence_roles, stems
+from .claims import claim_key, is_definition, is_negated, is_objection, sentence_roles, stance
 from .index import TextIndex, shared_index
 from .inflection import find_other_forms
 from .linking import link
@@ -9,5 +9,5 @@ from .names.identity import Identity, identify
 from .names.parts import ParsedName, Proposal
 from .names.reading import read_names
 from .phrases import bare_name, is_quantity, is_small_word, plain_predicate, split_preposition
-from .short_forms import capitalised_runs, find_short_forms, full_forms
-from .wordings import Wording, pronouns_for, wording
+from .short_forms import find_short_forms, shortened_in
+from .wordings import Wording, wording

@@ -6,12 +6,11 @@ from functools import lru_cache
 
 from . import words as w
 from .wordings import wording
-from .words import any_of
+from .words import NEGATIONS, any_of
 
 HEDGES = w.words("""allegedly apparently arguably conceivably hypothetically maybe ostensibly perhaps
     plausibly possibly potentially presumably probably purportedly putatively reportedly reputedly seemingly
     supposedly""")
-NEGATIONS = w.words("cannot hardly neither never no nobody none nor not nothing scarcely")
 MODALS = w.words("can could may might must ought shall should would")
 # Words that hold a statement at arm's length, whatever their part of speech.
 DISTANCING = w.words("""allegation allegations allege alleged alleges alleging assume assumed assumes

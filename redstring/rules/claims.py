@@ -5,8 +5,7 @@ from collections.abc import Iterator
 
 from ..text.locating import Span
 from ..text.sentences import sentence_spans
-from .inflection import stem
-from .words import FUNCTION_WORDS
+from .words import NEGATIONS, any_of
 
 REASONS = 3  # so many sentences after a claim are taken as its reasons
 
@@ -37,9 +36,8 @@ _METHOD = _cue(r"""(was|were) (\w+ly )?(randomi[sz]ed|assigned|allocated|enrolle
     aim(s|ed)?, objectives?, purpose, end ?points?, outcome measures?, (primary|secondary) outcomes?, whether,
     ^to \w+, (we|study|trial) (compared|evaluated|assessed|investigated|conducted|examined|report)""")
 _CONTRAST = _cue(r"^(but|however|yet|nevertheless|on the other hand|on the contrary|although|though)")
-_NEGATION = _cue(r"""not, no, never, none, neither, nor, cannot, without, \w+n['’]t, fail\w*, hardly,
-    scarcely, unlikely""")
-_DISOWNING = _cue(r"nobody, wrong\w*, false\w*, mistak\w+, few, once")
+_NEGATION = _cue(rf"{any_of(NEGATIONS)}, \w+n['’]t, without, fail\w*, unlikely")
+_DISOWNING = _cue(r"wrong\w*, false\w*, mistak\w+, few, once")
 _OPENING = re.compile(
     rf"((thus|hence|therefore|so|overall|in conclusion),? )?"
     rf"((?P<who>[\w.'’ -]{{1,40}}?) {_ASSERTING.pattern}( that)? )?"
@@ -85,11 +83,6 @@ def _role(line: str, after_findings: bool, after_claim: bool, ends_paragraph: bo
     return "evidence" if finding or after_claim else None
 
 
-def stems(text: str) -> list[str]:
-    """The stems of the words that carry meaning."""
-    return [stem(word) for word in re.findall(r"[^\W\d_]{2,}", text.lower()) if word not in FUNCTION_WORDS]
-
-
 def is_negated(text: str) -> bool:
     return len(_NEGATION.findall(text)) % 2 == 1
 
@@ -104,7 +97,14 @@ def is_definition(text: str, position: int) -> bool:
     return bool(_DEFINITION.match(text, position))
 
 
-def contradicts(one: str, other: str) -> bool:
+def stance(statement: str, claim: str) -> str | None:
+    """Only a plain contradiction "attacks" a claim. A mere "However" neither does that nor "supports" it."""
+    if _contradicts(statement, claim):
+        return "attacks"
+    return None if is_objection(statement) else "supports"
+
+
+def _contradicts(one: str, other: str) -> bool:
     """Whether one statement has the other's claim word for word, but with "not" or "never" within it."""
     if is_negated(one) == is_negated(other):
         return False

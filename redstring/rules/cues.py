@@ -4,7 +4,8 @@ import re
 
 from .words import IRREGULAR_VERBS, PERSON_TITLES, TYPE_NOUNS, any_of, words
 
-_ROLE, _SORT = any_of(TYPE_NOUNS["person"]), any_of(TYPE_NOUNS["place"] | TYPE_NOUNS["organization"])
+_ROLE = any_of(TYPE_NOUNS["person"])
+_SORT = any_of(TYPE_NOUNS["place"] | TYPE_NOUNS["organization"])
 _DEED = any_of(IRREGULAR_VERBS - {"became", "began", "fell", "grew", "held", "lay", "lost", "won"})
 _WORD_BEFORE = re.compile(r"\b(\w++)([.,]?) $")
 _SPEECH = words("said replied cried asked told met married")

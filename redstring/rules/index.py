@@ -1,9 +1,7 @@
 """A document read once without a model: its sentences, its spotted names, and their full forms."""
 
-from bisect import bisect_right
 from collections.abc import Iterable, Mapping
-from functools import cached_property
-from operator import itemgetter
+from functools import cached_property, lru_cache, partial
 from weakref import WeakKeyDictionary
 
 from ..records import Document, normalise
@@ -12,6 +10,8 @@ from ..text.locating import Span
 from ..text.sentences import sentence_spans
 from .short_forms import full_forms
 from .spotting import Spot, spot, spots_within
+
+REACH = 200_000  # characters; a search of the whole text for each name would take quadratic time
 
 
 class TextIndex:
@@ -22,6 +22,7 @@ class TextIndex:
         self.terms = terms
         self.glossary = set(map(normalise, terms))
         self.apart = self.glossary.union(map(normalise, apart))
+        self._region = lru_cache(2)(partial(_region, text))  # chunks are read in order
 
     @cached_property
     def sentences(self) -> list[Span]:
@@ -35,17 +36,19 @@ class TextIndex:
     def full_forms(self) -> dict[str, Name]:
         return full_forms({found.name: found.type for found in self.spots}, self.apart)
 
-    @cached_property
-    def folded(self) -> str:
-        """The text, normalised as names are."""
-        return normalise.__wrapped__(self.text)  # too large for its cache
+    def uses_near(self, name: str, position: int) -> int:
+        """How often the text has a name, also within a word. A long text is only searched near `position`."""
+        return self._region(position // REACH).count(normalise(name))
 
     def spots_in(self, start: int, end: int) -> list[Spot]:
         """The spots that lie wholly in a span, with offsets from its start."""
         return spots_within(self.spots, start, end)
 
-    def sentence_at(self, position: int) -> Span:
-        return self.sentences[max(0, bisect_right(self.sentences, position, key=itemgetter(0)) - 1)]
+
+def _region(text: str, number: int) -> str:
+    """One stretch of `REACH` characters with those on either side, normalised as names are."""
+    stretch = text[max(0, number - 1) * REACH : (number + 2) * REACH]
+    return normalise.__wrapped__(stretch)  # too large for its cache
 
 
 _indexes: WeakKeyDictionary[Document, dict[str, TextIndex]] = WeakKeyDictionary()

@@ -1,7 +1,6 @@
 """Finding a name in other forms of its words: "mice" for "mouse", "Canadian" for "Canada"."""
 
 import re
-import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from itertools import pairwise
@@ -10,6 +9,7 @@ from Stemmer import Stemmer
 
 from ..text.locating import WORD, Span, words_of
 from . import words as w
+from .names.spelling import fold
 from .plurals import other_numbers
 
 # Adjectives that are not their place's name with an ending, each with that name.
@@ -29,16 +29,9 @@ _REACH = 4  # how many more words than a name has its span may hold
 
 
 @lru_cache(maxsize=2**16)
-def _plain(word: str) -> str:
-    """A word in lower case, without accents."""
-    letters = unicodedata.normalize("NFKD", word.casefold())
-    return "".join(letter for letter in letters if not unicodedata.combining(letter))
-
-
-@lru_cache(maxsize=2**16)
 def stem(word: str) -> str:
     """What the forms of an English word have in common."""
-    return Stemmer("english").stemWord(_plain(word))  # one stemmer cannot be shared between threads
+    return Stemmer("english").stemWord(fold(word))  # one stemmer cannot be shared between threads
 
 
 def find_other_forms(name: str, text: str, sentences: Iterable[Span]) -> Iterator[Span]:
@@ -73,10 +66,12 @@ def _is_english(text: str) -> bool:
 
 def _is_form(written: str, word: str, english: bool) -> bool:
     """Whether a word as a text has it can stand for a word of a name."""
-    pair = f"{_plain(written)} {_plain(word)}"
-    if _plain(written) in _spellings(word) or pair in _HOMELANDS:
+    plain = fold(written)
+    wanted = fold(word)
+    pair = f"{plain} {wanted}"
+    if plain in _spellings(word) or pair in _HOMELANDS:
         return True
-    if _plain(written)[:3] != _plain(word)[:3] or not (_plain(written) + _plain(word)).isalpha():
+    if plain[:3] != wanted[:3] or not (plain + wanted).isalpha():
         return False
     if written.islower() and word[0].isupper():  # a term in title case, but not "Mark" for "marked"
         return english and len(word) > 5 and stem(written) == stem(word)
@@ -87,7 +82,7 @@ def _is_form(written: str, word: str, english: bool) -> bool:
 
 @lru_cache(maxsize=4096)
 def _spellings(word: str) -> set[str]:
-    return set(map(_plain, [word, *other_numbers(word)]))
+    return set(map(fold, [word, *other_numbers(word)]))
 
 
 def _joins(gap: Sequence[str], name: str) -> bool:

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from functools import lru_cache
 from itertools import chain
 
@@ -35,7 +35,7 @@ def _handles(name: str) -> set[str]:
 def find_short_forms(name: str, text: str) -> list[Span]:
     """Where a text has a part of a name, titles aside, or its acronym."""
     found = []
-    for short, spans in capitalised_runs(text).items():
+    for short, spans in _capitalised_runs(text).items():
         parts = set(_untitled(short)) - _GENDERED
         if (parts and parts < set(_untitled(name))) or (len(short) > 1 and short in _handles(name)):
             found += spans
@@ -62,8 +62,17 @@ def full_forms(names: Mapping[str, str], apart: Collection[str] = ()) -> dict[st
     return forms
 
 
+def shortened_in(
+    text: str, names: Mapping[str, str], apart: Collection[str]
+) -> Iterator[tuple[str, list[Span]]]:
+    """Each name that a text also gives in a short form, with that form's spans. See `full_forms`."""
+    runs = _capitalised_runs(text)
+    for short, (full, _) in full_forms(dict.fromkeys(runs, UNTYPED) | dict(names), apart).items():
+        yield full, runs.get(short, [])
+
+
 @lru_cache(maxsize=16)  # a passage is asked about once for each name that it lacks
-def capitalised_runs(text: str) -> dict[str, list[Span]]:
+def _capitalised_runs(text: str) -> dict[str, list[Span]]:
     """The spans of each run of capitalised words, less a leading "Then" or "Doctor"."""
     runs = defaultdict(list)
     for run in _RUN.finditer(text):

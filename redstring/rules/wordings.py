@@ -6,9 +6,9 @@ from typing import NamedTuple
 from ..records import UNTYPED
 from ..text.locating import words_of
 from .inflection import stem
-from .words import FUNCTION_WORDS, words
+from .words import DENIALS, FUNCTION_WORDS, words
 
-_DENIALS = words("not never no neither nor t cannot")  # "t" is what is left of "didn't"
+_MEANINGLESS = FUNCTION_WORDS | {"s", "t"}  # with what is left of "Holt's" and "didn't"
 _PERSONAL = words("i me my we us our he him his she her they them their")
 _IMPERSONAL = words("it its they them their")
 _PRONOUNS = {"person": _PERSONAL, UNTYPED: _PERSONAL | _IMPERSONAL}
@@ -17,16 +17,17 @@ _PRONOUNS = {"person": _PERSONAL, UNTYPED: _PERSONAL | _IMPERSONAL}
 class Wording(NamedTuple):
     stems: frozenset[str]  # of the words that carry meaning
     words: frozenset[str]
-    denies: bool
 
+    @property
+    def denies(self) -> bool:
+        return "t" in self.words or not DENIALS.isdisjoint(self.words)
 
-def pronouns_for(type: str) -> frozenset[str]:
-    """The pronouns that could stand for an entity of this type."""
-    return _PRONOUNS.get(type, _IMPERSONAL)
+    def pronouns_for(self, type: str) -> frozenset[str]:
+        """Its pronouns that could stand for an entity of this type."""
+        return self.words & _PRONOUNS.get(type, _IMPERSONAL)
 
 
 @lru_cache(maxsize=1024)  # a reply has the same names and predicates again and again
 def wording(text: str) -> Wording:
     found = frozenset(words_of(text.lower()))
-    stems = frozenset(map(stem, found - FUNCTION_WORDS))
-    return Wording(stems, found, bool(found & _DENIALS))
+    return Wording(frozenset(map(stem, found - _MEANINGLESS)), found)

@@ -3,10 +3,17 @@
 import re
 from collections.abc import Iterable
 
-
-def words(text: str) -> frozenset[str]:
-    """The words of `text`. An underscore stands for a space."""
-    return frozenset(word.replace("_", " ") for word in text.split())
+from ..text.small_words import (  # noqa: F401
+    ABBREVIATIONS,
+    ADVERBS,
+    ARTICLES,
+    AUXILIARIES,
+    CONJUNCTIONS,
+    FUNCTION_WORDS,
+    PARTICLES,
+    PREPOSITIONS,
+    words,
+)  # fmt: skip
 
 
 def any_of(choices: Iterable[str]) -> str:
@@ -15,29 +22,8 @@ def any_of(choices: Iterable[str]) -> str:
 
 
 UPPER = "[{}]".format("".join(filter(str.isupper, map(chr, range(0x2000)))))  # a pattern for any capital
-ARTICLES = words("a an the")
-PREPOSITIONS = words("""aboard about above across after against along alongside amid among amongst around as
-    at before behind below beneath beside between beyond by despite during for from in inside into like near
-    of off on onto outside over per since through throughout to toward towards under unlike until upon via
-    with within without""")
-AUXILIARIES = words("""am is are was were be been being has have had having do does did will would shall
-    should can cannot could may might must""")
-DETERMINERS = ARTICLES | words("""this that these those my your his her its our their thy all another any
-    both each either every few many more most much neither no other others several some such one two three
-    four five six seven eight nine ten eleven twelve twenty thirty forty fifty hundred thousand million
-    billion""")
-PRONOUNS = words("""i you he she it we they me him us them thou thee ye who whom whose which what himself
-    herself itself themselves anyone anything everybody everyone everything nobody none nothing somebody
-    someone something whatever whoever""")
-CONJUNCTIONS = words("""and or but nor so yet although because if lest once than though till unless when
-    whenever where whereas wherever whether while whilst how why""")
-ADVERBS = words("""again ago almost already also altogether always anyway away back besides best better down
-    earlier else elsewhere even ever far first further furthermore hence here however indeed instead just
-    last later least less likewise long maybe meanwhile moreover never nevertheless next nonetheless not now
-    often only otherwise out overall perhaps quite rather second somehow sometimes somewhat soon still then
-    there thereafter therefore third thus today together tomorrow tonight too twice up very well worse
-    yesterday""")
-FUNCTION_WORDS = PREPOSITIONS | AUXILIARIES | DETERMINERS | PRONOUNS | CONJUNCTIONS | ADVERBS
+DENIALS = words("cannot neither never no nor not")
+NEGATIONS = DENIALS | words("hardly nobody none nothing scarcely")
 # Past forms that no ending gives away.
 IRREGULAR_VERBS = words("""ate beat became began begun bore born bought broke brought built came caught chose
     chosen cut drawn drew driven drove dug fell felt fled flew forgot fought found gave given gone got grew
@@ -140,15 +126,8 @@ OFFICES = words("""acting affairs agriculture air art arts assistant associate b
     mathematics mechanical medicine natural operating parliamentary permanent philosophy physics political
     press public rear research resources science sciences security senior social sports staff state technical
     technology trade transport visiting""")
-# A full stop after one of these does not end a sentence.
-ABBREVIATIONS = words("""mr mrs ms messrs mme mlle dr prof rev hon capt col gen gov lt sen rep sgt st mt ft
-    vs cf viz e.g i.e approx ca""")
-# These may end a sentence as well.
+# Abbreviations that may also end a sentence.
 NAME_SUFFIXES = words("jr sr inc ltd co corp bros esq")
-# The small words inside names: "Ludwig van Beethoven".
-PARTICLES = words("""& af al am au auf aux av ben bin bint da dal dalla das de degli dei del della delle dem
-    den der des di do dos du ein eine einen el en et für ibn im la las le los na nach nad op sobre sur ter
-    und van vom von y zu zum zur""")
 
 # Often capitalised, but no name when alone.
 GENERIC = words("""a-side ai api autumn b-side b.a b.s b.sc ba bachelor best bronze bsc cd central ceo cpu

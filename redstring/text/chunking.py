@@ -34,12 +34,13 @@ def chunked(document: Document, settings: Settings) -> DocumentGraph:
 def cut(text: str, size: int, overlap: int) -> Iterator[Span]:
     """Spans that end at a paragraph, else a sentence, else a word, and are never much shorter than `size`."""
     # Splitting libraries give a heading a chunk of its own and overlap only whole paragraphs.
-    sentences = sentence_spans(text)
+    sentences = sentence_spans(text) if len(text) > size else []
     starts = [start for start, _ in sentences]
     ends = [end for _, end in sentences]
     paragraphs = [end for end in ends if _LINE_END.match(text, end)]
     last = len(text.rstrip())
-    position = end = 0
+    position = 0
+    end = 0
     while visible := _VISIBLE.search(text, position):
         start = visible.start()
         limit = start + size
@@ -78,7 +79,8 @@ def _checked(given: object, document: Document) -> list[tuple[int, int]]:
     except (TypeError, ValueError) as error:
         raise InputError(f"chunker must return (start, end) pairs of offsets: {error}") from error
     kept = []
-    last_start = last_end = -1
+    last_start = -1
+    last_end = -1
     for start, end in spans:
         if 0 <= start <= end and not document.text[start:end].strip():
             continue

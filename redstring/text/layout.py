@@ -7,7 +7,7 @@ from itertools import accumulate, pairwise
 from statistics import median
 from typing import NamedTuple
 
-from .lines import ABBREVIATIONS, LEADING_WORDS
+from .small_words import ABBREVIATIONS, FUNCTION_WORDS
 from .tidying import LineJoiner
 
 _STOP = re.compile(r"(?:[.!?:。！？]|:--|:—)[\"”’')\]」]*(?:\[\w{1,3}\])*$")
@@ -159,7 +159,7 @@ def _goes_on(line: Line, following: Line, nearby: Sequence[Line], style: _Typese
     is_short = line.width + word_width < 0.7 * style.full_width(line)
     is_apart = line.is_over(following) and line.y - following.y > 1.2 * style.spacing(line)
     last_word = line.text.rpartition(" ")[2]
-    if not line.ends_sentence and (last_word[-1] in ",-" or last_word in LEADING_WORDS or text[0].islower()):
+    if not line.ends_sentence and (last_word[-1] in ",-" or last_word in FUNCTION_WORDS or text[0].islower()):
         return not (is_short and is_apart)
     if is_short or is_apart:
         return False

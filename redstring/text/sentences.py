@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from functools import lru_cache
 from itertools import pairwise
 
 from sentencex import get_sentence_boundaries
@@ -21,9 +20,10 @@ _STOP = re.compile(
 )
 _NEXT_LETTER = re.compile(r"\W{0,40}(\w?)")
 _NUMBERING = re.compile(r"(?m)^\d+\.|\b[A-Za-z]{1,4}\.(?= \d)")  # "1. Pack them", "vol. 7"
+# The titles that sentencex does not know. In lower case, as in "5 ms.", some do end a sentence.
+_TITLE = re.compile(r"\b(?:Ms|Mx|Ft|Ste|Sra|Amb|Atty|Cllr|Lieut|Revd)\.$")
 
 
-@lru_cache(maxsize=2)  # the chunker and the spotter ask about one document in turn
 def sentence_spans(text: str) -> list[Span]:
     """The `(start, end)` of each sentence, in order, without the space between them.
 
@@ -43,7 +43,7 @@ def _stops(text: str) -> Iterator[int]:
     for end in _library_ends(text):
         stop = _STOP.match(text, end)
         numbering = _NUMBERING.search(text, max(0, end - 5), end + 2)
-        if stop and not numbering:
+        if stop and not numbering and not _TITLE.search(text, max(0, end - 6), end):
             following = _NEXT_LETTER.match(text, stop.end())
             if following and not following[1].islower():
                 yield stop.end()

@@ -6,8 +6,9 @@ from collections.abc import Iterator
 from functools import cached_property
 from statistics import median
 
-from .lines import ABBREVIATIONS, line_breaks
+from .lines import line_breaks
 from .locating import UNSPACED
+from .small_words import ABBREVIATIONS
 
 RAISED = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
 _INVISIBLE = re.compile("\u00ad[ \t]*\n[ \t]*|\x1b\\[[0-9;]*m|[\x00\u00ad\u200b\u2060\ufeff]")  # colours too

@@ -11,7 +11,7 @@ from typing import Any
 from ..graph import Graph
 from ..models.questions import Question
 from ..records import Relation, TheoryAtom
-from ..rules import contradicts, is_objection, stems
+from ..rules import is_objection, stance, wording
 from .asking import Asker, clipped
 from .atoms import STANCES, find_atoms
 
@@ -32,7 +32,7 @@ async def mine(graph: Graph, asker: Asker) -> dict[str, Any]:
     found = (pair for _, its_atoms in documents for pair in _pairs(list(its_atoms), asker.by_rules))
     pairs = await asyncio.to_thread(sorted, found, key=lambda pair: -pair[0])
     if asker.by_rules:
-        answers = [_stance(source.text, target.text) for _, source, target in pairs]
+        answers = [stance(source.text, target.text) for _, source, target in pairs]
     else:
         texts = [f"Claim: {clipped(b.text, 300)}\nStatement: {clipped(a.text, 300)}" for _, a, b in pairs]
         answers = await asker.answers(INSTRUCTIONS, [Question(text, (*STANCES, "none")) for text in texts])
@@ -41,13 +41,6 @@ async def mine(graph: Graph, asker: Asker) -> dict[str, Any]:
             links.append(Relation(source.id, STANCES[answer], target.id))
     atoms.sort(key=lambda atom: (graph.part(atom.document_id).document.source, atom.start))
     return {"atoms": atoms, "links": sorted(set(links), key=lambda link: link.key), "restated": {}}
-
-
-def _stance(statement: str, claim: str) -> str | None:
-    """Rules draw an attack only from a plain contradiction. A mere "However" gives no link."""
-    if contradicts(statement, claim):
-        return "attacks"
-    return None if is_objection(statement) else "supports"
 
 
 def _pairs(atoms: Sequence[TheoryAtom], by_rules: bool) -> Iterator[Pair]:
@@ -69,7 +62,7 @@ def _pairs(atoms: Sequence[TheoryAtom], by_rules: bool) -> Iterator[Pair]:
 
 def _scores(atoms: Sequence[TheoryAtom]) -> Iterator[dict[int, float]]:
     """For each atom, a score for each hypothesis that is near it or shares its words, by their indexes."""
-    vectors = _tf_idf([[*stems(atom.text), *atom.entities] for atom in atoms])
+    vectors = _tf_idf([sorted(wording(atom.text).stems.union(atom.entities)) for atom in atoms])
     holders = defaultdict(list)
     for n, atom in enumerate(atoms):
         if atom.role == "hypothesis":
@@ -88,8 +81,8 @@ def _scores(atoms: Sequence[TheoryAtom]) -> Iterator[dict[int, float]]:
 
 
 def _tf_idf(texts: Sequence[Sequence[str]]) -> list[dict[str, float]]:
-    """A vector of length 1 for each text, in which rarer words weigh more."""
-    counts = Counter(word for words in texts for word in set(words))
+    """A vector of length 1 for each text's distinct words, in which rarer words weigh more."""
+    counts = Counter(word for words in texts for word in words)
     vectors = []
     for words in texts:
         weights = {word: math.log(1 + len(texts) / counts[word]) for word in words}

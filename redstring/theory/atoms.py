@@ -4,9 +4,9 @@ import asyncio
 from functools import partial
 
 from ..calls import Call
+from ..extraction.compact_reply import schema
 from ..graph import DocumentGraph, Graph
 from ..models.base import BadReply, CallFailed, Reply, Request
-from ..models.questions import object_schema
 from ..records import Chunk, Relation, TheoryAtom, make_id
 from ..rules import sentence_roles
 from ..text.locating import Locator
@@ -19,9 +19,7 @@ disputed. Evidence is an observation, result or reason that is given for or agai
 aims, methods and narrative are neither. Quote each sentence or clause word for word, and say which supports \
 or attacks which. Reply with compact JSON: {"atoms":[[1,"hypothesis","its quote"],[2,"evidence","its quote"]]\
 ,"links":[[2,"supports",1]]}. Either list may be empty."""
-_FIELD = {"anyOf": [{"type": "integer"}, {"type": "string"}]}
-_RECORDS = {"type": "array", "items": {"type": "array", "items": _FIELD}}
-_SCHEMA = object_schema({"atoms": _RECORDS, "links": _RECORDS})
+_SCHEMA = schema("atoms", "links")
 _GRAMMAR = r"""root ::= "{{\"atoms\":[" (atom ("," atom){{0,{more}}})? "],\"links\":[" links "]}}"
 links ::= (link ("," link){{0,{more}}})?
 atom ::= "[" number ",\"" ("hypothesis" | "evidence") "\",\"" quote "\"]"
@@ -97,9 +95,10 @@ def _read(part: DocumentGraph, chunk: Chunk, reply: Reply, call: Call) -> Found:
         call.dropped.append((str(record), "not in the text, or malformed"))
     for record in said_links:
         match record:
-            case [source, "supports" | "attacks" as stance, target] if (
-                str(source) in ids and str(target) in ids
-            ):
+            case [source, "supports" | "attacks" as stance, target] if ids.keys() >= {
+                str(source),
+                str(target),
+            }:
                 links.append(Relation(ids[str(source)], STANCES[stance], ids[str(target)]))
             case _:
                 call.dropped.append((str(record), "an end is missing, or malformed"))

@@ -10,7 +10,7 @@ from typing import Any
 from ..graph import Graph
 from ..models.questions import Question
 from ..records import TheoryAtom
-from ..rules import claim_key, is_negated, stems
+from ..rules import claim_key, is_negated, wording
 from .asking import BATCH, Asker, clipped
 from .communities import find_communities
 
@@ -51,7 +51,7 @@ def _close_pairs(
     graph: Graph, claims: Sequence[TheoryAtom], opposed: Opposed
 ) -> list[tuple[TheoryAtom, TheoryAtom]]:
     """Pairs in much the same words, closest first. They agree in tenant, numbers and negation."""
-    words = [set(stems(claim.text)) for claim in claims]
+    words = [wording(claim.text).stems for claim in claims]
     holders = defaultdict(list)
     for n, claim in enumerate(claims):
         tenant = graph.part(claim.document_id).document.tenant

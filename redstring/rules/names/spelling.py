@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections import defaultdict
+from functools import lru_cache
 
 from .vocabulary import SPELLED_OUT, USUAL, WELL_KNOWN
 
@@ -25,6 +26,7 @@ _NOT_LETTERS = re.compile(r"^[Tt]he |(?<=\.) |[-.&)]|s$")  # of an acronym
 _BRACKETED = re.compile(r"\(([^\s(),;]{2,12})[),;]")
 
 
+@lru_cache(maxsize=2**16)
 def fold(word: str) -> str:
     """A word without case, accents or the British "-isation", and with Greek letters spelled out."""
     plain = _MARKS.sub("", unicodedata.normalize("NFKD", word).casefold())

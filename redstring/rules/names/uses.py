@@ -65,9 +65,8 @@ class Uses:
 def _find(text: str, names: Sequence[ParsedName]) -> Iterator[tuple[int, int]]:
     """The offset and index of the longest name at each point of a text."""
     indexes = {name.phrase: index for index, name in enumerate(names)}
-    lengths: dict[str, tuple[int, ...]] = defaultdict(
-        tuple
-    )  # of the names that open with a word, longest first
+    # The lengths of the names that open with each word, the longest first.
+    lengths: dict[str, tuple[int, ...]] = defaultdict(tuple)
     for phrase in sorted(indexes, key=len, reverse=True):
         first = _WORD.match(phrase)
         if first and len(phrase) not in lengths[first[0]]:
