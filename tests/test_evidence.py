@@ -3,6 +3,7 @@
 import pytest
 
 import redstring as rs
+from redstring.rules import TextIndex, is_quantity
 
 from .test_extractors import dropped, extracted, replied
 
@@ -132,3 +133,20 @@ async def test_a_miscounted_sentence_gives_way_to_its_neighbour_that_has_both_en
     reply = """[3] names: Anna Holt (person); Tarn School (organization)
 Anna Holt | attended | Tarn School"""
     assert cited(await replied(text, reply)) == [("attended", "She attended Tarn School.", False)]
+
+
+async def test_a_possessive_is_no_trace_of_a_name():
+    text = "Anna Holt wept. Crohn's disease is rare. It rained. It snowed. It hailed. The dog's bowl broke."
+    reply = "[1] names: Anna Holt (person); Crohn's disease (concept)\n[6] Anna Holt | has | Crohn's disease"
+    assert not cited(await replied(text, reply))
+
+
+@pytest.mark.parametrize(("repeats", "is_found"), [(1, True), (30_000, False)])
+def test_only_the_text_near_a_passage_is_searched_for_a_name(repeats, is_found):
+    index = TextIndex("Ines  CARVALHO left." + " It rained all day." * repeats, {})
+    assert index.uses_near("Ines Carvalho", 0) == 1
+    assert index.uses_near("Ines Carvalho", len(index.text) - 1) == is_found
+
+
+def test_a_name_that_repeats_a_month_is_judged_without_backtracking():
+    assert not is_quantity("may " * 80 + "1 Holt")

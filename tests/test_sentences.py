@@ -8,6 +8,7 @@ from redstring.text.sentences import sentence_spans
     "marked",
     [
         "Dr. Holt met J. K. Rowling.| They talked.",
+        "They need somebody.| Ms. Amadi of Ft. Worth took 5 ms.| Cllr. Holt agreed.",
         "She joined the U.S. Army in the U.S.| He did not.",
         "It costs 3.50 dollars, e.g. in St. Louis (see Fig. 2).| Really?| Yes!",
         '"Who is it?" she asked.| "Nobody."| He left.',

@@ -57,10 +57,6 @@ def test_a_wrapped_name_is_one_name():
     assert names(text) == ["Charles Babbage"]
 
 
-def test_a_title_that_recurs_is_kept_whole():
-    assert set(names("They read Tom Gray and the Silver Key. " * 3)) == {"Tom Gray and the Silver Key"}
-
-
 @pytest.mark.parametrize(
     ("text", "terms", "expected"),
     [

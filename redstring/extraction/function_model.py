@@ -10,11 +10,11 @@ from ..calls import Call
 from ..errors import ModelError
 from ..models.base import Reply, Request, Server, Session
 from ..models.functions import call, check_function, describe_function
+from .compact_reply import read_entity
 from .extractor import Extractor, Run
-from .findings import Findings, dump
+from .findings import Findings, Malformed, Record, Stated, dump
 from .grounding import ground
 from .passage import Passage
-from .replies import read_result
 
 SHAPE = '{"entities": [(name, type), ...], "facts": [(subject, predicate, object), ...]}'
 
@@ -48,7 +48,7 @@ class FunctionModel(Extractor):
 
     async def extract(self, passage: Passage, run: Run) -> AsyncIterator[Findings]:
         def read(reply: Reply, about: Call) -> Findings:
-            findings, about.dropped = ground(read_result(reply.json()), passage, run.settings)
+            findings, about.dropped = ground(_records(reply.json()), passage, run.settings)
             return findings
 
         # The request is what the cache knows a result by.
@@ -75,3 +75,23 @@ def _plain(value: Any, depth: int = 3) -> Any:
     if depth and isinstance(value, Iterable):
         return [_plain(item, depth - 1) for item in value]
     return str(value)
+
+
+def _records(result: Mapping[str, Any]) -> list[Record]:
+    """The records of `{"entities": [(name, type)], "facts": [(subject, predicate, object, quote)]}`."""
+    records: list[Record] = []
+    for key, value in result.items():
+        if key in ("entities", "facts") and isinstance(value, list):
+            records += map(read_entity if key == "entities" else _fact, value)
+        elif value:
+            records.append(Malformed(dump({key: value})[:200], 'not a list of "entities" or of "facts"'))
+    return records
+
+
+def _fact(record: Any) -> Record:
+    match record:
+        case [str(source), str(predicate), str(target)]:
+            return Stated(source.strip(), predicate, target.strip())
+        case [str(source), str(predicate), str(target), str() | None as quote]:
+            return Stated(source.strip(), predicate, target.strip(), quote=quote or "")
+    return Malformed(dump(record), "not (subject, predicate, object)")

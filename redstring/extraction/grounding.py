@@ -4,7 +4,7 @@ A reply is read into records (replies.py), and a language model's are held to it
 `ground` then finds each name's spans (passage.py) and each fact's sentence (citing.py).
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 from .. import rules
 from ..records import UNTYPED, Entity, Mention, Triple, normalise
@@ -49,20 +49,17 @@ def ground(
         elif isinstance(record, Listed):
             if not names.trace(record.name, record.type):
                 drop(record, "a small word" if names.is_small_word(record.name) else "not in the text")
+        elif why := _unusable(record.predicate, vocabulary, names.types):
+            drop(record, why)
         else:
-            predicate = rules.plain_predicate(record.predicate)
-            if vocabulary and predicate not in vocabulary:
-                drop(record, "not in the relation vocabulary")
-            elif not vocabulary and (not any(map(str.isalnum, predicate)) or predicate in names.types):
-                drop(record, "no predicate, or a type as one")
-            elif not (source := names.trace(record.source, record.source_type)) or not (
-                target := names.trace(record.target, record.target_type)
-            ):
+            source = names.trace(record.source, record.source_type)
+            target = source and names.trace(record.target, record.target_type)
+            if not (source and target):
                 drop(record, "not in the text")
             elif source is target:
                 drop(record, "self-link")
             else:
-                facts.append((record, predicate, source, target))
+                facts.append((record, source, target))
 
     # Each span goes to the name that it stands for.
     found = list(filter(None, names.traced.values()))
@@ -77,7 +74,8 @@ def ground(
 
     # Each fact gives a triple for each sentence that states it.
     triples: dict[Triple, None] = {}
-    for fact, predicate, source, target in facts:
+    for fact, source, target in facts:
+        predicate = rules.plain_predicate(fact.predicate)
         numbers, guessed = cite(predicate, fact.sentence or fact.quote, source, target)
         key = source.entity.id, vocabulary.get(predicate, predicate), target.entity.id
         before = len(triples)
@@ -86,6 +84,15 @@ def ground(
         if len(triples) == before:
             drop(fact, REPEAT if numbers else "no sentence states it")
     return Findings([name.entity for name in found], mentions, list(triples)), dropped
+
+
+def _unusable(said: str, vocabulary: Collection[str], types: Collection[str]) -> str:
+    """Why a predicate is refused, or "" if it is not."""
+    predicate = rules.plain_predicate(said)
+    if vocabulary:
+        return "" if predicate in vocabulary else "not in the relation vocabulary"
+    is_worded = any(map(str.isalnum, predicate)) and predicate not in types
+    return "" if is_worded else "no predicate, or a type as one"
 
 
 class _Names:

@@ -8,6 +8,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from functools import lru_cache
+from itertools import dropwhile
 
 from ..models.base import BadReply, Reply
 from ..records import UNTYPED
@@ -51,18 +52,15 @@ def read_reply(reply: Reply) -> list[Record]:
     text = reply.answer
     if reply.outcome != "ok":
         text = text[: max(0, text.rfind("\n"), text.rfind(");") + 1)]  # what follows was left unfinished
-    lines = text.split("\n")
-    first = next(
-        (at for at, line in enumerate(lines) if _IN_FORM.match(_DECORATION.sub("", line))), len(lines)
-    )
+    lines = list(dropwhile(lambda line: not _IN_FORM.match(_DECORATION.sub("", line)), text.split("\n")))
     records: list[Record] = []
     sentence = None
-    for line in lines[first:]:
+    for line in lines:
         sentence, more = _read_line(line, sentence)
         records += more
     if reply.outcome == "ok":
         is_prose = records and all(isinstance(r, Malformed) for r in records) and not _HEADING.search(text)
-        if first == len(lines) or is_prose:
+        if not lines or is_prose:
             raise BadReply(f'the reply has no line like "[1] names: ...": {text.strip()[:60]!r}')
     return records
 

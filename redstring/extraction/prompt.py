@@ -30,6 +30,7 @@ Copy each name as the text writes it, without the words that describe it. No {un
 Types: {types}.
 Subject and object are each exactly one name, and differ; other facts are discarded, \
 as is a passing term in lower case that no fact uses."""
+EXAMPLE = "Example sentences:\n{}\n\nExample reply:\n{}"
 
 
 def system_prompt(settings: Settings, carryover: Sequence[Name] = (), *, with_example: bool = False) -> str:
@@ -43,9 +44,7 @@ def system_prompt(settings: Settings, carryover: Sequence[Name] = (), *, with_ex
         settings.prompt or INSTRUCTIONS,
         RULES.format(unwanted=unwanted, types=", ".join(settings.types)),
         REPLIES[settings.replies].FORMAT,
-        "Example sentences:\n{}\n\nExample reply:\n{}".format(*example_turn(settings))
-        if with_example
-        else "",
+        EXAMPLE.format(*example_turn(settings)) if with_example else "",
         _listed("Use only these predicates, and give no other fact:", settings.relations),
         _listed("Look out for these terms:", glossary),
         settings.instructions,

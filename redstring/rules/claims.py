@@ -108,11 +108,10 @@ def _contradicts(one: str, other: str) -> bool:
     """Whether one statement has the other's claim word for word, but with "not" or "never" within it."""
     if is_negated(one) == is_negated(other):
         return False
-    claim, denial = (f" {claim_key(text)} " for text in sorted([one, other], key=is_negated))
-    inner_spaces = [space.start() for space in re.finditer(r"(?<=\S) (?=\S)", claim)]
-    return any(
-        f"{claim[:at]} {word}{claim[at:]}" in denial for at in inner_spaces for word in ("not", "never")
-    )
+    claim, denial = map(claim_key, sorted([one, other], key=is_negated))
+    words = claim.split()
+    denied = ([*words[:at], word, *words[at:]] for at in range(1, len(words)) for word in ("not", "never"))
+    return any(f" {' '.join(form)} " in f" {denial} " for form in denied)
 
 
 def claim_key(text: str) -> str:

@@ -22,7 +22,7 @@ _DESCRIPTION = re.compile(
 _NUMBER = r"(?=[^\w\s]?\d)(?!\S*[^\W\d_]{3})[^\sA-Z]+"  # "1990s" and "$5", but not "5-HT" or "5-fluorouracil"
 _AROUND_NUMBERS = w.FUNCTION_WORDS | w.words("approximately c. circa early late mid nearly")
 _DATE_PART = rf"(?:{_NUMBER}|(?i:{any_of(w.CALENDAR)}),?|{any_of(_AROUND_NUMBERS)})"
-_QUANTITY = re.compile(rf"(?=.*\d)(?:{_DATE_PART}\s+)*{_DATE_PART}|(?:{_NUMBER}\s+)+[a-z][^\sA-Z]*")
+_QUANTITY = re.compile(rf"(?=.*\d)(?:{_DATE_PART}\s+)*+{_DATE_PART}|(?:{_NUMBER}\s+)+[a-z][^\sA-Z]*")
 _IDENTIFIER = re.compile(r"[A-Za-z]+(?:_[A-Za-z]+)+|[a-z]+(?:[A-Z][a-z]+)+")
 _PROSE = re.compile(r"[^\W\d_]+(?:(?: +|['-])[^\W\d_]+)*")
 _FILLERS = w.words("a an the am is are was were be been being has have had also then later")

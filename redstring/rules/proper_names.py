@@ -12,7 +12,6 @@ from .rosters import naming_lines
 from .words import PAST, UPPER, any_of
 
 MAX_WORDS = 12  # in a name
-RECURRING = 3  # uses that show "Tom Gray and the Silver Key" to be one title
 
 _CAPITALISED = re.compile(
     rf"""(?<![^\W_{UNSPACED}])(?<!\w['’/.])(?<!\d-)(?!(?<=\d\ )[kMGT]?(?:W|Wh|Hz|B|V)\b)
@@ -25,8 +24,7 @@ _CAPITALISED = re.compile(
         (?:\+\+|(?<=\b[A-Z])\#)? (?!\$) )""",
     re.VERBOSE,
 )
-# A word that opens no sentence, so that its case tells something, or two that may be of one title.
-_INSIDE = re.compile(r"(?<=[\w,;]\s)(?:[A-Z]\w+ and the [A-Z][\w]+|\w+)")
+_INSIDE = re.compile(r"(?<=[\w,;]\s)\w+")  # a word that opens no sentence, so that its case tells something
 _OPENS = re.compile(r"""(?:[:|]\W*|[,—]\s*["“‘'])$""")
 _TITLE_CASE = re.compile(rf"#.*|[\W\d]*+(?:(?:{UPPER}\S*+|\d++|{any_of(w.SMALL)})(?:\s+|$))++(?<![.!?\"”])")
 _QUOTED_TITLE = re.compile(
@@ -78,7 +76,7 @@ def proper_names(text: str, sentences: Sequence[Span]) -> Iterator[Span]:
     inside: Counter[str] = Counter()
     for start, end in sentences:
         if not _TITLE_CASE.fullmatch(text, start, end):
-            inside.update(map(re.Match.group, _INSIDE.finditer(text, start, end)))
+            inside.update(_INSIDE.findall(text, start, end))
     reader = _Reader(text, inside)
     for titled, group in groupby(sentences, lambda span: bool(_TITLE_CASE.fullmatch(text, *span))):
         spans = list(group)
@@ -113,9 +111,8 @@ class _Reader:
             yield run
             before = self.text[max(start, word.start - 12) : word.start]
             opens = not titled and (not re.search(r"[^\W\d_]", before) or _OPENS.search(before))
-            run = (
-                [] if word.text in ("I", "The", "THE") or (opens and self._is_common_opener(word)) else [word]
-            )
+            is_common = word.text in ("I", "The", "THE") or (opens and self._is_common_opener(word))
+            run = [] if is_common else [word]
         yield run
 
     def _is_common_opener(self, word: _Word) -> bool:
@@ -128,15 +125,12 @@ class _Reader:
         if word.key in w.IRREGULAR_VERBS or re.search(r"\w{5}(?:ly|ed|ing)$|['’]t$", word.key):
             return True
         if following := _CAPITALISED.match(self.text, word.end + 1):
-            leads_a_name = (
-                word.key == "new" or word.key in w.PLACE_PREFIXES or following[0].lower() in w.HEADS
-            )
-            return bool(in_lower_case) and not leads_a_name
+            opens_a_place = word.key == "new" or word.key in w.PLACE_PREFIXES
+            return bool(in_lower_case) and not (opens_a_place or following[0].lower() in w.HEADS)
         if in_lower_case or w.COMMON_ENDING.search(word.key):
             return not (word.key in w.HEADS and self.text.startswith(" of ", word.end))
-        return (
-            word.key.isascii() and word.key not in w.NATIONS and not _AFTER_A_NAME.match(self.text, word.end)
-        )
+        may_be_common = word.key.isascii() and word.key not in w.NATIONS
+        return may_be_common and not _AFTER_A_NAME.match(self.text, word.end)
 
     def _continues(self, run: list[_Word], word: _Word) -> bool:
         """Whether a word, and the small words before it, carry on a name."""
@@ -147,9 +141,8 @@ class _Reader:
         if last in w.CALENDAR or word.key in w.CALENDAR:  # "October Revolution", "Theresa May"
             return not gap and (word.key in w.HEADS or not _GIVEN_MONTHS.isdisjoint((last, word.key)))
         if not gap:
-            return word.key not in _STARTS_AFRESH and not (
-                last in w.NATIONALITIES and word.key in w.GIVEN_NAMES
-            )
+            is_described = last in w.NATIONALITIES and word.key in w.GIVEN_NAMES  # "the Norwegian Anna Holt"
+            return not is_described and word.key not in _STARTS_AFRESH
         if w.PARTICLES.issuperset(gap.split()) or gap == "v." or f"{last} {gap} {word.key}" in w.COUNTRIES:
             return True
         if last in w.JOB_TITLES or last == "professor" or word.key in w.TITLES:
@@ -160,15 +153,12 @@ class _Reader:
         match gap:
             case "of" | "of the":
                 takes_of = head not in (None, "place") or last in w.POLITIES or _NUMERAL.fullmatch(last)
-                return bool(
-                    len(run) == 1 or takes_of or run[0].key in w.GENERIC or w.COMMON_ENDING.search(last)
-                )
+                is_generic = run[0].key in w.GENERIC or w.COMMON_ENDING.search(last)
+                return bool(len(run) == 1 or takes_of or is_generic)
             case "for" | "for the" | "on":
                 return head in ("organization", "work", "event") and not last.endswith("s")
             case "and":
                 return last in _FIELDS and word.key in _FIELDS
-            case "and the":
-                return self.inside[self.text[run[-1].start : word.end]] >= RECURRING
             case "'s" | "'":
                 return run[0].key in _OWNERS or last in _OWNERS or word.key in w.HEADS
             case ",":

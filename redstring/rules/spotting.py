@@ -2,7 +2,6 @@
 
 from bisect import bisect_left
 from collections.abc import Mapping, Sequence
-from operator import attrgetter
 from typing import NamedTuple
 
 from ..records import UNTYPED, normalise
@@ -57,5 +56,6 @@ def _spellings(glossary: Mapping[str, str]) -> dict[str, str]:
 
 def spots_within(spots: Sequence[Spot], start: int, end: int) -> list[Spot]:
     """The spots that lie wholly in a span, with offsets from its start."""
-    first, last = (bisect_left(spots, edge, key=attrgetter("start")) for edge in (start, end))
+    first = bisect_left(spots, (start,))
+    last = bisect_left(spots, (end,))
     return [Spot(s.start - start, s.end - start, s.name, s.type) for s in spots[first:last] if s.end <= end]

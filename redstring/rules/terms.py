@@ -13,6 +13,7 @@ MIN_SHARE = 0.1  # of the uses of its rarer word
 
 _TOKEN = re.compile(r"[\w-]+|\S")
 _LEARNED = re.compile(r"\w\w(?:al|ic|ive|ary|ar|ous|ian|ion|ity|ism|ment|[ae]nce|ure|sis|ogy|um|ics)s?\b")
+_NOT_NOUNS = ("ed", "ble", "ous", "ful")  # endings
 _VAGUE = words("""able actual additional amount analogous case cases common considerable curious degree
     distinct enormous equal exact example extent fact facts following general given great high important
     individual innumerable instance kind kinds large little man manner men mere necessary new number numerous
@@ -29,21 +30,19 @@ def recurring_terms(text: str) -> list[str]:
     def is_content(word: str) -> bool:
         return len(word) > 2 and word.islower() and word not in _NOT_IN_TERMS and not word.endswith("ly")
 
-    counts: Counter[str] = Counter()  # of words, and of pairs that stand by themselves
+    singles: Counter[str] = Counter()
+    pairs: Counter[str] = Counter()  # those that stand by themselves
     for content, tokens in groupby(map(re.Match.group, _TOKEN.finditer(text)), is_content):
         if content:
             phrase = list(tokens)
-            counts.update(phrase)
+            singles.update(phrase)
             if len(phrase) == 2:
-                counts[" ".join(phrase)] += 1
+                pairs[" ".join(phrase)] += 1
+    enough = MIN_USES + len(text) // CHARACTERS_A_USE
     terms = []
-    for term, uses in counts.items():
-        if " " in term and uses >= MIN_USES + len(text) // CHARACTERS_A_USE:
-            is_noun = not term.endswith(("ed", "ble", "ous", "ful"))
-            if (
-                is_noun
-                and _LEARNED.search(term)
-                and uses >= MIN_SHARE * min(map(counts.__getitem__, term.split()))
-            ):
+    for term, uses in pairs.items():
+        if uses >= enough and _LEARNED.search(term) and not term.endswith(_NOT_NOUNS):
+            rarer = min(singles[word] for word in term.split())
+            if uses >= MIN_SHARE * rarer:
                 terms.append(term)
     return terms

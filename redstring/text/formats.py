@@ -42,14 +42,14 @@ def read_file(path: Path) -> Document:
     elif suffix == ".docx":
         text = _html_text(_docx_html(path))
     elif suffix in HTML:
-        text = _html_text(_decoded(path, encodings=None))  # a page may declare any
+        text = _html_text(_decoded(path, is_html=True))
     elif suffix in MARKDOWN:
         from markdown_it import MarkdownIt
 
-        body = _FRONT_MATTER.sub("", plain(_decoded(path, _ENCODINGS.split())))
+        body = _FRONT_MATTER.sub("", plain(_decoded(path)))
         text = _html_text(MarkdownIt().enable("table").render(body), keep_lines=True)
     else:
-        text = tidy(_decoded(path, _ENCODINGS.split()))
+        text = tidy(_decoded(path))
     return Document(text, path=str(path.resolve()), pages=pages)
 
 
@@ -58,10 +58,11 @@ def require_size(name: object, size: int) -> None:
         raise InputError(f"{name} is larger than {MAX_BYTES // 10**6} MB; split it")
 
 
-def _decoded(path: Path, encodings: list[str] | None) -> str:
+def _decoded(path: Path, is_html: bool = False) -> str:
     import chardet
 
     data = path.read_bytes()
+    encodings = None if is_html else _ENCODINGS.split()  # a page may declare any
     encoding = chardet.detect(data, max_bytes=MAX_BYTES, include_encodings=encodings)["encoding"]
     try:
         return data.decode(encoding or "unknown").removeprefix("\ufeff")

@@ -139,9 +139,8 @@ class _TextLayer:
         matrix = raw.FS_MATRIX()
         raw.FPDFText_GetCharOrigin(self.layer.raw, i, x, y)
         raw.FPDFText_GetMatrix(self.layer.raw, i, matrix)
-        upright = complex(x.value, y.value) * cmath.rect(
-            1, -math.atan2(matrix.b, matrix.a)
-        )  # text may be turned
+        angle = math.atan2(matrix.b, matrix.a)  # text may be turned
+        upright = complex(x.value, y.value) * cmath.rect(1, -angle)
         size = abs(raw.FPDFText_GetFontSize(self.layer.raw, i)) * math.hypot(matrix.c, matrix.d)
         return _Glyph(upright.real, upright.imag, size or 1)
 

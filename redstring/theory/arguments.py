@@ -12,7 +12,7 @@ from ..graph import Graph
 from ..models.questions import Question
 from ..records import Relation, TheoryAtom
 from ..rules import is_objection, stance, wording
-from .asking import Asker, clipped
+from .asker import Asker, clipped
 from .atoms import STANCES, find_atoms
 
 NEAR = 15  # atoms; evidence usually stands closer than this to its claim

@@ -11,7 +11,7 @@ from ..records import Chunk, Relation, TheoryAtom, make_id
 from ..rules import sentence_roles
 from ..text.locating import Locator
 from ..text.sentences import sentence_spans
-from .asking import Asker
+from .asker import Asker
 
 STANCES = {"supports": "SUPPORTS", "attacks": "ATTACKS"}
 INSTRUCTIONS = """Find the arguments in the user's text. A hypothesis is a claim or conclusion that could be \

@@ -1,15 +1,16 @@
 """Phase 4, maturation: one description for each entity that recurs."""
 
 import asyncio
-from collections import Counter
 from typing import Any
+
+from more_itertools import map_reduce
 
 from ..graph import Graph
 from ..models.questions import Question, literal
-from ..records import Entity, Mention
+from ..records import Mention
 from ..rules import is_definition
 from ..text.locating import Span
-from .asking import BATCH, Asker
+from .asker import BATCH, Asker
 from .excerpts import excerpt, sentences_of
 
 SHOWN = 2  # sentences for each entity
@@ -31,13 +32,8 @@ def _questions(graph: Graph, limit: int) -> dict[str, Question]:
     sentences = {id: found for part in graph.parts for id, found in sentences_of(part).items()}
     entities = [entity for part in graph.parts for entity in part.joined_entities if entity.id in sentences]
     entities.sort(key=lambda entity: (-len(sentences[entity.id]), entity.name, entity.id))
-    counts = Counter[str]()
-    most_mentioned: dict[str, Entity] = {}
-    for entity in entities:
-        head = graph.heads.get(entity.id, entity.id)
-        counts[head] += len(sentences[entity.id])
-        most_mentioned.setdefault(head, entity)
-    recurring = [entity for head, entity in most_mentioned.items() if counts[head] > 1]
+    groups = map_reduce(entities, lambda entity: graph.heads.get(entity.id, entity.id)).values()
+    recurring = [group[0] for group in groups if len(group) > 1 or len(sentences[group[0].id]) > 1]
     questions = {}
     for entity in recurring[:limit]:
         quotes = _most_telling(graph.part(entity.document_id).document.text, sentences[entity.id])

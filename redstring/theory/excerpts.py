@@ -1,6 +1,6 @@
 """Where a document speaks of each of its entities."""
 
-from bisect import bisect_right
+from bisect import bisect_left
 from collections import defaultdict
 
 from ..graph import DocumentGraph
@@ -14,10 +14,9 @@ REACH = 150  # characters on each side of a mention
 def sentences_of(part: DocumentGraph) -> dict[str, dict[Span, Mention]]:
     """For each joined entity, the sentences that mention it, in order, with its first mention in each."""
     sentences = sentence_spans(part.document.text)
-    starts = [start for start, _ in sentences]
     found: dict[str, dict[Span, Mention]] = defaultdict(dict)
     for mention in part.mentions:
-        sentence = sentences[max(0, bisect_right(starts, mention.start) - 1)]
+        sentence = sentences[max(0, bisect_left(sentences, (mention.start + 1,)) - 1)]
         found[part.heads.get(mention.entity_id, mention.entity_id)].setdefault(sentence, mention)
     return found
 

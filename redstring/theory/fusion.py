@@ -11,7 +11,7 @@ from ..graph import Graph
 from ..models.questions import Question
 from ..records import TheoryAtom
 from ..rules import claim_key, is_negated, wording
-from .asking import BATCH, Asker, clipped
+from .asker import BATCH, Asker, clipped
 from .communities import find_communities
 
 ALIKE = 0.5  # a model is asked about two claims that share this much of their words

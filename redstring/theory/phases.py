@@ -11,8 +11,8 @@ from ..extraction.extractor import Run
 from ..graph import DocumentGraph, Graph
 from ..records import Theory, make_id
 from ..settings import Settings
-from . import arguments, descriptions, fusion, relations, weighing
-from .asking import Asker
+from . import arguments, descriptions, fusion, hypotheses, relations
+from .asker import Asker
 
 PER_DOCUMENT = {
     "relations": relations.infer,
@@ -44,7 +44,7 @@ async def run_phases(
             cap -= run.phase_calls[phase]
         asker = Asker(run, phase, cap, bars)
         if phase == "strengths":
-            found = await asyncio.to_thread(weighing.weigh, graph, settings.semantics, settings.base)
+            found = await asyncio.to_thread(hypotheses.weigh, graph, settings.semantics, settings.base)
         elif phase == "communities":
             found = await fusion.fuse(graph, asker, settings.seed)
         else:

@@ -3,9 +3,11 @@
 import asyncio
 import heapq
 import math
+from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import combinations, permutations
+from operator import itemgetter
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ..errors import require_count
@@ -14,7 +16,7 @@ from ..models.questions import Question, literal
 from ..records import Entity, Triple, normalise
 from ..rules import plain_predicate
 from ..text.locating import Span
-from .asking import BATCH, Asker
+from .asker import BATCH, Asker
 from .excerpts import excerpt, sentences_of
 
 if TYPE_CHECKING:
@@ -146,20 +148,24 @@ def _of_document(
     apart = [
         (a, b) for a, b in scores if chunks[a].isdisjoint(chunks[b]) and _heads(graph, [a, b]) not in linked
     ]
-    for pair in heapq.nsmallest(
-        limit, apart, key=lambda pair: (-scores[pair], [entities[id].name for id in pair])
-    ):
+
+    def rank(pair: tuple[str, str]) -> tuple[float, list[str]]:
+        return -scores[pair], [entities[id].name for id in pair]
+
+    spans = {id: list(sentences[id]) for id in sentences}
+    for pair in heapq.nsmallest(limit, apart, key=rank):
         passages = {}
         for id in pair:
             # The sentence in which it meets the rarest shared neighbour, or else its first.
             meeting = neighbours[id][shared[pair][0]] if shared[pair] else 0
-            span = min(sentences[id], key=lambda span: not span[0] <= meeting < span[1])
+            span = spans[id][bisect_right(spans[id], meeting, key=itemgetter(0)) - 1]
+            if not span[0] <= meeting < span[1]:
+                span = spans[id][0]
             passages[span] = excerpt(part.document.text, span, sentences[id][span])
         ends = [entities[id] for id in pair]
         via = [entities[id].name for id in shared[pair]]
-        yield UnlinkedPair(
-            ends, scores[pair], via, cosines.get(pair, math.nan), part, dict(sorted(passages.items()))
-        )
+        cosine = cosines.get(pair, math.nan)
+        yield UnlinkedPair(ends, scores[pair], via, cosine, part, dict(sorted(passages.items())))
 
 
 def _high_cosines(entities: Sequence[Entity]) -> dict[tuple[str, str], float]:

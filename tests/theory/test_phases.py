@@ -242,3 +242,15 @@ async def test_a_bad_setting_is_refused_before_any_call(server, build, bad):
     with pytest.raises(rs.InputError, match=next(iter(bad))):
         await build(2, **bad)
     assert not server.calls
+
+
+async def test_a_clique_is_not_split_and_no_community_spans_two_tenants():
+    parts = []
+    for tenant in ("one", "other"):
+        document = rs.Document("a clique", tenant=tenant)
+        people = [document.entity(f"Name {n}", "person") for n in range(12)]
+        facts = [Triple(a.id, "knows", b.id) for a in people for b in people if a != b]
+        parts.append(DocumentGraph(document, [], people, [], facts))
+    found = (await rs.theory.fuse(rs.Graph(parts))).theory.communities
+    assert sorted((c.tenant, c.level, len(c.members)) for c in found) == [("one", 0, 12), ("other", 0, 12)]
+    assert not (await rs.theory.fuse(rs.Graph())).theory.communities

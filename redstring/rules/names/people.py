@@ -38,7 +38,7 @@ def likely(
     before = set(uses.words_before(short))
     if not short.title and (before & GIVEN_NAMES).difference(*(full.person for full in fits.values())):
         return []  # the text has a "Peter Holt" who is not among the names
-    genders = {short.gender} - {""} or {v.GENDERS[word] for word in before & v.GENDERS.keys()}
+    genders = {short.gender} if short.gender else {v.GENDERS[word] for word in before if word in v.GENDERS}
     if len(genders) > 1:
         return []
     if genders:

@@ -1,8 +1,9 @@
 """All that the rules make of one document's names."""
 
 from collections.abc import Iterable, Sequence
-from itertools import groupby
 from typing import NamedTuple
+
+from more_itertools import map_reduce
 
 from ...records import UNTYPED
 from .parts import ParsedName, Proposal, read_name
@@ -30,15 +31,12 @@ def read_names(pairs: Sequence[tuple[str, str]], text: str, trust_types: bool) -
         for name, type in pairs
     ]
     uses = Uses(text, names)
-    stems = [singular(name.spelling) for name in names]
     defined = []
-    for _, run in groupby(sorted(range(len(names)), key=stems.__getitem__), stems.__getitem__):
-        alike = list(run)
+    for alike in map_reduce(range(len(names)), lambda index: singular(names[index].spelling)).values():
         _settle_kinds([names[index] for index in alike], uses, trust_types)
         long = [index for index in alike if not names[index].meaning][:1]
-        defined += [
-            Proposal(index, long, long, "the text defines it") for index in alike if names[index].meaning
-        ]
+        acronyms = [index for index in alike if names[index].meaning]
+        defined += [Proposal(index, long, long, "the text defines it") for index in acronyms]
     aliases, apart = statements(names, uses)
     return NameReading(names, defined + aliases, apart, short_forms(names, uses))
 

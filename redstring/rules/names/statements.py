@@ -56,9 +56,8 @@ def statements(names: Sequence[ParsedName], uses: Uses) -> tuple[list[Proposal],
         if "(" not in gap and gap != " of ":  # what follows "the Bank of Halden" is not said of Halden
             owner = index
             owner_end = end
-    return [
-        Proposal(alias, of, of, "the text gives it as another name") for alias, of in owners.items()
-    ], apart
+    aliases = [Proposal(alias, of, of, "the text gives it as another name") for alias, of in owners.items()]
+    return aliases, apart
 
 
 def _is_alias(first: ParsedName, second: ParsedName, gap: str) -> bool:

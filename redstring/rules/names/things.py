@@ -35,9 +35,8 @@ def shortens(short: ParsedName, full: ParsedName, uses: Uses) -> bool:
         return True
     if short.letters or short.text.islower() or v.COMMON.issuperset(map(singular, short.words)):
         return False
-    if (
-        rest and rest <= v.LINKS
-    ):  # "Battle of Halden" is "Halden Battle", but the University of Miami is not so free
+    # "Battle of Halden" is "Halden Battle", but the University of Miami is not Miami University.
+    if rest and rest <= v.LINKS:
         return v.SCHOOLS.isdisjoint(full.words)
 
     before = uses.words_before(short)

@@ -44,9 +44,8 @@ WELL_KNOWN = {
 
 NUMBERS = {"first": "i", "second": "ii", "third": "iii", "fourth": "iv", "fifth": "v", "eighth": "viii"}
 NUMBERS |= {"junior": "jr", "jr": "jr", "senior": "sr", "sr": "sr"}
-GENDERS = dict.fromkeys(w.MALE_TITLES | w.MALE_NAMES, "m") | dict.fromkeys(
-    w.FEMALE_TITLES | w.FEMALE_NAMES, "f"
-)
+GENDERS = dict.fromkeys(w.MALE_TITLES | w.MALE_NAMES, "m")
+GENDERS |= dict.fromkeys(w.FEMALE_TITLES | w.FEMALE_NAMES, "f")
 ENDEARMENTS = words("the poor dear dearest")
 PARTICLES = words("da de del della den der di du la le van von")
 STANDINGS = words("mr master sir mrs miss lady")  # nobody has two of these
