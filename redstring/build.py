@@ -151,10 +151,8 @@ async def add_documents(
             extraction = wavefront.extract(cut, run, build.tracker)
         read = []
         async with aclosing(extraction):
-            async for extracted in extraction:
-                finished = await together(
-                    _finish(part, earlier[part.document.id], build) for part in extracted
-                )
+            async for group in extraction:
+                finished = await together(_finish(part, earlier[part.document.id], build) for part in group)
                 await _write(finished, earlier, build)
                 read += finished
         warn_of_gaps(Graph(read, call_log=run.caller.log))

@@ -140,9 +140,8 @@ asyncio.run(cell())
 
 def test_every_export_resolves_and_importing_loads_nothing_heavy():
     assert all(getattr(rs, name) for name in rs.__all__)
-    script = (
-        "import sys, redstring.cli; print({'pandas', 'aiohttp', 'numpy', 'neo4j', 'ladybug'} & {*sys.modules})"
-    )
+    heavy = {"pandas", "aiohttp", "numpy", "neo4j", "ladybug"}
+    script = f"import sys, redstring.cli; print({heavy} & set(sys.modules))"
     assert subprocess.run([sys.executable, "-c", script], stdout=subprocess.PIPE).stdout == b"set()\n"
 
 

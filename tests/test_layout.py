@@ -11,35 +11,11 @@ import pytest
 import redstring as rs
 
 ROOT = Path(rs.__file__).parent
-LAYERS = [
-    "errors",
-    "records",
-    "calls",
-    "tasks",
-    "limiter",
-    "progress",
-    "overrides",
-    "settings",
-    "export",
-    "graph",
-    "text",
-    "rules",
-    "models",
-    "extraction",
-    "consolidation",
-    "store",
-    "theory",
-    "vectors",
-    "reuse",
-    "cluster",
-    "build",
-    "corpus",
-    "planning",
-    "sample",
-    "tools",
-    "lab",
-    "cli",
-]
+ORDER = """
+errors records calls tasks limiter progress overrides settings export graph text rules models extraction
+consolidation store theory vectors reuse cluster connections build corpus planning sample tools lab cli
+"""
+LAYERS = ORDER.split()
 NEVER = {"models": {"graph", "export", "rules"}, "store": {"models", "extraction"}}
 FILES = {
     ".".join(file.relative_to(ROOT.parent).with_suffix("").parts): file
