@@ -1,6 +1,6 @@
 """A build, from top to bottom: read, cut, extract, consolidate, embed, write, link, and the theory phases.
 
-`build_graph` is the outline, and its steps follow in the order in which it takes them.
+`build_graph` is the outline, and a new document's steps follow in the order in which it takes them.
 """
 
 import asyncio
@@ -12,7 +12,7 @@ from dataclasses import replace
 from typing import Any
 
 from .cluster import extract_on
-from .connections import Build, Target, start
+from .connections import Build, Target, open_build
 from .consolidation import consolidate, link_documents
 from .consolidation.judge import judge_pairs
 from .errors import log
@@ -100,7 +100,7 @@ async def build_graph(
     documents = await asyncio.to_thread(read_documents, sources, tenant, skipped, files)
     changes: list[Change] = []
     try:
-        async with start(model, store, embedder, cluster, progress, settings, changes, files) as build:
+        async with open_build(model, store, embedder, cluster, progress, settings, changes, files) as build:
             parts, earlier = await add_documents(documents, build)
             links, _ = await link(parts, build, tenant, is_whole=not any(part.failed for part in parts))
             run = build.run
@@ -120,26 +120,10 @@ async def add_documents(
 ) -> tuple[list[DocumentGraph], dict[str, Earlier]]:
     """Phases 1 and 2. Gives each document's graph, and by id what the store had of it before.
 
-    Unless `read_all` is set, the graph of a document that needs nothing may lack its records.
+    Unless `read_all` is set, the graph of a stored document that needs nothing may lack its records.
     """
-    run = build.run
-
-    # What the store has of a document is not paid for again.
-    earlier: dict[str, Earlier] = {}
-    if build.store:
-        documents = await with_free_sources(documents, build.store, build.changes)
-        embedder = build.embedder.name if build.embedder else ""
-        earlier = await compare_with_store(documents, build.store, run, build.recipe, embedder, read_all)
-    for document in documents:
-        build.sources.setdefault(document.tenant, {})[document.id] = document.source
-        found = earlier.setdefault(document.id, Earlier())
-        if found.moved_from:
-            build.files.setdefault(found.moved_from, False)  # its other records may be left behind
-    parts = [found.usable for found in earlier.values() if found.usable and found.is_current]
-    outdated = [found.usable for found in earlier.values() if found.usable and not found.is_current]
-    updated = await together(_finish(part, earlier[part.document.id], build) for part in outdated)
-    await _write(updated, earlier, build)
-    parts += updated
+    run = build.run  # the connection to the model, with the settings
+    documents, earlier, parts = await _reuse_stored(documents, build, read_all)
 
     # The others are cut into chunks and read, and each is written while the next are being read.
     unread = [document for document in documents if not earlier[document.id].usable]
@@ -152,9 +136,9 @@ async def add_documents(
         read = []
         async with aclosing(extraction):
             async for group in extraction:
-                finished = await together(_finish(part, earlier[part.document.id], build) for part in group)
-                await _write(finished, earlier, build)
-                read += finished
+                group = await together(_join_and_embed(part, earlier, build) for part in group)
+                await _write(group, earlier, build)
+                read += group
         warn_of_gaps(Graph(read, call_log=run.caller.log))
         parts += read
 
@@ -162,13 +146,15 @@ async def add_documents(
     return [by_id[document.id] for document in documents], earlier
 
 
-async def _finish(part: DocumentGraph, earlier: Earlier, build: Build) -> DocumentGraph:
-    """Join the names that are one entity, unless that is done, and add vectors."""
+async def _join_and_embed(part: DocumentGraph, earlier: dict[str, Earlier], build: Build) -> DocumentGraph:
+    """Join the names that are one entity, and add vectors."""
     run = build.run
     settings = run.settings
+    before = earlier[part.document.id]
     is_kept = bool(build.kept([part]))
-    if not part.recipe:
-        judged = earlier.judged
+    is_joined = bool(part.recipe)  # only a stored document can be, since this is where a part gets its recipe
+    if not is_joined:
+        judged = before.judged
         if judged is None and settings.judge and run.session and is_kept and not run.stopped:
             judged = await judge_pairs(part, settings.overrides, run.caller, run.session, settings.repeat)
         if settings.consolidate:
@@ -176,7 +162,7 @@ async def _finish(part: DocumentGraph, earlier: Earlier, build: Build) -> Docume
         recipe = build.recipe | {"consolidate": settings.consolidate, "judge": judged is not None}
         part = replace(part, recipe=json.dumps(recipe))
     if is_kept:
-        part = await embedded(part, earlier.stored, build.embedder, run.caller)
+        part = await embedded(part, before.stored, build.embedder, run.caller)
     return part
 
 
@@ -255,3 +241,34 @@ async def add_theory(graph: Graph, build: Build) -> Graph:
     if build.writer is not None and kept.theory.phases:
         await build.writer.write_theory(kept)
     return replace(graph, theory=kept.theory)
+
+
+async def _reuse_stored(
+    documents: Sequence[Document], build: Build, read_all: bool
+) -> tuple[Sequence[Document], dict[str, Earlier], list[DocumentGraph]]:
+    """Building again: what the store has of a document is not paid for twice.
+
+    Gives the documents as the store will know them, what it had of each, and the graphs of those that
+    need no reading. Any of those that have moved, or need other joins or vectors, are written here.
+    """
+    earlier: dict[str, Earlier] = {}
+    if build.store:
+        documents = await with_free_sources(documents, build.store, build.changes)
+        embedder = build.embedder.name if build.embedder else ""
+        earlier = await compare_with_store(
+            documents, build.store, build.run, build.recipe, embedder, read_all
+        )
+    current = []
+    outdated = []
+    for document in documents:
+        build.sources.setdefault(document.tenant, {})[document.id] = document.source
+        found = earlier.setdefault(document.id, Earlier())
+        if found.moved_from:
+            build.files.setdefault(found.moved_from, False)  # its other records may be left behind
+        if found.usable and found.is_current:
+            current.append(found.usable)
+        elif found.usable:
+            outdated.append(found.usable)
+    updated = await together(_join_and_embed(part, earlier, build) for part in outdated)
+    await _write(updated, earlier, build)
+    return documents, earlier, current + updated

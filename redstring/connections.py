@@ -43,7 +43,7 @@ class Build:
 
 
 @asynccontextmanager
-async def start(
+async def open_build(
     model: AnyModel | None,
     target: Target | None,
     embedder: Any,

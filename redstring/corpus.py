@@ -9,7 +9,7 @@ from typing import Any
 from more_itertools import constrained_batches
 
 from .build import add_documents, add_theory, link
-from .connections import Build, Target, start
+from .connections import Build, Target, open_build
 from .errors import InputError, ModelError, check_failures, log
 from .extraction.extractor import AnyModel
 from .graph import DocumentGraph, Graph
@@ -127,7 +127,9 @@ async def build_corpus(
     held: list[DocumentGraph] = []
     unchanged: set[str] = set()
     try:
-        async with start(model, store, embedder, cluster, progress, settings, report.changes, files) as build:
+        async with open_build(
+            model, store, embedder, cluster, progress, settings, report.changes, files
+        ) as build:
             report.model = build.run.label
             while batch and not build.run.stopped:
                 held += await _add_batch(batch, build, report, unchanged)

@@ -38,10 +38,10 @@ async def extract(
         )
     tracker.expect(len(chunks))
     # As many documents as slots keeps the slots full even when each has one chunk.
-    turns = asyncio.Semaphore(run.settings.concurrency)
+    open_documents = asyncio.Semaphore(run.settings.concurrency)
 
     async def one(part: DocumentGraph) -> DocumentGraph:
-        async with turns:
+        async with open_documents:
             results = await _read_document(part, run, tracker)
         merged = await asyncio.to_thread(merge_findings, part.document, part.chunks, results)
         failed = {number: found.error for number, found in enumerate(results) if found.error}
