@@ -36,12 +36,11 @@ def facts(text, terms=()):
             [f"Holt | visited | {x}" for x in ("Spain", "Peru", "Chile")],
         ),
         (
-            "Holt was a Polish chemist from Poland. She joined Acme.",
-            ["Holt | is | Polish", "Holt | chemist from | Poland", "Holt | joined | Acme"],
+            "Holt was a Polish chemist from Poland.",
+            ["Holt | is | Polish", "Holt | chemist from | Poland"],
         ),
         ("Holt joined Acme, and Marsh left Zenith.", ["Holt | joined | Acme", "Marsh | left | Zenith"]),
         ("Dusk is a 1990 film directed by Ada Holt.", ["Dusk | directed by | Ada Holt"]),
-        ("Acme is a company. It owns Zenith.", ["Acme | owns | Zenith"]),
         (
             "Holt was born on 3 May 1901 in Lyon, France.",
             ["Holt | born in | Lyon", "Holt | born in | France", "Lyon | located in | France"],
@@ -218,8 +217,7 @@ def test_what_is_plainly_asserted_survives_what_is_around_it(text):
     assert facts(text) == {"Mira Tolland | founded | Kestrel Labs"}
 
 
-def test_a_pronoun_is_followed_only_where_it_can_mean_one_name():
-    assert "Anna Holt | joined | Acme" in facts("Anna Holt met Peter Berg. She joined Acme.")
+def test_a_pronoun_gives_no_fact():
     assert facts("Anna Holt met Peter Berg. He joined Acme.") == {"Anna Holt | met | Peter Berg"}
     assert facts("Anna Holt met Jane Berg. She joined Acme.") == {"Anna Holt | met | Jane Berg"}
 

@@ -9,7 +9,6 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise, product
 from typing import NamedTuple
 
-from ..records import UNTYPED
 from ..text.locating import Span
 from . import words as w
 from .assertion import QUALIFIERS, doubts
@@ -34,9 +33,8 @@ _HARMLESS = w.words("""actively actually additionally again ago already also alw
     successfully suddenly then thereafter therefore thus today together twice ultimately widely yesterday""")
 _RELATIVES = w.words("""assistant aunt boy brother child colleague cousin daughter father friend girl husband
     lady man mother nephew niece partner pupil sister son student teacher uncle widow wife woman""")
-_PEOPLE = _RELATIVES | w.TITLES | w.TYPE_NOUNS["person"]
 # Nouns that say what the name after them is: "the chemist Ada Holt". Others may change it: "mutant PTEN".
-_SORTS = _PEOPLE.union(w.NOUNS, w.words("drug enzyme gene kinase protein ship"))
+_SORTS = _RELATIVES.union(w.TITLES, w.NOUNS, w.words("drug enzyme gene kinase protein ship"))
 
 # Patterns for a sentence as it is written.
 _CAVEATS = any_of(QUALIFIERS - {"without"} | _REPORTING | _CONDITIONAL)
@@ -59,7 +57,6 @@ _CAVEAT = re.compile(
     re.VERBOSE,
 )
 _LAST_CLAUSE = re.compile(r"\b(?:and|but|which|who) (?!.*\b(?:and|but|which|who) )[^,—–]*$")
-_PRONOUN = re.compile(r"(?:(?:[A-Z][a-z]+(?: \d{4})?,?) )?\b([Hh]e|[Ss]he|[Ii]t) ")
 
 # Patterns for the words between two names. Those are in lower case, and each has a space after it.
 _DATE = rf"(?:\d[\d,.–-]{{0,20}}s?|{any_of(w.CALENDAR - {'am'})})(?![\w%-])"
@@ -119,22 +116,15 @@ class _Group(NamedTuple):
 
 def link(text: str, sentences: Iterable[Span], spots: Sequence[Spot]) -> Iterator[Link]:
     """The facts that these sentences of a text plainly assert, in order."""
-    pronouns: dict[str, Spot] = {}
     for start, end in sentences:
         if end - start > LONGEST_SENTENCE:
-            pronouns = {}
             continue
         # Blanks take the place of brackets, so that the names keep their offsets.
         sentence = _BRACKETS.sub(lambda aside: " " * len(aside[0]), re.sub(r"\s", " ", text[start:end]))
         named = [spot for spot in spots_within(spots, start, end) if sentence[spot.start] != " "]
         for first, last in _statements(sentence):
             names = [spot for spot in named if first <= spot.start and spot.end <= last]
-            pronoun = _PRONOUN.match(sentence, first, last)
-            if pronoun and (meant := pronouns.get(pronoun[1].lower())):
-                names = sorted([Spot(*pronoun.span(1), meant.name, meant.type), *names])
-            groups = _groups(sentence[:last], first, names)
-            pronouns = _pronouns(groups)
-            for source, predicate, target in _facts(groups):
+            for source, predicate, target in _facts(_groups(sentence[:last], first, names)):
                 subject = sentence[names[0].start : names[0].end]
                 if source.name != target.name and not any(subject in doubt for doubt, _ in doubts(sentence)):
                     yield Link(source.name, predicate.strip(), target.name, start)
@@ -218,26 +208,3 @@ def _is_region(names: Sequence[Spot]) -> bool:
     """Whether these are as in "Lyon, France"."""
     *parts, whole = (name.name.lower() for name in names)
     return whole in w.COUNTRIES and w.COUNTRIES.isdisjoint(parts)
-
-
-def _pronouns(groups: Sequence[_Group]) -> dict[str, Spot]:
-    """The pronouns that can only mean the subject of the statement just read."""
-    if not groups or len(groups[0].names) > 1 or not _STARTS_WITH_VERB.match(groups[0].after):
-        return {}
-    subject, *others = (name for group in groups for name in group.names)
-    is_defined = _IS_A.match(groups[0].after)
-    if not is_defined and any(_PEOPLE.intersection(group.after.split()) for group in groups):
-        return {}  # "Holt had a brother. He ..."
-    pronouns = {}
-    if is_defined and subject.type != "person":
-        pronouns["it"] = subject
-    for pronoun, unfit in (("he", w.FEMALE_NAMES), ("she", w.MALE_NAMES)):
-        if {name.name for name in (subject, *others) if _may_be(name, unfit)} == {subject.name}:
-            pronouns[pronoun] = subject
-    return pronouns
-
-
-def _may_be(name: Spot, unfit: frozenset[str]) -> bool:
-    """Whether a name may be that of a person who has none of the `unfit` given names."""
-    first = name.name.lower().split()[0]
-    return name.type in ("person", UNTYPED) and first not in unfit and first not in w.NATIONALITIES

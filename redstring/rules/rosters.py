@@ -1,9 +1,8 @@
-"""Names that layout marks rather than grammar: those in a list, and the speakers of a transcript."""
+"""Names that layout marks rather than grammar: those in a list."""
 
 import re
 from collections.abc import Container, Sequence
 
-from ..text.locating import Span
 from . import words as w
 
 # What headings and labels are made of, besides ordinary words.
@@ -12,13 +11,6 @@ _LABELS = w.words("""abstract aim answer appendix attendee audience author backg
     moderator narrator objective overview participant patient preface purpose question reference remark
     result setup source step subject summary title topic update user warning""")
 _PLAIN = _LABELS.union(w.ORDINARY, w.FUNCTION_WORDS, w.OFFICES, w.JOB_TITLES, w.DIVISIONS, w.CALENDAR)
-_TURN = re.compile(
-    r"""(?:^[ \t>*_-]*(?:[\[(]?\d[\d:.]*[\])]?[ ][*_]*)? | (?<=[.!?][ ]))
-    (?P<label>(?:[^\W\d_a-z][\w'’-]*+\.?[ ](?:[a-z]{2,3}[ ])?){0,3}[^\W\d_a-z][\w'’-]++)
-    (?:[ ][\[(][^()\[\]\n]{1,30}[\])])? [*_]*:[*_]*\s(?=(?P<speech>.{0,200}))""",
-    re.VERBOSE | re.MULTILINE,
-)
-_FIRST_PERSON = re.compile(r"\b(?:I(?=['’]| [a-z])|[Mm]y\b)")
 
 
 def naming_lines(lines: Sequence[str], in_lower_case: Container[str]) -> list[bool]:
@@ -36,20 +28,6 @@ def naming_lines(lines: Sequence[str], in_lower_case: Container[str]) -> list[bo
         possible.append(not all(plain) or 1 < len(clear) < len(lines))
     is_list = sum(clear) > len(lines) / 2
     return [surely or (is_list and maybe) for surely, maybe in zip(clear, possible, strict=True)]
-
-
-def speakers(text: str) -> list[Span]:
-    """The spans of the names that label the turns of a transcript, which is a text where one says "I"."""
-    turns = [turn for turn in _TURN.finditer(text) if _names_a_speaker(turn["label"])]
-    if any(_FIRST_PERSON.search(turn["speech"]) for turn in turns):
-        return [turn.span("label") for turn in turns]
-    return []
-
-
-def _names_a_speaker(label: str) -> bool:
-    keys = label.lower().replace(".", "").split()
-    titled = keys[0] in w.TITLES or keys[0] in w.ABBREVIATIONS  # and so found, as it is in any text
-    return keys[0] in w.GIVEN_NAMES or not (titled or keys[-1] in w.HEADS or any(map(_is_plain, keys)))
 
 
 def _is_plain(key: str) -> bool:

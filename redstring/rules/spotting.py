@@ -9,7 +9,6 @@ from ..text.locating import Span, find_all
 from .name_types import guess_types
 from .plurals import other_numbers
 from .proper_names import proper_names
-from .rosters import speakers
 from .terms import recurring_terms
 
 
@@ -28,9 +27,8 @@ def spot(text: str, sentences: Sequence[Span], glossary: Mapping[str, str]) -> l
     The terms of the glossary are always spotted, under its spelling, unless they are part of a longer name.
     """
     spellings = _spellings(glossary)
-    speaking = speakers(text)
     recurring = recurring_terms(text)
-    spans = [*speaking, *find_all([*spellings, *recurring], text), *proper_names(text, sentences)]
+    spans = [*find_all([*spellings, *recurring], text), *proper_names(text, sentences)]
     taken = bytearray(len(text))
     uses = []
     for start, end in sorted(spans, key=lambda span: span[0] - span[1]):  # the longest first
@@ -40,7 +38,6 @@ def spot(text: str, sentences: Sequence[Span], glossary: Mapping[str, str]) -> l
             uses.append((start, end, spellings.get(normalise(written), written)))
     uses.sort()
     types = guess_types(text, uses) | dict.fromkeys(map(normalise, recurring), "concept")
-    types |= {normalise(text[start:end]): "person" for start, end in speaking}
     types |= {normalise(term): type for term, type in glossary.items() if type != UNTYPED}
     return [Spot(start, end, name, types.get(normalise(name), UNTYPED)) for start, end, name in uses]
 
