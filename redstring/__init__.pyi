@@ -18,12 +18,12 @@ from .graph import DocumentGraph as DocumentGraph, Graph as Graph
 from .lab import plot as plot
 from .lab.drift import list_variant_pairs as list_variant_pairs, variant_pairs as variant_pairs
 from .lab.grading import grade as grade, grade_grouping as grade_grouping
-from .lab.labels import read_gold as read_gold
 from .lab.simulator import Simulator as Simulator
 from .lab.study import Study as Study
 from .lab.sweep import sweep as sweep
 from .lab.tune import tune as tune
 from .lab.tuner import Tuner as Tuner
+from .labels import Gold as Gold, read_gold as read_gold
 from .limiter import CallLimiter as CallLimiter
 from .models.chat import ChatModel as ChatModel
 from .models.embedding import EmbeddingModel as EmbeddingModel

@@ -113,20 +113,20 @@ async def plan(
     True
     """
     settings = Settings.from_arguments(locals())
-    match prices:
-        case None:
-            pass
-        case (int() | float() as asked, int() | float() as written) if min(asked, written) >= 0:
-            pass
-        case _:
-            raise InputError(
-                f"prices must be (for a million prompt tokens, for a million reply tokens), not {prices!r}"
-            )
+    if prices is not None and not _are_prices(prices):
+        raise InputError(
+            f"prices must be (for a million prompt tokens, for a million reply tokens), not {prices!r}"
+        )
     check_model(model, settings)
     model = model or LocalModel()
     documents = await asyncio.to_thread(read_documents, sources)
     server = model.describe() if isinstance(model, Extractor) else await model.describe()
     return await asyncio.to_thread(_estimate, documents, settings.resolved(slots_of(server)), server, prices)
+
+
+def _are_prices(prices: Sequence) -> bool:
+    is_pair = isinstance(prices, Sequence) and len(prices) == 2
+    return is_pair and all(isinstance(price, int | float) and price >= 0 for price in prices)
 
 
 def _estimate(
@@ -138,7 +138,8 @@ def _estimate(
     calls = len(chunks)
     lengths = [len(chunk.text) for chunk in chunks]
     phase_calls = {phase: call_cap(phase, settings, lengths) for phase in settings.phases}
-    prompt_tokens = reply_tokens = 0
+    prompt_tokens = 0
+    reply_tokens = 0
     if server.is_language_model:
         calls *= 1 + settings.gleaning
         prompt_tokens, reply_tokens = _tokens(parts, settings)
@@ -167,7 +168,8 @@ def _estimate(
 def _tokens(parts: Sequence[DocumentGraph], settings: Settings) -> tuple[int, int]:
     """The likely tokens of all prompts, and of all replies."""
     instructions = estimate_tokens(system_prompt(settings, with_example=True))
-    prompts = replies = 0
+    prompts = 0
+    replies = 0
     for part in parts:
         index = shared_index(part.document, settings.glossary)
         for chunk in part.chunks:

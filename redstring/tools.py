@@ -1,15 +1,15 @@
 """Small helpers that the library shares with whoever builds on it, as the lab does.
 
 - `make_id(*parts)`: a stable hash. `fingerprint(function)`: one that changes when the function is edited.
-- `normalise(name)`: the form under which two spellings are one name. `tidy(text)`: a text as a file gives it.
-- `json_lines(path)`: each line's number and value. `to_csv(frame)`: a table that is safe in a spreadsheet.
+- `normalise(name)`: the form under which two spellings are one name.
+- `to_csv(frame)`: a table that is safe in a spreadsheet.
 - `write_whole(path, content)`: write a file all at once or not at all. `cache_home()`: our cache folder.
 - `estimate_tokens(text)`: about how many tokens a model would count.
 - `require_count(name, value)`: raise `InputError` unless a value is a whole number of at least one.
 - `on_interrupt(advice)`: a context in which an interrupt is shown as the line that `advice()` gives.
 - `Tracker(progress)`: the bar or the function that a `progress=` argument asks for.
 - `explains_settings`: a decorator that adds the help of each setting that a function takes.
-- `AnyModel`, `Sources` and `Listener`: the types of `model=`, `sources` and `progress=`.
+- `AnyModel` and `Sources`: the types of `model=` and `sources`.
 """
 
 from .errors import on_interrupt, require_count
@@ -18,17 +18,14 @@ from .extraction.extractor import AnyModel
 from .models.base import estimate_tokens
 from .models.cache import cache_home
 from .models.fingerprint import fingerprint
-from .progress import Listener, Tracker
+from .progress import Tracker
 from .records import Document, make_id, normalise
 from .settings import explains_settings
 from .text.reading import Sources, stream_documents
-from .text.tables import json_lines
-from .text.tidying import tidy
 
 __all__ = [
-    "AnyModel", "Listener", "Sources", "Tracker", "cache_home", "estimate_tokens", "explains_settings",
-    "fingerprint", "json_lines", "make_id", "normalise", "on_interrupt", "read_documents", "require_count",
-    "tidy", "to_csv", "write_whole",
+    "AnyModel", "Sources", "Tracker", "cache_home", "estimate_tokens", "explains_settings", "fingerprint",
+    "make_id", "normalise", "on_interrupt", "read_documents", "require_count", "to_csv", "write_whole",
 ]  # fmt: skip
 
 

@@ -37,7 +37,9 @@ def is_error(value):
 
 PUBLIC = public_names()
 RESULTS = {"Store", "redstring.Graph", "theory.Strengths"}  # users get these, and do not make them
-RESULTS |= {f"redstring.{name}" for name in ("Call", "DocumentGraph", "Plan", "PlannedChunk", "Triple")}
+RESULTS |= {
+    f"redstring.{name}" for name in ("Call", "DocumentGraph", "Gold", "Plan", "PlannedChunk", "Triple")
+}
 CALLED = {name: value for name, value in PUBLIC.items() if name not in RESULTS and not is_error(value)}
 WITH_EXAMPLES = {
     name: value for name, value in with_methods(PUBLIC).items() if ">>>" in (value.__doc__ or "")

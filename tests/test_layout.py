@@ -34,6 +34,7 @@ LAYERS = [
     "cluster",
     "build",
     "corpus",
+    "labels",
     "planning",
     "sample",
     "tools",

@@ -75,10 +75,6 @@ async def largest_chunks(article: rs.Document, model) -> tuple[int, int]:
     raise rs.InputError("the article is too short, or the server's context too small")
 
 
-def opening_of(article: rs.Document) -> rs.Document:
-    return rs.Document(article.text[: article.text.rfind("\n", 0, 5000)], source="opening")
-
-
 def record(study: rs.Study, folder: Path | None, **marks: bool) -> None:
     """Mark the runs that have just ended, and keep them. `prompt_id` shows any change of prompt."""
     prompt_id = make_id(system_prompt(rs.Settings()))[:8]

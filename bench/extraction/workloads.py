@@ -10,7 +10,7 @@ from itertools import accumulate
 from redstring import sample
 from redstring.extraction.findings import Listed, Stated
 from redstring.extraction.passage import Passage
-from redstring.lab.labels import Gold, GoldEntity
+from redstring.labels import Gold, GoldEntity
 from redstring.records import Document, normalise
 from redstring.rules import shared_index
 from redstring.settings import Settings

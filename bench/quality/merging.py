@@ -8,7 +8,6 @@ import re
 import resource
 import sys
 import time
-from collections import Counter
 from concurrent.futures import ProcessPoolExecutor
 from itertools import combinations
 
@@ -53,44 +52,6 @@ def read_splits(data):
         "pooled": [gold for golds in sets.values() for gold in golds],
         "tuned": [gold for golds in sets.values() for i, gold in enumerate(golds) if i % 3 != 2],
         "unseen": [gold for golds in sets.values() for gold in golds[2::3]],
-    }
-
-
-def owners(gold):
-    """The labelled entity of each name, in lower case, that only one entity has."""
-    named = {(name.casefold(), entity) for entity in gold.entities for name in entity.names}
-    bearers = Counter(name for name, _ in named)
-    return {name: entity for name, entity in named if bearers[name] == 1}
-
-
-def place_labelled(group, gold):
-    """The true entity and the group of each labelled name of a document."""
-    owner = owners(gold)
-    spelled = {name.casefold(): name for entity in gold.entities for name in reversed(entity.names)}
-    names = [(spelled[name], owner[name].type) for name in sorted(owner)]
-    groups = enumerate(group(names, gold.text))
-    return [(owner[name.casefold()].id, number) for number, members in groups for name, _ in members]
-
-
-def place_extracted(part, gold):
-    """The same for each extracted entity whose name is a labelled one."""
-    owner = owners(gold)
-    known = [entity for entity in part.entities if entity.name.casefold() in owner]
-    return [(owner[entity.name.casefold()].id, part.heads.get(entity.id, entity.id)) for entity in known]
-
-
-def score(documents):
-    """Duplicates removed and wrong joins, from each document's `(true entity, group)` pairs."""
-    placed = [((at, entity), (at, group)) for at, pairs in enumerate(documents) for entity, group in pairs]
-    pieces = len(set(placed))
-    duplicates = len(placed) - len({entity for entity, _ in placed})
-    joins = len(placed) - len({group for _, group in placed})
-    right = len(placed) - pieces
-    return {
-        "duplicates": duplicates,
-        "joins": joins,
-        "duplicates_removed": right / duplicates,
-        "wrong_joins": (joins - right) / joins,
     }
 
 
@@ -146,18 +107,13 @@ def time_variant_pairs(count):
 def run(options: argparse.Namespace) -> dict:
     splits = read_splits(options.data)
     scores = {
-        method: {
-            split: score(place_labelled(group, gold) for gold in golds) for split, golds in splits.items()
-        }
+        method: {split: rs.grade_grouping(group, golds) for split, golds in splits.items()}
         for method, group in METHODS.items()
     }
     labelled = [gold.document for gold in splits["pooled"]]
-    parts = {part.document.source: consolidate(part) for part in extract(labelled)}
-    scores["a build"] = {
-        split: score(place_extracted(parts[gold.id], gold) for gold in golds)
-        for split, golds in splits.items()
-    }
-    cell = "{duplicates_removed:.1%} of {duplicates} / {wrong_joins:.1%} of {joins}".format_map
+    built = rs.Graph([consolidate(part) for part in extract(labelled)])
+    scores["a build"] = {split: rs.grade(built, golds) for split, golds in splits.items()}
+    cell = "{duplicates_removed:.1%} / {wrong_joins:.1%}".format_map
     print("Duplicates removed / wrong joins (measured)")
     print(pd.DataFrame(scores).map(cell).to_string(), end="\n\n")
 

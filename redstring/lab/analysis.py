@@ -19,7 +19,7 @@ from .runs import AXES, SETTING, WRITTEN, MeasuredRun
 
 TIMES = ["wall_seconds", "first_entity_seconds", "overlap", "queue_seconds"]
 COUNTS = ["entities_extracted", "entities", "facts", "coverage", "drift_extracted", "drift", "merges"]
-GRADES = ["entity_f1", "pair_f1", "extra_nodes", "wrong_merges"]
+GRADES = ["entity_f1", "pair_f1", "extra_nodes", "wrong_joins", "wrong_merges"]
 TESTED = ["wall_seconds", "drift_extracted", "drift", "entities", "facts", "coverage"]
 LABELS = ["model", "slots", "source", *SETTING, *WRITTEN]
 # The columns that the tables here and the plots add, which no measure of the user's may be called.
@@ -27,6 +27,11 @@ RESERVED = [*WRITTEN, *GRADES, "runs", "stability", "series", "names", "result",
 RESERVED += ["content", "enough", "best"]
 POOL = ["setup", "documents", "replies"]  # settings that agree in these share one estimate of noise
 SIGNIFICANT = 0.05
+
+
+def varied(table: pd.DataFrame, columns: list[str]) -> list[str]:
+    """Those of the columns that the table has, and in which its rows differ."""
+    return [name for name in table.filter(columns) if table[name].nunique() > 1]
 
 
 def own_measures(records: Sequence[MeasuredRun]) -> list[str]:
@@ -43,7 +48,7 @@ def whole_runs(records: Sequence[MeasuredRun], measures: list[str]) -> pd.DataFr
         if not run.row["failed_chunks"]:
             result = hash((*run.names, run.row["facts"], run.row["entities"]))
             row = dict.fromkeys(WRITTEN, "built in") | run.row | {"names": run.names, "result": result}
-            if row.get("disturbed") is True:
+            if row.get("disturbed"):
                 row |= dict.fromkeys(TIMES, math.nan)
             rows.append(row)
     runs = pd.DataFrame(rows, columns=[*LABELS, *measures, "names", "result"])
@@ -60,7 +65,7 @@ def _is_noisy(runs: pd.DataFrame, measure: str) -> pd.Series:
 def summary(records: Sequence[MeasuredRun]) -> pd.DataFrame:
     """Two or three repeats say little about noise, so the settings of a pool share one relative spread."""
     grades = [name for name in GRADES if any(name in run.row for run in records)]
-    measures = TIMES + COUNTS + grades + own_measures(records)
+    measures = list(dict.fromkeys(TIMES + COUNTS + grades + own_measures(records)))
     runs = whole_runs(records, measures)
     repeats = runs.groupby("setting")
     table = repeats[LABELS].first().assign(runs=repeats.size(), stability=repeats["names"].agg(_stability))
@@ -91,8 +96,7 @@ def effects(records: Sequence[MeasuredRun], measures: list[str] | None = None) -
     measures = measures or TESTED + own_measures(records)
     rows = []
     for about, runs in whole_runs(records, measures).groupby(["model", "setup", "documents"]):
-        varied = [axis for axis in AXES + WRITTEN if runs[axis].nunique() > 1]
-        for axis, measure in product(varied, measures):
+        for axis, measure in product(varied(runs, AXES + WRITTEN), measures):
             compared = _in_blocks(runs.dropna(subset=measure), axis)
             if not compared.empty:
                 rows.append([*about, axis, measure, *_effect(compared, axis, measure)])
@@ -133,7 +137,8 @@ def _effect(runs: pd.DataFrame, axis: str, measure: str) -> tuple[Any, ...]:
     noise = ((noisy.count() - 1) * noisy.var()).sum()
 
     gap = np.ptp(shifts)
-    margin = p = math.nan
+    margin = math.nan
+    p = math.nan
     if runs["setting"].is_unique:
         verdict = "needs repeats"
     elif not noise:
@@ -194,8 +199,8 @@ def best_setting(
     by_drift = max_drift is None and max_seconds is not None
     order = ["drift_extracted", "wall_seconds"] if by_drift else ["wall_seconds", "drift_extracted"]
     best = within.sort_values(order).to_dict("records")[0]
-    varied = [name for name in ("model", *AXES, *WRITTEN) if summary[name].nunique() > 1]
-    setting = ", ".join(f"{name}={best[name]!r}" for name in varied or AXES[:2])
+    named = varied(summary, ["model", *AXES, *WRITTEN]) or AXES[:2]
+    setting = ", ".join(f"{name}={best[name]!r}" for name in named)
     return best, (
         f"{setting}: the {'least drift' if by_drift else 'fastest'} of {len(within)} setting(s) within the "
         f"budget, at {best['wall_seconds']:.3g} s and {best['drift_extracted']:.2f} variant pairs an entity, "

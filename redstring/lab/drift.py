@@ -37,19 +37,18 @@ def list_variant_pairs(names: Iterable[str]) -> list[tuple[str, str]]:
 def _nested(names: Iterable[str]) -> Iterator[tuple[set[str], set[str]]]:
     """The spellings of each two sets of words of which the first lies within the second."""
     spellings = _by_words(names)
-    # A name has too many subsets to try, so only those with which some name opens are extended.
-    openings = {words[: last + 1] for words in spellings for last in range(len(words))}
-    for words, longer in spellings.items():
-        subsets: list[tuple[str, ...]] = [()]
+    holders = defaultdict(set)  # for each word, the sets of words that have it
+    for words in spellings:
         for word in words:
-            subsets += [(*subset, word) for subset in subsets if (*subset, word) in openings]
-        for subset in subsets:
-            if subset != words and subset in spellings:
-                yield spellings[subset], longer
+            holders[word].add(words)
+    for words, shorter in spellings.items():
+        rarest_first = sorted((holders[word] for word in words), key=len)
+        for longer in set.intersection(*rarest_first) - {words}:
+            yield shorter, spellings[longer]
 
 
-def _by_words(names: Iterable[str]) -> dict[tuple[str, ...], set[str]]:
-    """The lower-cased names, under their sorted words."""
+def _by_words(names: Iterable[str]) -> dict[frozenset[str], set[str]]:
+    """The lower-cased names, under their words."""
     if isinstance(names, str) or not isinstance(names, Iterable):
         raise InputError(f"names must be a list of names, not {names!r:.40}")
     spellings = defaultdict(set)
@@ -58,5 +57,5 @@ def _by_words(names: Iterable[str]) -> dict[tuple[str, ...], set[str]]:
             raise InputError(f"each name must be a str, not {name!r:.40}")
         words = re.findall(r"[^\s‐-]+", APOSTROPHE.sub("", name.lower()))
         if words:
-            spellings[tuple(sorted(set(words)))].add(name.lower())
+            spellings[frozenset(words)].add(name.lower())
     return spellings

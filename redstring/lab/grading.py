@@ -1,14 +1,16 @@
 """Grade a graph, or a way of grouping names, against labelled documents. See docs/measures.md."""
 
 import math
+import os
 from collections import Counter, defaultdict
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import replace
+from typing import Any
 
-from redstring import DocumentGraph, Graph, InputError
+from more_itertools import map_reduce
+
+from redstring import Document, DocumentGraph, Gold, Graph, InputError, read_gold
 from redstring.tools import normalise
-
-from .labels import Gold, GoldEntity, read_gold as read_gold  # the manual imports it from here
 
 Name = tuple[str, str]  # a name and its type
 
@@ -26,20 +28,18 @@ def grade(graph: Graph, golds: Iterable[Gold]) -> dict[str, float]:
     >>> rs.grade(graph, rs.read_gold("labels.jsonl"))["entity_f1"] > 0.5
     True
     """
-    parts = defaultdict(list)
-    for part in graph.parts:
-        parts[part.document.digest].append(part)
+    parts = map_reduce(graph.parts, lambda part: part.document.digest)
+    inferred = map_reduce(graph.theory.inferred, lambda triple: triple.source)
     counts: Counter[str] = Counter()
     for gold in golds:
-        same_text = [part for digest in gold.digests for part in parts[digest]]
+        same_text = [part for digest in gold.digests for part in parts.get(digest, ())]
         if not same_text:
             raise InputError(
                 f"the graph has no document with the text of {gold.id!r}: build it from gold.document"
             )
         part = max(same_text, key=lambda part: part.document.source == gold.id)
-        ids = {entity.id for entity in part.entities}
-        inferred = [triple for triple in graph.theory.inferred if triple.source in ids]
-        _count_found(counts, replace(part, triples=[*part.triples, *inferred]), gold)
+        added = [triple for entity in part.entities for triple in inferred.get(entity.id, ())]
+        _count_found(counts, replace(part, triples=[*part.triples, *added]), gold)
         owners = _sole_owners(gold, _key)
         named = [entity for entity in part.entities if _key(entity.name) in owners]
         _count_groups(counts, [(owners[_key(e.name)].id, part.heads.get(e.id, e.id)) for e in named])
@@ -50,7 +50,7 @@ def grade(graph: Graph, golds: Iterable[Gold]) -> dict[str, float]:
 def grade_grouping(
     group: Callable[[list[Name], str], Iterable[Iterable[Name]]], golds: Iterable[Gold]
 ) -> dict[str, float]:
-    """Duplicates removed and wrong merges, when a function groups each document's labelled names.
+    """Duplicates removed and wrong joins, when a function groups each document's labelled names.
 
     Args:
         group: A function of the `(name, type)` pairs and the text, which returns the pairs in groups.
@@ -75,6 +75,20 @@ def grade_grouping(
     return _merging(counts)
 
 
+def labels_for(documents: Sequence[Document], gold: Any) -> list[Gold]:
+    """Those of a sweep's `gold` that label one of these documents."""
+    if isinstance(gold, Mapping):
+        gold = [Gold.from_dict({"id": "key", **gold})]
+    golds = read_gold(gold) if isinstance(gold, str | os.PathLike) else list(gold or ())
+    if not all(isinstance(labels, Gold) for labels in golds):
+        raise InputError("gold must be a file of labels, one record of such a file, or what read_gold gives")
+    texts = {document.digest for document in documents}
+    found = [labels for labels in golds if texts.intersection(labels.digests)]
+    if golds and not found:
+        raise InputError("gold labels none of these documents: its text must be exactly theirs")
+    return found
+
+
 def ratio(part: float, whole: float) -> float:
     return part / whole if whole else math.nan
 
@@ -83,7 +97,7 @@ def _key(name: str) -> str:
     return normalise(name).removeprefix("the ")
 
 
-def _owners(gold: Gold, key: Callable[[str], str]) -> dict[str, list[GoldEntity]]:
+def _owners(gold: Gold, key: Callable[[str], str]) -> dict[str, list]:
     """The labelled entities that bear each name."""
     owners = defaultdict(list)
     for entity in gold.entities:
@@ -92,7 +106,7 @@ def _owners(gold: Gold, key: Callable[[str], str]) -> dict[str, list[GoldEntity]
     return owners
 
 
-def _sole_owners(gold: Gold, key: Callable[[str], str]) -> dict[str, GoldEntity]:
+def _sole_owners(gold: Gold, key: Callable[[str], str]) -> dict[str, Any]:
     return {name: owners[0] for name, owners in _owners(gold, key).items() if len(owners) == 1}
 
 
@@ -150,7 +164,10 @@ def _f1(counts: Counter[str], kind: str) -> dict[str, float]:
 
 
 def _merging(counts: Counter[str]) -> dict[str, float]:
+    right = counts["names"] - counts["pieces"]
+    wrong = counts["pieces"] - counts["groups"]
     return {
-        "duplicates_removed": ratio(counts["names"] - counts["pieces"], counts["names"] - counts["entities"]),
-        "wrong_merges": ratio(counts["pieces"] - counts["groups"], counts["entities"]),
+        "duplicates_removed": ratio(right, counts["names"] - counts["entities"]),
+        "wrong_joins": ratio(wrong, right + wrong),
+        "wrong_merges": ratio(wrong, counts["entities"]),
     }

@@ -28,34 +28,28 @@ class Job:
     model: Any
     plan: Plan
     settings: dict[str, Any]  # keywords for `build_graph`
-    others: dict[str, Any]  # those of them that no column holds
-    named: dict[str, Any]  # the user's named texts and functions, as `sweep` takes them
     about: dict[str, Any]  # the start of its row
 
 
 async def jobs_for(documents: list[Document], arguments: dict[str, Any]) -> dict[str, Job]:
     """Every run by its key, in the order in which it is made."""
-    planned = []
-    # Planning starts no server, so a bad setting is refused before any is.
-    for (_, model), (names, settings) in product(
-        _levels("model", arguments["model"] or LocalModel()), _combinations(arguments)
-    ):
-        taken = {name: settings[name] for name in settings.keys() & inspect.signature(plan).parameters}
-        cost = await plan(documents, model=model, prices=arguments["prices"], **taken)
-        planned.append((model, cost, names, settings))
-
-    servers = {}
+    combinations = list(_combinations(arguments))
     grid = []
-    for model, cost, names, settings in planned:
-        if model not in servers:
-            servers[model] = await _described(model)
-        about = {"model": cost.model} | {axis: getattr(cost.settings, axis) for axis in AXES} | names
-        others = {name: value for name, value in settings.items() if name not in AXES or name in names}
-        about["other_settings"] = json.dumps(others, sort_keys=True, ensure_ascii=False, default=_plain)
-        about |= servers[model]
-        about.update(documents=documents_hash(documents), version=version("redstring-lab"), source="measured")
-        named = {axis: {name: settings.get(axis)} for axis, name in names.items()}
-        grid.append(Job(model, cost, settings, others, named, about))
+    for _, model in _levels("model", arguments["model"] or LocalModel()):
+        # Planning starts no server, so a setting that does not suit a model is refused before it is started.
+        plans = []
+        for _, settings in combinations:
+            taken = {name: settings[name] for name in settings.keys() & inspect.signature(plan).parameters}
+            plans.append(await plan(documents, model=model, prices=arguments["prices"], **taken))
+        shared = await _described(model)
+        shared.update(
+            documents=documents_hash(documents), version=version("redstring-lab"), source="measured"
+        )
+        for (names, settings), cost in zip(combinations, plans, strict=True):
+            about = {"model": cost.model} | {axis: getattr(cost.settings, axis) for axis in AXES} | names
+            others = {name: value for name, value in settings.items() if name not in AXES or name in names}
+            about["other_settings"] = json.dumps(others, sort_keys=True, ensure_ascii=False, default=_plain)
+            grid.append(Job(model, cost, settings, about | shared))
 
     shuffler = random.Random(0)
     jobs = {}
@@ -68,6 +62,10 @@ async def jobs_for(documents: list[Document], arguments: dict[str, Any]) -> dict
 
 def _combinations(arguments: dict[str, Any]) -> Iterator[tuple[dict[str, str], dict[str, Any]]]:
     """For each combination, the names of the user's texts and functions, and what is not a default."""
+    # A generator would be spent on the first combination.
+    arguments = {
+        name: list(value) if isinstance(value, Iterator) else value for name, value in arguments.items()
+    }
     axes = {axis: _levels(axis, arguments[axis]) for axis in WRITTEN + AXES}
     for levels in product(*axes.values()):
         chosen = dict(arguments)
@@ -98,7 +96,7 @@ def _levels(axis: str, given: Any) -> list[tuple[str, Any]]:
             if callable(value):
                 levels.append((getattr(value, "__name__", "your own"), value))
             elif axis == "prompt" and value:
-                levels.append((str(value)[:30], value))
+                levels.append((f"{value!s:.30} #{make_id(value)[:4]}", value))  # prompts often open alike
             else:
                 levels.append(("", value.item() if hasattr(value, "item") else value))  # a NumPy number
     if not levels:

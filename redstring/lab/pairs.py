@@ -45,6 +45,8 @@ class PairJudge(widgets.VBox):
                 nodes.setdefault(entity.name.lower(), set()).add(self.graph.heads.get(entity.id, entity.id))
         pairs = list_variant_pairs(spelled)
         heading = f"{len(pairs)} in the nearest measured run: pick one" if graph else "this run has no graph"
+        if len(pairs) > MOST_PAIRS:
+            heading += f" of the first {MOST_PAIRS}"
         options: list[tuple[str, tuple[str, ...]]] = [(heading, ())]
         for a, b in pairs[:MOST_PAIRS]:
             fate = "joined" if nodes[a] & nodes[b] else "left apart"
@@ -53,7 +55,8 @@ class PairJudge(widgets.VBox):
         self.pair.index = 0
 
     def _show_pair(self, change: object) -> None:
-        self.same.disabled = self.different.disabled = not self.pair.value
+        for button in (self.same, self.different):
+            button.disabled = not self.pair.value
         self.passages.value = pages.passages(self.graph, *self.pair.value).html if self.pair.value else ""
 
     def _decide(self, button: widgets.Button) -> None:

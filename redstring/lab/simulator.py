@@ -18,7 +18,7 @@ from .grid import NOT_SETTINGS
 from .sharing import USUAL_SLOWDOWN, fit_sharing
 from .study import Study
 from .sweep import sweep
-from .timelines import Prediction, simulate, timings
+from .timelines import Prediction, Timing, answered, simulate, timings
 
 SIMULATED_CALLS = 300  # a short build is drawn again and again, up to about this many calls
 LEAST_ERROR = 0.1  # of a prediction's logarithm, for what the simulator leaves out
@@ -79,22 +79,15 @@ class Simulator:
         Args:
             measured: A build's graph, or a study whose runs have one set-up and one kind of reply.
         """
-        if isinstance(measured, Graph):
-            runs = [({**measured.settings, "chunks": len(measured.chunks)}, timings(measured))]
-        elif len({(row["setup"], row["replies"]) for row in measured.rows}) > 1:
-            raise InputError("a simulator is for one set-up and one kind of reply: choose with study.select")
-        else:
-            timed = [run for run in measured.records if run.calls and run.row.get("disturbed") is not True]
-            runs = [(run.row, list(run.calls)) for run in timed]
-        if sum(call.is_answered for _, calls in runs for call in calls) < 2:
-            raise InputError(
-                "a simulator needs two undisturbed calls that were answered, and not by the cache"
-            )
+        runs = _timed_runs(measured)
         sharing = fit_sharing([calls for _, calls in runs], runs[0][0].get("slots"))
         lengths = [np.array([call.characters for call in calls]) for _, calls in runs]
 
-        # A run's work is charged to the calls that were planned, so that it includes any second attempts.
-        counts = np.array([min(len(calls), row["chunks"] * (1 + row["gleaning"])) for row, calls in runs])
+        # A run's work is charged to the planned calls that were answered. So it includes any second attempts,
+        # and a refusal, which takes no time, does not count as a fast call.
+        counts = np.array(
+            [min(answered(calls), row["chunks"] * (1 + row["gleaning"])) for row, calls in runs]
+        )
         mean_work = np.array([work.sum() for work in sharing.work]) / counts
         mean_lengths = np.array([length.mean() for length in lengths])
         all_work = np.concatenate(sharing.work)
@@ -102,7 +95,8 @@ class Simulator:
         if mean_lengths.max() > 1.25 * mean_lengths.min():
             fixed, rate = _line(mean_lengths, mean_work, counts)
         else:  # runs of one chunk size cannot tell a call's cost from a character's, but their calls may
-            fixed, rate = _line(all_lengths, all_work, np.ones_like(all_work))
+            attempts = len(all_work) / counts.sum()
+            fixed, rate = _line(all_lengths, all_work * attempts, np.ones_like(all_work))
 
         misses = np.log(mean_work / (fixed + rate * mean_lengths))
         least = GUESS_ERROR if sharing.is_guess else LEAST_ERROR
@@ -153,6 +147,20 @@ class Simulator:
         is_guess = served > self.most_calls or characters.mean() > 2 * self.longest_chunk
         band = math.exp(1.645 * math.hypot(chance, max(self.error, GUESS_ERROR) if is_guess else self.error))
         return Prediction(seconds, seconds / band, seconds * band, typical, chosen, slots)
+
+
+def _timed_runs(measured: Study | Graph) -> list[tuple[dict[str, Any], Sequence[Timing]]]:
+    """The settings and the calls of each run that says something about the server's speed."""
+    runs: list[Any]
+    if isinstance(measured, Graph):
+        runs = [(dict(measured.settings, chunks=len(measured.chunks)), timings(measured))]
+    elif len({(row["setup"], row["replies"]) for row in measured.rows}) > 1:
+        raise InputError("a simulator is for one set-up and one kind of reply: choose with study.select")
+    else:
+        runs = [(run.row, run.calls) for run in measured.records if not run.row.get("disturbed")]
+    if sum(answered(calls) for _, calls in runs) < 2:
+        raise InputError("a simulator needs two undisturbed calls that were answered, and not by the cache")
+    return [(row, calls) for row, calls in runs if answered(calls)]
 
 
 def _line(lengths: np.ndarray, work: np.ndarray, weights: np.ndarray) -> list[float]:

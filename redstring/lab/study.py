@@ -6,6 +6,7 @@ import gzip
 import json
 import math
 import os
+import threading
 import zlib
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -19,11 +20,12 @@ from redstring import CallLimiter, Document, Graph, InputError, Overrides
 from redstring.tools import to_csv, write_whole
 
 from . import analysis
-from .runs import AXES, MeasuredRun
+from .runs import AXES, MeasuredRun, origin
 
 FORMAT = 2  # format 1 lacks only fields that have defaults, so it is read as it is
 CHARACTERS_A_TOKEN = 3.8
 OBJECTS = ("embedder", "cluster")  # a row only describes these
+ADDING = threading.Lock()  # sweeps that share a study add their runs from several threads
 
 
 @dataclass(frozen=True, repr=False)
@@ -58,8 +60,7 @@ class Study:
         self.whole = self  # the study that this one was selected from
         # What the rows cannot hold, so that more runs can be made like them. None of it is ever saved.
         self.sources: list[Document] = []  # the documents that `tune` took its excerpts from
-        self.given: dict[str, dict[str, Any]] = {}  # for each `other_settings`, the settings themselves
-        self.makers: dict[str, dict[str, Any]] = {}  # for each `origin`, the other keywords of its sweep
+        self.given: dict[str, dict[str, Any]] = {}  # for each `origin`, the keywords of its sweep
 
     @classmethod
     def load(cls, folder: str | os.PathLike[str]) -> Study:
@@ -74,24 +75,25 @@ class Study:
         return study
 
     def save(self, folder: str | os.PathLike[str], *, graphs: bool = True) -> Path:
-        """Add these runs to a folder.
+        """Add these runs to a folder, with any measures that they have gained since they were saved there.
 
         Args:
             folder: A new folder, or one that holds a study.
-            graphs: If false, the folder gets no text or name from the documents.
+            graphs: If false, the folder gets no text or name from the documents, now or later.
         """
         saved = Study(folder)
         if not graphs and any(saved.graphs):
             raise InputError(f"{folder} holds graphs already: save to another folder")
-        saved.saves_graphs = graphs
-        started = {run.key: run.row["started"] for run in saved.records}
-        new = []
+        if not graphs:
+            saved.saves_graphs = False
+        there = {run.key: run for run in saved.records}
+        runs = []
         for run in self.records:
-            if run.key not in started:
-                new.append(run)
-            elif started[run.key] != run.row["started"]:
+            earlier = there.get(run.key, run)
+            if earlier.row["started"] != run.row["started"]:
                 raise InputError(f"{folder} holds another run of the same setting: save to another folder")
-        saved.add(*new)
+            runs.append(replace(run, graph=run.graph or earlier.graph))
+        saved.add(*runs)
         return Path(folder).expanduser()
 
     def add(self, *runs: MeasuredRun) -> None:
@@ -100,8 +102,10 @@ class Study:
         Args:
             runs: `records` of a study. Each takes the place of any with the same setting and repeat.
         """
-        self.records = list({run.key: run for run in (*self.records, *runs)}.values())
-        if self.folder:
+        with ADDING:
+            self.records = list({run.key: run for run in (*self.records, *runs)}.values())
+            if not self.folder:
+                return
             write_whole(self.folder / "study.json", msgspec.json.encode({"format": FORMAT}))
             for run in runs:
                 saved = run if self.saves_graphs else replace(run, graph=None)
@@ -166,7 +170,7 @@ class Study:
         """What tells each `setup` from others with its model and slots, such as "temperature 0.7"."""
         traits = {}
         for row in self.rows:
-            own = {name: row[name] for name in ("model", "slots", "server", "context", "temperature")}
+            own = {name: row.get(name) for name in ("model", "slots", "server", "context", "temperature")}
             traits[row["setup"]] = own | json.loads(row.get("model_options", "{}"))  # old runs lack it
         names = {}
         for number, (setup, own) in enumerate(traits.items(), 1):
@@ -205,16 +209,20 @@ class Study:
         Args:
             row: A row of `runs` or `summary`.
         """
-        saved = json.loads(row["other_settings"])
+        given = self.given.get(origin(row), {})
         settings = {name: row[name] for name in AXES}
-        settings |= {name: value for name, value in saved.items() if name not in OBJECTS}
-        if "overrides" in saved:
-            settings["overrides"] = Overrides(**saved["overrides"])
-        if "limiter" in saved:
-            settings["limiter"] = CallLimiter(saved["limiter"])
+        for name, saved in json.loads(row["other_settings"]).items():
+            if name in given:
+                settings[name] = given[name]
+            elif name == "overrides":
+                settings[name] = Overrides(**saved)
+            elif name == "limiter":
+                settings[name] = CallLimiter(saved)
+            elif name not in OBJECTS:
+                settings[name] = saved
         if settings["replies"] == "guided":  # a kind of reply that is gone, in studies of format 1
             del settings["replies"]
-        return settings | self.given.get(row["other_settings"], {})
+        return settings
 
     def __repr__(self) -> str:
         return f"<Study: {len(self.records)} runs>"

@@ -14,10 +14,18 @@ from itertools import pairwise
 from time import perf_counter
 from typing import Any
 
-from redstring import CallLimiter, EmbeddingModel, Graph, InputError, Overrides, build_graph, read_documents
+from redstring import (
+    CallLimiter,
+    EmbeddingModel,
+    Gold,
+    Graph,
+    InputError,
+    Overrides,
+    build_graph,
+    read_documents,
+)
 from redstring.tools import (
     AnyModel,
-    Listener,
     Sources,
     Tracker,
     cache_home,
@@ -28,9 +36,8 @@ from redstring.tools import (
 )
 
 from .analysis import RESERVED, TIMES
-from .grading import grade
+from .grading import grade, labels_for
 from .grid import Job, jobs_for
-from .labels import Gold, labels_for
 from .runs import MeasuredRun, measure, origin
 from .study import Study
 
@@ -51,7 +58,7 @@ async def sweep(
     time_cap: float | None = None,
     prices: tuple[float, float] | None = None,
     on_run: Callable[[Study], object] | None = None,
-    progress: bool | Listener = True,
+    progress: bool | Callable = True,
     chunk_size: int | Iterable[int] = 3000,
     concurrency: int | str | Iterable[int] = 1,
     schedule: str | Iterable[str] = "wavefront",
@@ -133,20 +140,14 @@ async def sweep(
         unfinished.parent.mkdir(mode=0o700, parents=True, exist_ok=True)  # runs quote the user's documents
     kept = study if isinstance(study, Study) else await asyncio.to_thread(Study, study or unfinished)
     for job in jobs.values():
-        kept.given[job.about["other_settings"]] = job.others
-        kept.makers[origin(job.about)] = {
-            "model": job.model,
-            "gold": golds,
-            "measures": measures,
-            **job.named,
-        }
+        kept.given[origin(job.about)] = dict(job.settings, model=job.model, gold=golds, measures=measures)
 
-    async def score(runs: Iterable[MeasuredRun]) -> None:
+    def score(*runs: MeasuredRun) -> None:
         if golds or measures:
-            await asyncio.to_thread(lambda: kept.add(*(_scored(r, golds, measures) for r in runs)))
+            kept.add(*(_scored(run, golds, measures) for run in runs))
 
     done = {run.key: run for run in kept.records if run.key in jobs and not run.row["failed_chunks"]}
-    await score(done.values())
+    await asyncio.to_thread(score, *done.values())
     left = [job for key, job in jobs.items() if key not in done]
     if progress is True:
         print(_cost(left, len(done)), file=sys.stderr)
@@ -158,7 +159,7 @@ async def sweep(
                 run = await _run(left[0], documents, tracker.tell)
                 left.pop(0)
                 await asyncio.to_thread(kept.add, run)  # first, so that a fault in a measure loses no run
-                await score([run])
+                await asyncio.to_thread(score, run)
                 if on_run:
                     on_run(kept)
 
@@ -188,7 +189,7 @@ async def until(seconds: float | None, task: asyncio.Task[None]) -> None:
         task.result()
 
 
-async def _run(job: Job, documents: Sources, tell: Listener) -> MeasuredRun:
+async def _run(job: Job, documents: Sources, tell: Callable) -> MeasuredRun:
     is_cold = hasattr(job.model, "clear_prompt_cache") and await job.model.clear_prompt_cache()
     about = job.about | {"prompt_cache": "cold" if is_cold else "warm"}
     about["started"] = datetime.now(UTC).isoformat()

@@ -23,9 +23,7 @@ class Timing:
     characters: int = 0  # of the chunk
     prompt: int = 0  # estimated tokens, of what was sent
     reply: int = 0  # and of what came back
-    # Earlier versions saved these in place of `characters`.
-    expected_prompt: int = 0
-    expected_reply: int = 0
+    expected_prompt: int = 0  # what earlier versions saved in place of `characters`
 
     @property
     def is_answered(self) -> bool:
@@ -65,6 +63,10 @@ def timings(graph: Graph) -> list[Timing]:
     return found
 
 
+def answered(calls: Sequence[Timing]) -> int:
+    return sum(call.is_answered for call in calls)
+
+
 def server_wait(call: Call) -> float:
     """The seconds that a call spent in the server's queue. Only llama.cpp tells how long it worked."""
     worked = (call.timings.get("prompt_ms", 0) + call.timings.get("predicted_ms", 0)) / 1000
@@ -74,8 +76,8 @@ def server_wait(call: Call) -> float:
 def in_flight(spans: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """For rows of start and end: each moment at which one comes, and how many spans are open after it."""
     times = np.sort(spans, axis=None)
-    started, ended = (np.sort(edges).searchsorted(times, "right") for edges in spans.T)
-    return times, started - ended
+    starts, ends = np.sort(spans.T)
+    return times, starts.searchsorted(times, "right") - ends.searchsorted(times, "right")
 
 
 def stretch(served: Any, slowdown: float) -> Any:

@@ -12,11 +12,11 @@ from more_itertools import always_iterable
 from redstring import Document, InputError, LocalModel, ModelError, Settings, plan_chunks, read_documents
 from redstring.tools import AnyModel, Sources, on_interrupt, require_count
 
-from .runs import WRITTEN, MeasuredRun
+from .runs import MeasuredRun
 from .simulator import Simulator, passages
 from .study import Study
 from .sweep import sweep, until
-from .timelines import rounded
+from .timelines import answered, rounded
 
 PROBE = 300  # characters in a passage that is read only to be timed
 CHECKED_CHUNKS = 6
@@ -109,9 +109,12 @@ class Search:
             if count < 1.5 * run.row["concurrency"]:  # too few more to show anything new
                 return
             run = await self.measure(passages(self.study.sources, count, size), self.sizes[-1], count)
-            if run and (refused := sum(not call.is_answered for call in run.calls[:count])):
-                self.most_calls = max(1, count - refused)  # this server has no queue, and turns calls away
-            elif not (run and run.row["slots"]) and Simulator.fit(self.study).slots:
+            if not run:
+                return
+            first_calls = run.calls[:count]
+            if answered(first_calls) < len(first_calls):  # this server has no queue, and turns calls away
+                self.most_calls = max(1, answered(first_calls))
+            elif not run.row["slots"] and Simulator.fit(self.study).slots:
                 return
 
     async def compare_sizes(self) -> None:
@@ -142,7 +145,7 @@ class Search:
         if len(self.study.records) == made:
             return None
         run = self.study.records[-1]
-        if not made and run.graph and run.graph.failures and sum(c.is_answered for c in run.calls) < 2:
+        if not made and run.graph and run.graph.failures and answered(run.calls) < 2:
             raise ModelError(run.graph.failures)
         said = f"{run.row['calls']} call(s), {concurrency} at once, took {rounded(run.row['wall_seconds'])} s"
         if made:
@@ -169,8 +172,7 @@ class Search:
         sizes = [run.row["chunk_size"] for run in self.compared]
         if untried := [size for size in self.sizes if size not in sizes]:
             server += f" No whole run of chunk size {untried} fitted the time cap."
-        for earlier in self.study.records:
-            self.study.add(replace(earlier, forecast={}))
+        self.study.records = [replace(run, forecast={}) for run in self.study.records]
         for run in self.compared or self.study.records[-1:]:
             built = self.study.settings_of(run.row)
             predictions = [
@@ -179,9 +181,7 @@ class Search:
             ]
             least = min(prediction.seconds for prediction in predictions)
             best = next(p for p in predictions if p.seconds <= NEARLY_BEST * least)
-            row = dict.fromkeys(WRITTEN, "built in") | run.row
-            row.update(concurrency=best.settings.concurrency, runs=1)
-            row.update(wall_seconds=best.seconds, source="simulated")
+            row = dict(run.row, concurrency=best.settings.concurrency, wall_seconds=best.seconds)
             time = f"At K={row['concurrency']} the whole text takes {best}; the rest is from an excerpt."
-            row["note"] = f"\n{time}\n{server}\n{self.check}"
+            row.update(runs=1, source="simulated", note=f"\n{time}\n{server}\n{self.check}")
             self.study.add(replace(run, forecast=row))

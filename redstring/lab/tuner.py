@@ -1,6 +1,7 @@
 """A widget for choosing settings: sliders ask the simulator, and a button asks the model."""
 
 import asyncio
+import json
 import math
 import threading
 from concurrent.futures import Future
@@ -17,10 +18,11 @@ from matplotlib.figure import Figure
 from redstring import InputError, ModelError, Overrides, RedstringError, read_documents
 from redstring.tools import AnyModel, Sources
 
+from .analysis import varied
 from .pairs import WIDE, PairJudge, combined
 from .plane import Plane, png
 from .plot import pages, timeline
-from .runs import SETTING, MeasuredRun, documents_hash, origin
+from .runs import SETTING, WRITTEN, MeasuredRun, documents_hash, origin
 from .simulator import Simulator
 from .study import Study
 from .sweep import sweep
@@ -104,7 +106,6 @@ class Tuner(widgets.VBox):
         self.status = widgets.HTML()
         self.run_button = widgets.Button(description="Run it", button_style="primary")
         self.cancel_button = widgets.Button(description="Cancel", disabled=True)
-        self.bar = widgets.IntProgress()
         self.judge = PairJudge()
         choices = widgets.GridBox(
             [self.chunk_size, self.concurrency, self.slots, self.schedule],
@@ -112,19 +113,19 @@ class Tuner(widgets.VBox):
         )
         for control in choices.children:
             control.layout.width = "98%"
-        running = widgets.HBox([self.run_button, self.cancel_button, self.bar, self.status])
+        running = widgets.HBox([self.run_button, self.cancel_button, self.status])
         return [self.setup, choices, self.plane, self.readout, self.picture, running, self.judge]
 
     def _list_setups(self) -> None:
         """Offer each group of comparable runs, named by what tells it apart, and choose the latest."""
         whole = self.study.select(failed_chunks=0)
         runs = whole.runs.sort_values("started", ascending=False).drop_duplicates(FIXED)
-        varied = [name for name in ("slots", *FIXED) if name != "setup" and runs[name].nunique() > 1]
+        named = varied(runs.drop(columns="setup"), ["slots", *FIXED])
         setups = whole.setup_names
         options = []
         for row in runs.to_dict("records"):
-            label = [row["model"], setups[row["setup"]], *(f"{name} {row[name]}" for name in varied)]
-            options.append((", ".join(label), tuple(row[name] for name in FIXED)))
+            label = [row["model"], setups[row["setup"]], *(f"{name} {row[name]}" for name in named)]
+            options.append((", ".join(label), {name: row[name] for name in FIXED}))
         self.setup.options = options
         self.setup.index = 0
 
@@ -157,9 +158,7 @@ class Tuner(widgets.VBox):
         if not self.setup.value:  # it has none while the list is being replaced
             return
         with self._drawing:
-            self._chosen = self.study.select(
-                failed_chunks=0, **dict(zip(FIXED, self.setup.value, strict=True))
-            )
+            self._chosen = self.study.select(failed_chunks=0, **self.setup.value)
             runs = self._chosen.runs
             # Counts can be compared only on one text: that with the most chunk sizes, and at best ours.
             sizes = runs.groupby("documents")["chunk_size"].nunique()
@@ -175,9 +174,9 @@ class Tuner(widgets.VBox):
                 with suppress(InputError):  # such as a chunk too small for the overlap
                     times.loc[k, size] = self._predict(chunk_size=size, concurrency=k).seconds
             timed = self._chosen.select(documents=self._hash, schedule=self.schedule.value).summary
-            self._on = (
-                "" if text == self._hash else " on an excerpt" if self.study.sources else " on other text"
-            )
+            self._on = ""
+            if text != self._hash:
+                self._on = " on an excerpt" if self.study.sources else " on other text"
             best = _recommended(self._chosen) or _recommended(self._compared)
             self._plane = Plane(times, timed, self._compared.runs, self._on, best)
             self.redraw()
@@ -240,17 +239,31 @@ class Tuner(widgets.VBox):
     def _show_running(self, is_running: bool) -> None:
         self.run_button.disabled = is_running
         self.cancel_button.disabled = not is_running
-        self.bar.value = 0
 
     def _show_progress(self, event: Any) -> None:
-        self.bar.value = 100 * event.done // event.total
         self.status.value = f"Running: {event.done} of {event.total} chunks"
 
-    async def _measure(self) -> None:
-        keywords = self._setting() | self.study.makers.get(origin(self._compared.rows[-1]), {})
-        keywords["model"] = self.model or keywords.get("model")
+    def _sweep_keywords(self) -> dict[str, Any]:
+        """What makes a run of the chosen setting that is like the compared runs in all else."""
+        row = self._compared.rows[-1]
+        given = self.study.given.get(origin(row), {})
+        keywords = dict(
+            self._setting(), model=self.model or given.get("model"), measures=given.get("measures")
+        )
         if not keywords["model"]:
             raise InputError("a loaded study has no model: use Tuner(study, model=...)")
+        if row["documents"] == self._hash:
+            keywords["gold"] = given.get("gold")
+        # The user's texts and functions keep their names.
+        named = [axis for axis in WRITTEN if axis in row]
+        if "carryover" in json.loads(row["other_settings"]):
+            named.append("carryover")
+        for axis in named:
+            keywords[axis] = {row[axis]: keywords.get(axis)}
+        return keywords
+
+    async def _measure(self) -> None:
+        keywords = self._sweep_keywords()
         whole = self.study.whole  # which has the folder, and all the runs that must not be replaced
         before = {row["started"] for row in whole.rows}
         for repeats in count(1):  # up to the first repeat that the study lacks

@@ -43,7 +43,8 @@ def test_a_duplicate_is_a_false_positive_until_it_is_joined():
 
 
 def test_a_wrong_merge_is_counted():
-    assert grade(graph(["Holt", "Peter"], merges=[("Peter", "Holt")]), [GOLD])["wrong_merges"] == 0.5
+    scores = grade(graph(["Holt", "Peter"], merges=[("Peter", "Holt")]), [GOLD])
+    assert (scores["wrong_merges"], scores["wrong_joins"]) == (0.5, 1)
 
 
 def test_pairs_are_unordered_and_an_unmatched_end_is_wrong():
@@ -72,6 +73,7 @@ def test_counts_are_summed_over_documents_found_by_their_text():
 def test_a_grouping_is_graded_on_both_kinds_of_error():
     apart = grade_grouping(lambda names, text: [[name] for name in names], [GOLD])
     together = grade_grouping(lambda names, text: [names], [GOLD])
+    assert math.isnan(apart.pop("wrong_joins")) and together.pop("wrong_joins") == 3 / 4
     assert apart == {"duplicates_removed": 0, "wrong_merges": 0}
     assert together == {"duplicates_removed": 1, "wrong_merges": 3 / 4}
     with pytest.raises(InputError, match="exactly once"):

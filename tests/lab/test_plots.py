@@ -1,6 +1,7 @@
 """What the plots and pages show."""
 
 import io
+from dataclasses import replace
 from itertools import combinations
 
 import pytest
@@ -65,6 +66,26 @@ async def test_a_later_spelling_is_traced_to_what_its_chunk_was_told(settings, c
     last = len(graph.chunks) - 1
     assert rs.plot.births_data(graph).values.tolist() == [["Holt", last, "Anna Holt", 0, cause]]
     assert f"{cause} (1)" in [text.get_text() for text in rs.plot.births(graph).get_legend().texts]
+
+
+async def test_the_calls_of_later_phases_do_not_hide_what_a_chunk_was_told():
+    graph = await rs.build_graph(rs.sample.document(), model=rs.RuleModel(), chunk_size=1500, progress=False)
+    later = [rs.Call(call.document, call.chunk, "arguments") for call in graph.call_log]
+    births = rs.plot.births_data(graph)
+    assert "carried over" in set(births["cause"])
+    assert rs.plot.births_data(replace(graph, call_log=[*graph.call_log, *later])).equals(births)
+
+
+async def test_a_passage_that_two_chunks_read_is_shown_once():
+    text = "It rained all day long. " * 3 + "Anna Holt went to sea. " + "It rained all day long. " * 3
+    graph = await rs.build_graph(rs.Document(text), model=rs.RuleModel(), chunk_size=100, overlap=50)
+    assert sum("Anna Holt" in chunk for chunk in graph.chunks["text"]) > 1
+    assert "Anna Holt: 1 mention(s)" in rs.plot.passages(graph, "Anna Holt").html
+
+
+def test_the_timeline_of_a_disturbed_run_says_so(rules_study):
+    run = rules_study.records[0]
+    assert "disturbed" in rs.plot.timeline(replace(run, row=run.row | {"disturbed": True})).get_title("left")
 
 
 def assert_readable(ax):
@@ -143,6 +164,8 @@ def test_a_wrong_axis_or_measure_is_told_the_right_ones(rules_study):
         rs.plot.drift(rules_study, "size")
     with pytest.raises(rs.InputError, match="one of wall_seconds"):
         rs.plot.heatmap(rules_study, "time")
+    with pytest.raises(rs.InputError, match="two settings"):
+        rs.plot.heatmap(rules_study, x="concurrency")
 
 
 async def test_the_timeline_shows_batches_and_leaves_out_the_cache(build):

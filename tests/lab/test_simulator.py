@@ -85,6 +85,20 @@ def test_whole_runs_give_back_the_server_that_made_them(slots, told):
     assert fitted.slots == slots and found == pytest.approx((2, 0.03, 0.4), rel=0.1)
 
 
+@pytest.mark.parametrize("sizes", [[1500], [1500, 3000]])
+@pytest.mark.parametrize("served", [0, 3])
+def test_calls_that_were_refused_do_not_make_the_server_look_fast(sizes, served):
+    server = rs.Simulator(2, 0.03)
+    study = study_of(server, [(size, 1) for size in sizes])
+    run = study.records[0]
+    refused = [replace(call, end=call.start + 0.01, outcome="failed", reply=0) for call in run.calls[served:]]
+    study.add(MeasuredRun(run.row | {"repeat": 1}, [*run.calls[:served], *refused]))
+    found, true = (
+        one.predict(rs.sample.document(), chunk_size=1500) for one in (rs.Simulator.fit(study), server)
+    )
+    assert found.seconds == pytest.approx(true.seconds, rel=0.05)
+
+
 def test_the_band_is_wide_beyond_what_was_tried_and_the_slots_are_not_invented():
     fitted = rs.Simulator.fit(study_of(rs.Simulator(2, 0.03, 0.1, 4), [(3000, 1), (1500, 4)]))
     near, far = (fitted.predict(rs.sample.document(), chunk_size=1500, concurrency=k) for k in (3, 16))

@@ -3,6 +3,8 @@
 import asyncio
 import gzip
 import time
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
 import pandas as pd
 import pytest
@@ -131,6 +133,25 @@ def test_a_study_saved_without_graphs_has_its_figures_and_no_text(rules_study, t
         rules_study.save(tmp_path / "whole", graphs=False)
 
 
+async def test_saving_again_adds_later_measures_and_neither_adds_nor_loses_a_graph(sweep, tmp_path):
+    study = await sweep()
+    whole = study.save(tmp_path / "whole")
+    bare = study.save(tmp_path / "bare", graphs=False)
+    await sweep(study=study, measures={"people": people})
+    await sweep(study=study, chunk_size=60)
+    rs.Study.load(study.save(bare)).save(whole)
+    assert rs.Study.load(bare).graphs == [None, None]
+    assert rs.Study.load(whole).graphs[0] and rs.Study.load(whole).rows[0]["people"] == 4
+
+
+def test_runs_that_several_threads_add_are_all_kept(rules_study):
+    study = rs.Study()
+    run = rules_study.records[0]
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(study.add, (replace(run, row=run.row | {"repeat": n}) for n in range(200))))
+    assert len(study.rows) == 200
+
+
 async def test_saving_never_overwrites_another_measurement(sweep, tmp_path):
     first, second = await sweep(), await sweep()
     with pytest.raises(rs.InputError, match="another run"):
@@ -193,6 +214,13 @@ async def test_a_bad_measure_is_named_and_loses_no_run(sweep, measures, cause):
     with pytest.raises(rs.InputError, match=cause):
         await sweep(measures=measures, study=study)
     assert len(study.rows) == 1
+
+
+async def test_prompts_that_open_alike_have_two_names_and_a_generator_reaches_both(sweep):
+    prompts = [f"List the names and the facts of this text {how}." for how in ("briefly", "in full")]
+    study = await sweep(prompt=prompts, terms=iter(["Lisbon"]))
+    assert study.runs["prompt"].nunique() == 2
+    assert [study.settings_of(row)["terms"] for row in study.rows] == [("Lisbon",)] * 2
 
 
 async def test_chunkers_are_known_by_name_and_run_again_when_edited(sweep):

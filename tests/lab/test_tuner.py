@@ -78,6 +78,25 @@ async def test_a_loaded_study_says_what_it_lacks(server, sweep, tmp_path):
     assert rs.Study.load(tmp_path / "study").graphs == [None, None]
 
 
+async def test_a_run_on_a_loaded_study_keeps_the_names_of_its_settings(server, sweep, tmp_path):
+    named = {
+        "prompt": {"mine": "List the names."},
+        "carryover": {"usual": "recent"},
+        "chunker": {"ours": None},
+    }
+    await sweep(chunk_size=60, study=tmp_path / "study", **named)
+    tuner = rs.Tuner(rs.Study.load(tmp_path / "study"), model=rs.Endpoint(server.url))
+    await finished(tuner)
+    assert tuner.study.runs[[*named, "repeat"]].values.tolist() == [
+        ["mine", "usual", "ours", n] for n in (0, 1)
+    ]
+
+
+async def test_a_graded_study_can_run_on_other_sources():
+    study = await rs.sweep(rs.sample.document(), model=rs.RuleModel(), gold=rs.sample.key(), progress=False)
+    assert "added to the study" in await finished(rs.Tuner(study, sources=rs.Document(story(4))))
+
+
 async def test_a_run_from_a_selection_is_saved_and_replaces_none_that_was_left_out(server, sweep, tmp_path):
     await sweep(concurrency=[1, 2], chunk_size=60, study=tmp_path / "study")
     tuner = rs.Tuner(rs.Study.load(tmp_path / "study").select(concurrency=1), model=rs.Endpoint(server.url))

@@ -98,12 +98,11 @@ def arguments(graph: Graph, limit: int = 14, ax: Axes | None = None) -> Axes:
         box = {"boxstyle": "round,pad=0.4", "fc": FILLS.get(atom.role, "white"), "ec": "#999999"}
         boxes[atom.id] = ax.text(atom.column, atom.row, text, size=8, color="black", bbox=box)
         boxes[atom.id].set(ha="center", va="center", ma="left")
-    links = {pair for stance in STANCES for pair in graph.theory.pairs(stance)}
     for stance, look in STANCES.items():
         ax.plot([], [], label=stance.lower(), **look)
         for source, target in graph.theory.pairs(stance):
             if source in boxes and target in boxes:
-                _arrow(ax, boxes[source], boxes[target], look, is_answered=(target, source) in links)
+                _arrow(ax, boxes[source], boxes[target], look)
     for role, colour in FILLS.items():
         ax.fill([], [], fc=colour, ec="#999999", label=role)
     ax.set(xlim=(-0.5, across - 0.5), ylim=(down, 0))
@@ -114,13 +113,11 @@ def arguments(graph: Graph, limit: int = 14, ax: Axes | None = None) -> Axes:
     return finish(ax, title)
 
 
-def _arrow(ax: Axes, source: Text, target: Text, look: dict[str, Any], is_answered: bool) -> None:
+def _arrow(ax: Axes, source: Text, target: Text, look: dict[str, Any]) -> None:
     """Between the facing edges of two boxes, or round the side within one column."""
     across, down = np.subtract(target.get_position(), source.get_position())
     tail = (0 if across < 0 else 1), 0.5
     head = (0 if across > 0 else 1), 0.5
-    bend = 0.15 if is_answered else 0
-    if not across:
-        bend = -0.3 * np.sign(down)
+    bend = 0.08 if across else -0.3 * np.sign(down)  # even a slight one parts an arrow from its answer
     arrow = {"arrowstyle": "-|>", "connectionstyle": f"arc3,rad={bend}", "shrinkA": 4, "shrinkB": 5}
     ax.annotate("", head, tail, xycoords=target, textcoords=source, arrowprops=arrow | look)

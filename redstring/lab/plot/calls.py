@@ -22,7 +22,8 @@ def _described(build: Build) -> tuple[Sequence[Timing], Mapping[str, Any], str]:
     if isinstance(build, Prediction):
         return build.calls, vars(build.settings) | {"slots": build.slots}, "simulated"
     if isinstance(build, MeasuredRun):
-        return build.calls, build.row, f"measured, {build.row['model']}"
+        how = "measured while disturbed" if build.row.get("disturbed") else "measured"
+        return build.calls, build.row, f"{how}, {build.row['model']}"
     if not isinstance(build, Graph):
         raise InputError(f"a timeline shows a Graph, one of study.records or a Prediction, not {type(build)}")
     source = f"measured, {build.read_by}"

@@ -29,8 +29,8 @@ def type_styles(types: Iterable[str]) -> dict[str, dict[str, Any]]:
     return styles([*Settings().types, *sorted(types)])
 
 
-def best_connected(graph: Graph, limit: int, colour: str, level: int) -> nx.MultiDiGraph:
-    """The entities with the most facts, each with its `group` (a type or community) and `look`."""
+def best_connected(graph: Graph, limit: int, colour: str, level: int) -> tuple[list[str], nx.MultiDiGraph]:
+    """The ids with the most facts, and the whole network, in which those have a `group` and a `look`."""
     require_count("limit", limit)
     whole = graph.to_networkx()
     ranked = sorted(whole, key=whole.degree, reverse=True)[:limit]
@@ -44,12 +44,9 @@ def best_connected(graph: Graph, limit: int, colour: str, level: int) -> nx.Mult
         looks = styles(group for group, _ in Counter(groups.values()).most_common())
     else:
         raise InputError('colour is "type", or "community" for a graph that has been through theory.fuse')
-    # `subgraph` would leave the order of the nodes, and so the picture, to chance.
-    shown = nx.MultiDiGraph(title=f"{len(ranked)} of {len(whole)} entities")
     for id, group in groups.items():
-        shown.add_node(id, **whole.nodes[id], group=group, look=looks[group])
-    shown.add_edges_from(edge for edge in whole.edges(ranked, data=True) if edge[1] in groups)
-    return shown
+        whole.add_node(id, group=group, look=looks[group])
+    return ranked, whole
 
 
 def graph(
@@ -67,26 +64,25 @@ def graph(
     >>> graph = await rs.build_graph(rs.sample.document(2000), model=rs.RuleModel())
     >>> ax = rs.plot.graph(graph, limit=10)
     """
-    network = best_connected(graph, limit, colour, level)
-    predicates: dict[tuple[str, str], str] = {}
-    for a, b, predicate in network.edges(data="predicate"):
-        if (b, a) not in predicates:
-            predicates.setdefault((a, b), wrapped(plain(predicate, 60), 16))
+    ranked, whole = best_connected(graph, limit, colour, level)
+    # `subgraph` would leave the order of the nodes, and so the picture, to chance.
+    network = nx.DiGraph()
+    network.add_nodes_from((id, whole.nodes[id]) for id in ranked)
+    for a, b, predicate in whole.edges(ranked, data="predicate"):
+        if b in network and a not in nx.all_neighbors(network, b):
+            network.add_edge(a, b, label=wrapped(plain(predicate, 60), 16))
     # Distances follow the paths. Unconnected entities are kept near, so that they crowd nothing.
     paths = dict(nx.shortest_path_length(network.to_undirected()))
     distances = {a: {b: paths[a].get(b, 4) ** 0.55 for b in network} for a in network}
     at = nx.kamada_kawai_layout(network, distances) if len(network) > 1 else nx.circular_layout(network)
 
     ax = axes(ax, 13, 9)
-    arrows = nx.DiGraph(list(predicates))
-    nx.draw_networkx_edges(arrows, at, ax=ax, edge_color="#BBBBBB", node_size=400)
+    nx.draw_networkx_edges(network, at, ax=ax, edge_color="#BBBBBB", node_size=400)
     unlisted = {group: wrapped(plain(group, 60), 24) for _, group in network.nodes(data="group")}
     for id, node in network.nodes.items():
-        ax.scatter(
-            at[id][0], at[id][1], 160, label=unlisted.pop(node["group"], None), zorder=3, **node["look"]
-        )
+        ax.scatter(*at[id], s=160, label=unlisted.pop(node["group"], None), zorder=3, **node["look"])
     ax.margins(0.07)
     ax.set_axis_off()
-    finish(ax, f"{network.graph['title']}, read by {plain(graph.read_by)}")
+    finish(ax, f"{len(ranked)} of {len(whole)} entities, read by {plain(graph.read_by)}")
     names = [(wrapped(plain(name, 100), 22), at[id]) for id, name in network.nodes(data="name")]
-    return add_labels(ax, names, [(text, at[a], at[b]) for (a, b), text in predicates.items()])
+    return add_labels(ax, names, [(text, at[a], at[b]) for a, b, text in network.edges(data="label")])

@@ -29,20 +29,16 @@ def wrapped(text: str, width: int) -> str:
 
 
 def find_fonts(artist: Artist) -> None:
-    """Give each text that has letters beyond its own font the installed fonts that have them."""
+    """Give each text that has letters beyond ASCII the installed fonts that have them."""
     for text in artist.findobj(Text):
-        if not text.get_text().isascii():
-            own = font_manager.get_font(font_manager.findfont(text.get_fontproperties()))
-            missing = [c for c in text.get_text() if c.isprintable() and not own.get_char_index(ord(c))]
-            text.set_fontfamily(
-                [*text.get_fontfamily(), *sorted(set(filter(None, map(_font_with, missing))))]
-            )
+        fonts = {_font_with(c) for c in text.get_text() if c.isprintable() and not c.isascii()}
+        text.set_fontfamily([*text.get_fontfamily(), *sorted(filter(None, fonts))])
 
 
 @cache
 def _font_with(letter: str) -> str | None:
-    # Matplotlib's own list lacks the fonts that were installed after it.
-    for path in _installed_fonts():
+    # The default font is tried first. Matplotlib's own list lacks the fonts that were installed after it.
+    for path in [font_manager.findfont(font_manager.FontProperties()), *_installed_fonts()]:
         with suppress(RuntimeError, OSError):  # a font that it cannot use
             font = font_manager.get_font(path)
             if font.get_char_index(ord(letter)) and "lastresort" not in path.lower():  # that one draws boxes

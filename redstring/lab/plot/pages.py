@@ -122,25 +122,22 @@ def passages(graph: Graph, *names: str, limit: int = 3) -> Page:
     <Page: passages of Marit Ellery>
     """
     require_count("limit", limit)
+    mentions = graph.extracted.mentions  # one for each span, though overlapping chunks both read it
+    spellings = mentions["name"].map(normalise)
+    texts = {part.document.source: part.document.text for part in graph.parts}
     columns = []
     for name in names:
-        quotes = []
-        heads = set()
-        for part in graph.parts:
-            text = part.document.text
-            ids = {entity.id for entity in part.entities if normalise(entity.name) == normalise(name)}
-            numbers = {chunk.id: chunk.index for chunk in part.chunks}
-            heads |= {graph.heads.get(id) for id in ids}
-            for m in part.mentions:
-                if m.entity_id in ids:
-                    before = escape(text[max(0, m.start - 110) : m.start])
-                    after = escape(text[m.end : m.end + 110])
-                    mark = _mark(text[m.start : m.end], ORANGE, name)
-                    quotes.append(f"<i>chunk {numbers[m.chunk_id]}:</i> …{before}{mark}{after}…")
-        if not quotes:
+        found = mentions[spellings == normalise(name)]
+        if found.empty:
             raise InputError(f"no entity was extracted as {name!r}")
+        quotes = []
+        for m in found.head(limit).itertuples():
+            before = escape(texts[m.document][max(0, m.start - 110) : m.start])
+            after = escape(texts[m.document][m.end : m.end + 110])
+            quotes.append(f"<i>chunk {m.chunk}:</i> …{before}{_mark(m.text, ORANGE, name)}{after}…")
+        heads = set(map(graph.heads.get, found["entity_id"]))
         joined = "".join(f", joined to {e.name}" for e in graph.joined_entities if e.id in heads)
-        columns.append(_section(f"{name}: {len(quotes)} mention(s){joined}", "<br><br>".join(quotes[:limit])))
+        columns.append(_section(f"{name}: {len(found)} mention(s){joined}", "<br><br>".join(quotes)))
     return Page(f"passages of {' and '.join(names)}", _columns(*columns))
 
 
@@ -156,16 +153,13 @@ def explore(graph: Graph, limit: int = 80, *, colour: str = "type", level: int =
     >>> graph = await rs.build_graph(rs.sample.document(2000), model=rs.RuleModel())
     >>> rs.plot.explore(graph).save("graph.html")
     """
-    network = best_connected(graph, limit, colour, level)
-    nodes = dict(network.nodes.items())  # those that are drawn come first, and have a `look`
-    whole = graph.to_networkx()
-    for id, node in whole.nodes.items():
-        nodes.setdefault(id, node)
-    numbers = {id: number for number, id in enumerate(nodes)}
+    ranked, whole = best_connected(graph, limit, colour, level)
+    title = f"{len(ranked)} of {len(whole)} entities"
+    numbers = {id: number for number, id in enumerate(dict.fromkeys([*ranked, *whole]))}
     facts = whole.edges(data=True)
     data = {
-        "title": f"{network.graph['title']}, read by {graph.read_by}",
-        "nodes": list(nodes.values()),
+        "title": f"{title}, read by {graph.read_by}",
+        "nodes": [whole.nodes[id] for id in numbers],
         "edges": [[numbers[a], numbers[b], fact["predicate"], fact["sentence"]] for a, b, fact in facts],
     }
     template = files(__package__).joinpath("explore.html").read_text(encoding="utf-8")
@@ -180,4 +174,4 @@ def explore(graph: Graph, limit: int = 80, *, colour: str = "type", level: int =
     figure.savefig(png, dpi=90)
     picture = f'<img alt="The graph" src="data:image/png;base64,{b64encode(png.getvalue()).decode()}">'
     look = "position:relative;height:560px;overflow:hidden"
-    return Page(network.graph["title"], f'<div style="{look}">{picture}{frame}</div>')
+    return Page(title, f'<div style="{look}">{picture}{frame}</div>')

@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 
 from redstring import InputError, Study
 
-from ..analysis import effects, finds_enough
+from ..analysis import effects, finds_enough, varied
 from ..runs import AXES, CIRCUMSTANCES, WRITTEN
 from ..timelines import rounded
 from .lettering import add_labels, wrapped
@@ -51,15 +51,14 @@ def _labelled(study: Study, *shown: str, y: str = "drift") -> pd.DataFrame:
     if y not in data or y in SHOWN:
         measures = [name for name in data if f"{name}_margin" in data]
         raise InputError(f"the measure must be one of {', '.join(measures)} or stability, not {y!r}")
-    named = ["model", "slots", *WRITTEN, *AXES]
-    varied = [name for name in named if name not in shown and data[name].nunique() > 1]
+    named = varied(data.drop(columns=list(shown)), ["model", "slots", *WRITTEN, *AXES])
     for name in CIRCUMSTANCES:  # hashes, which are shown only where nothing else tells two rows apart
-        if data.groupby([*varied, *shown, "source"])[name].nunique().max() > 1:
-            varied.append(name)
-    label = ", ".join(NAMES.get(name, name.replace("_", " ") + " {}") for name in varied) or "all runs"
-    shown_as = data.assign(setup=data["setup"].map(study.setup_names))[varied]
+        if data.groupby([*named, *shown, "source"])[name].nunique().max() > 1:
+            named.append(name)
+    label = ", ".join(NAMES.get(name, name.replace("_", " ") + " {}") for name in named) or "all runs"
+    shown_as = data.assign(setup=data["setup"].map(study.setup_names))[named]
     data["series"] = [label.format(*values) for values in shown_as.to_numpy(object)]
-    return data.sort_values([*varied, *shown])
+    return data.sort_values([*named, *shown])
 
 
 def _title(what: str, study: Study, data: pd.DataFrame, has_intervals: bool = False) -> str:
@@ -232,6 +231,8 @@ def heatmap(
     >>> study = await rs.sweep(rs.sample.document(2000), model=rs.RuleModel(), chunk_size=[500, 1000])
     >>> ax = rs.plot.heatmap(study, "entities")
     """
+    if x == y:
+        raise InputError(f"x and y must be two settings, and both are {x!r}")
     data = _labelled(study, y, x, y=value)
     grid = data.pivot(index=["series", y], columns=x, values=value)
     ax = axes(ax, 7, 4.2)

@@ -89,7 +89,8 @@ def births_data(graph: Graph, document: str | None = None) -> pd.DataFrame:
     >>> rs.plot.births_data(await rs.build_graph(rs.sample.document(6000), model=rs.RuleModel()))
     """
     part = part_of(graph, document)
-    told = {call.chunk: call.carryover for call in graph.call_log if call.document == part.document.source}
+    calls = [call for call in graph.call_log if call.document == part.document.source]
+    told = {call.chunk: call.carryover for call in calls if call.kind == "extract"}
     if part.chunks and not told:
         raise InputError("this graph has no record of what its chunks were told: use the one from a build")
     names = {entity.id: entity.name for entity in part.entities}

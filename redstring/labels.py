@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from redstring import Document, InputError
-from redstring.tools import json_lines, make_id, tidy
+from .errors import InputError
+from .records import Document, make_id
+from .text.tables import json_lines
+from .text.tidying import tidy
 
 
 @dataclass(frozen=True)
@@ -23,7 +25,7 @@ class GoldEntity:
 
 @dataclass(frozen=True)
 class Gold:
-    """A document and its labels. `relations` are `(source id, type, target id)`."""
+    """A document and its labels, from `read_gold`. `relations` are `(source id, type, target id)`."""
 
     document: Document
     entities: tuple[GoldEntity, ...]
@@ -50,8 +52,9 @@ class Gold:
         for record in _field(labels, "relations", list, []):
             source = _id(record, "source")
             target = _id(record, "target")
-            for id in {source, target} - entities.keys():
-                raise InputError(f"a relation points to {id!r}, which is no entity's id")
+            for id in (source, target):
+                if id not in entities:
+                    raise InputError(f"a relation points to {id!r}, which is no entity's id")
             relations.append((source, _field(record, "type", str, ""), target))
         return cls(document, tuple(entities.values()), tuple(relations))
 
@@ -112,17 +115,3 @@ def read_gold(path: str | os.PathLike[str]) -> list[Gold]:
     if not golds:
         raise InputError(f"{path} has no labelled documents")
     return list(golds.values())
-
-
-def labels_for(documents: Sequence[Document], gold: Any) -> list[Gold]:
-    """Those of a sweep's `gold` that label one of these documents."""
-    if isinstance(gold, Mapping):
-        gold = [Gold.from_dict({"id": "key", **gold})]
-    golds = read_gold(gold) if isinstance(gold, str | os.PathLike) else list(gold or ())
-    if not all(isinstance(labels, Gold) for labels in golds):
-        raise InputError("gold must be a file of labels, one record of such a file, or what read_gold gives")
-    texts = {document.digest for document in documents}
-    found = [labels for labels in golds if texts.intersection(labels.digests)]
-    if golds and not found:
-        raise InputError("gold labels none of these documents: its text must be exactly theirs")
-    return found
