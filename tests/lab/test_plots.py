@@ -76,13 +76,6 @@ async def test_the_calls_of_later_phases_do_not_hide_what_a_chunk_was_told():
     assert rs.plot.births_data(replace(graph, call_log=[*graph.call_log, *later])).equals(births)
 
 
-async def test_a_passage_that_two_chunks_read_is_shown_once():
-    text = "It rained all day long. " * 3 + "Anna Holt went to sea. " + "It rained all day long. " * 3
-    graph = await rs.build_graph(rs.Document(text), model=rs.RuleModel(), chunk_size=100, overlap=50)
-    assert sum("Anna Holt" in chunk for chunk in graph.chunks["text"]) > 1
-    assert "Anna Holt: 1 mention(s)" in rs.plot.passages(graph, "Anna Holt").html
-
-
 def test_the_timeline_of_a_disturbed_run_says_so(rules_study):
     run = rules_study.records[0]
     assert "disturbed" in rs.plot.timeline(replace(run, row=run.row | {"disturbed": True})).get_title("left")

@@ -21,10 +21,10 @@ GAP = 1.8  # lines between one box's text and the next's
 LINE = 60  # characters in a line of a box
 
 
-def _box_text(text: str, strength: float | None) -> str:
+def _box_text(atom: Any) -> str:
     """The whole sentence, short of a runaway one."""
-    opening = f"[{strength:.2f}] " if pd.notna(strength) else ""
-    return wrapped(opening + plain(text, 1000), LINE)
+    opening = f"[{atom.strength:.2f}] " if pd.notna(atom.strength) else ""
+    return wrapped(opening + plain(atom.text, 1000), LINE)
 
 
 def arguments_data(graph: Graph, limit: int = 14) -> pd.DataFrame:
@@ -59,7 +59,7 @@ def arguments_data(graph: Graph, limit: int = 14) -> pd.DataFrame:
         bottom = top
         for child in children:
             bottom = place(child, bottom)
-        lines = _box_text(atoms[id].text, atoms[id].strength).count("\n") + 1
+        lines = _box_text(atoms[id]).count("\n") + 1
         bottom = max(bottom, top + lines + GAP)
         rows[id] = (top + bottom) / 2
         return bottom
@@ -70,11 +70,8 @@ def arguments_data(graph: Graph, limit: int = 14) -> pd.DataFrame:
         if claim not in columns and len(columns) + needed <= limit:
             columns[claim] = 0
             used = place(claim, used)
-    table = [
-        (id, atoms[id].role, atoms[id].text, atoms[id].strength, columns[id], rows[id]) for id in columns
-    ]
-    data = pd.DataFrame(table, columns=["id", "role", "text", "strength", "column", "row"])
-    return data.astype({"strength": float})
+    data = graph.atoms.set_index("id").loc[list(columns), ["role", "text", "strength"]]
+    return data.assign(column=columns, row=rows).reset_index()
 
 
 def arguments(graph: Graph, limit: int = 14, ax: Axes | None = None) -> Axes:
@@ -89,14 +86,12 @@ def arguments(graph: Graph, limit: int = 14, ax: Axes | None = None) -> Axes:
     """
     data = arguments_data(graph, limit)
     across = 1 + max(data.column, default=0)
-    texts = list(map(_box_text, data.text, data.strength))
-    bottoms = [row + text.count("\n") / 2 + GAP for row, text in zip(data.row, texts, strict=True)]
-    down = max(bottoms, default=6)
+    down = max((atom.row + _box_text(atom).count("\n") / 2 + GAP for atom in data.itertuples()), default=6)
     ax = axes(ax, max(6, 4.6 * across) + 1.3, 0.7 + 0.14 * down)
     boxes = {}
-    for atom, text in zip(data.itertuples(), texts, strict=True):
+    for atom in data.itertuples():
         box = {"boxstyle": "round,pad=0.4", "fc": FILLS.get(atom.role, "white"), "ec": "#999999"}
-        boxes[atom.id] = ax.text(atom.column, atom.row, text, size=8, color="black", bbox=box)
+        boxes[atom.id] = ax.text(atom.column, atom.row, _box_text(atom), size=8, color="black", bbox=box)
         boxes[atom.id].set(ha="center", va="center", ma="left")
     for stance, look in STANCES.items():
         ax.plot([], [], label=stance.lower(), **look)

@@ -122,22 +122,25 @@ def passages(graph: Graph, *names: str, limit: int = 3) -> Page:
     <Page: passages of Marit Ellery>
     """
     require_count("limit", limit)
-    mentions = graph.extracted.mentions  # one for each span, though overlapping chunks both read it
-    spellings = mentions["name"].map(normalise)
-    texts = {part.document.source: part.document.text for part in graph.parts}
     columns = []
     for name in names:
-        found = mentions[spellings == normalise(name)]
-        if found.empty:
-            raise InputError(f"no entity was extracted as {name!r}")
         quotes = []
-        for m in found.head(limit).itertuples():
-            before = escape(texts[m.document][max(0, m.start - 110) : m.start])
-            after = escape(texts[m.document][m.end : m.end + 110])
-            quotes.append(f"<i>chunk {m.chunk}:</i> …{before}{_mark(m.text, ORANGE, name)}{after}…")
-        heads = set(map(graph.heads.get, found["entity_id"]))
+        heads = set()
+        for part in graph.parts:
+            text = part.document.text
+            ids = {entity.id for entity in part.entities if normalise(entity.name) == normalise(name)}
+            numbers = {chunk.id: chunk.index for chunk in part.chunks}
+            heads |= {graph.heads.get(id) for id in ids}
+            for m in part.mentions:
+                if m.entity_id in ids:
+                    before = escape(text[max(0, m.start - 110) : m.start])
+                    after = escape(text[m.end : m.end + 110])
+                    mark = _mark(text[m.start : m.end], ORANGE, name)
+                    quotes.append(f"<i>chunk {numbers[m.chunk_id]}:</i> …{before}{mark}{after}…")
+        if not quotes:
+            raise InputError(f"no entity was extracted as {name!r}")
         joined = "".join(f", joined to {e.name}" for e in graph.joined_entities if e.id in heads)
-        columns.append(_section(f"{name}: {len(found)} mention(s){joined}", "<br><br>".join(quotes)))
+        columns.append(_section(f"{name}: {len(quotes)} mention(s){joined}", "<br><br>".join(quotes[:limit])))
     return Page(f"passages of {' and '.join(names)}", _columns(*columns))
 
 
