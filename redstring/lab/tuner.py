@@ -106,6 +106,7 @@ class Tuner(widgets.VBox):
         self.status = widgets.HTML()
         self.run_button = widgets.Button(description="Run it", button_style="primary")
         self.cancel_button = widgets.Button(description="Cancel", disabled=True)
+        self.bar = widgets.IntProgress()
         self.judge = PairJudge()
         choices = widgets.GridBox(
             [self.chunk_size, self.concurrency, self.slots, self.schedule],
@@ -113,7 +114,7 @@ class Tuner(widgets.VBox):
         )
         for control in choices.children:
             control.layout.width = "98%"
-        running = widgets.HBox([self.run_button, self.cancel_button, self.status])
+        running = widgets.HBox([self.run_button, self.cancel_button, self.bar, self.status])
         return [self.setup, choices, self.plane, self.readout, self.picture, running, self.judge]
 
     def _list_setups(self) -> None:
@@ -239,8 +240,10 @@ class Tuner(widgets.VBox):
     def _show_running(self, is_running: bool) -> None:
         self.run_button.disabled = is_running
         self.cancel_button.disabled = not is_running
+        self.bar.value = 0
 
     def _show_progress(self, event: Any) -> None:
+        self.bar.value = 100 * event.done // event.total
         self.status.value = f"Running: {event.done} of {event.total} chunks"
 
     def _sweep_keywords(self) -> dict[str, Any]:

@@ -80,7 +80,8 @@ def graph(
     nx.draw_networkx_edges(network, at, ax=ax, edge_color="#BBBBBB", node_size=400)
     unlisted = {group: wrapped(plain(group, 60), 24) for _, group in network.nodes(data="group")}
     for id, node in network.nodes.items():
-        ax.scatter(*at[id], s=160, label=unlisted.pop(node["group"], None), zorder=3, **node["look"])
+        x, y = at[id]
+        ax.scatter(x, y, 160, label=unlisted.pop(node["group"], None), zorder=3, **node["look"])
     ax.margins(0.07)
     ax.set_axis_off()
     finish(ax, f"{len(ranked)} of {len(whole)} entities, read by {plain(graph.read_by)}")
