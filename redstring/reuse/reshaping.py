@@ -1,14 +1,15 @@
 """A stored document's records under a new source, or as they were before their names were joined."""
 
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
 
 from ..graph import DocumentGraph
 from ..overrides import Overrides
-from ..records import UNTYPED, Document, make_id, normalise
+from ..records import UNTYPED, Document, Triple, make_id, normalise
 from ..settings import DEFAULT_TYPES
+from ..store.snapshot import in_order
 
 
 def _types_as_found(part: DocumentGraph, types: Sequence[str]) -> dict[str, str]:
@@ -40,15 +41,17 @@ def moved(part: DocumentGraph, document: Document, types: Sequence[str]) -> Docu
         replace(t, source=ids[t.source], target=ids[t.target], chunk_id=ids.get(t.chunk_id, ""))
         for t in part.triples
     ]
-    return _in_order(
+    merges = [replace(m, entity_id=ids[m.entity_id], into=ids[m.into]) for m in part.merges]
+    part = replace(
         part,
         document=document,
         chunks=[replace(chunk, id=ids[chunk.id], document_id=document.id) for chunk in part.chunks],
         entities=[replace(e, id=ids[e.id], document_id=document.id) for e in part.entities],
         mentions=[replace(m, entity_id=ids[m.entity_id], chunk_id=ids[m.chunk_id]) for m in part.mentions],
         triples=triples,
-        merges=[replace(m, entity_id=ids[m.entity_id], into=ids[m.into]) for m in part.merges],
+        merges=sorted(merges, key=lambda merge: merge.entity_id),
     )
+    return in_order(part)
 
 
 def unjoined(part: DocumentGraph, overrides: Overrides, types: Sequence[str]) -> DocumentGraph:
@@ -73,26 +76,13 @@ def unjoined(part: DocumentGraph, overrides: Overrides, types: Sequence[str]) ->
         places[mention.entity_id].append((mention.start, entity.id))
         mentions.append(replace(mention, entity_id=entity.id))
 
-    def named_in(id: str, start: int, end: int) -> str:
-        named = [now for at, now in places[id] if start <= at < end]
+    def named_in(fact: Triple, id: str) -> str:
+        """The entity that stands for this one in the fact's sentence."""
+        first = bisect_left(places[id], (fact.start, ""))
+        last = bisect_left(places[id], (fact.end, ""))
+        named = [now for _, now in places[id][first:last]]
         return id if id in named or not named else named[0]
 
-    triples = part.triples
-    if mentions != list(part.mentions):
-        triples = [
-            replace(t, source=named_in(t.source, t.start, t.end), target=named_in(t.target, t.start, t.end))
-            for t in triples
-        ]
-    changed = {"entities": entities.values(), "mentions": mentions, "triples": triples}
-    return _in_order(part, merges=[], overrides=(), **changed)
-
-
-def _in_order(part: DocumentGraph, **changed: Any) -> DocumentGraph:
-    part = replace(part, **changed)
-    return replace(
-        part,
-        entities=sorted(part.entities, key=lambda e: e.id),
-        mentions=sorted(part.mentions, key=lambda m: (m.start, m.end, m.entity_id)),
-        triples=sorted(part.triples, key=lambda t: (t.start, t.end, t.key)),
-        merges=sorted(part.merges, key=lambda merge: merge.entity_id),
-    )
+    triples = [replace(t, source=named_in(t, t.source), target=named_in(t, t.target)) for t in part.triples]
+    part = replace(part, entities=list(entities.values()), mentions=mentions, triples=triples)
+    return in_order(replace(part, merges=[], overrides=()))

@@ -48,10 +48,11 @@ async def remove_lost_lines(
     """
     changes = []
     gone = []
-    for id, source, path, digest in sorted(await store.stored_files(tenant, files)):
-        if id in found or not source.startswith(f"{path}#"):
+    for row in sorted(await store.stored_files(tenant, files)):
+        source = row.source
+        if row.id in found or not source.startswith(f"{row.path}#"):
             continue
-        if files[path] and has_no_id(source, path, digest):
+        if files[row.path] and has_no_id(source, row.path, row.digest):
             gone.append(source)
             changes.append(Change(source, "removed", "its line was edited or deleted"))
         else:

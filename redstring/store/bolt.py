@@ -11,7 +11,7 @@ from neo4j import exceptions
 from neo4j.graph import Node, Path, Relationship
 
 from ..errors import StoreError
-from .counts import upgrade
+from .migration import upgrade
 from .read_only import ReadOnly
 from .schema import VERSION, check_version
 from .store import Store, T, Work, one_line

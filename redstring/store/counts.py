@@ -5,12 +5,11 @@ that has run on it, a stamp of how it ran and the number of its results.
 """
 
 import json
-import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping
 
 from . import schema
-from .schema import ATOM, CHUNK, COMMUNITY, DOCUMENT, ENTITY, RELATES, VERSION, Row, Rows, Table
+from .schema import ATOM, CHUNK, DOCUMENT, ENTITY, RELATES, Row, Rows, Table
 from .transaction import Transaction, is_whole
 
 # What is counted under each name: tables, each with a condition on its node or edge `n`.
@@ -27,7 +26,6 @@ COUNTED = {
 # What the user is told is missing. All else is "edges".
 RESULTS = {"relations": "inferred facts", "descriptions": "descriptions", "arguments": "arguments"}
 WORDS = {"Chunk": "chunks", "Entity": "entities", "MENTIONS": "mentions", "RELATES": "facts", **RESULTS}
-RECORD = re.compile(r"((?:/|[A-Za-z]:\\|\\\\).*?\.(?:jsonl|ndjson))#.+", re.IGNORECASE | re.DOTALL)
 
 
 def owning_end(table: Table) -> str:
@@ -96,39 +94,3 @@ async def damage(tx: Transaction, documents: Collection[Row]) -> dict[str, list[
             if word not in lacks[id]:
                 lacks[id].append(word)
     return lacks
-
-
-async def upgrade(tx: Transaction) -> None:
-    """Bring a store's data up to the present schema. A new store only gets its version."""
-    # The SET is a lock, so two processes do not both do it.
-    marker = "MERGE (s:Redstring {id: 'schema'}) SET s.version ="
-    if await tx.run(f"{marker} coalesce(s.version, {VERSION}) RETURN s.version") == [[1]]:
-        await _count_schema_1(tx)
-        await tx.run(f"{marker} {VERSION}")
-
-
-async def _count_schema_1(tx: Transaction) -> None:
-    """Give each document its `counts` and `phases`, and a record of a JSON Lines file its `path`.
-
-    Schema 1 does not say which phases ran. A document that has results of some is taken to have been through
-    all those of which its tenant has results, with the model that read it, and that model is their stamp.
-    """
-    ids = [id for (id,) in await tx.run("MATCH (d:Document) RETURN d.id")]
-    documents = await tx.read(DOCUMENT, "id", ids, light=True)
-    records = {d.id: RECORD.fullmatch(d.source) for d in documents if not d.path}
-    await tx.update(DOCUMENT, "path", ((id, record[1]) for id, record in records.items() if record))
-    present = {table.name: await count(tx, table.name, ids) for table in schema.EXTRACTED}
-    counts = ((id, json.dumps({name: found[id] for name, found in present.items()})) for id in ids)
-    await tx.update(DOCUMENT, "counts", counts)
-
-    results = {phase: await count(tx, phase, ids) for phase in RESULTS}
-    ran = {(d.tenant, phase) for d in documents for phase in RESULTS if results[phase][d.id]}
-    communities = await tx.read(COMMUNITY, "tenant", {d.tenant for d in documents})
-    fused = {community.tenant for community in communities if not community.stale}
-    stamps = {}
-    for d in documents:
-        phases = ["communities"] if d.tenant in fused else []
-        if any(found[d.id] for found in results.values()):
-            phases += [phase for phase in RESULTS if (d.tenant, phase) in ran]
-        stamps[d.id] = dict.fromkeys(phases, d.model)
-    await note_phases(tx, stamps)

@@ -16,8 +16,8 @@ from filelock import FileLock, Timeout
 
 from ..errors import StoreError, log
 from . import drafts, engine
-from .counts import upgrade
 from .embedded_transaction import EmbeddedTransaction
+from .migration import upgrade
 from .schema import VERSION, check_version
 from .store import T, Work, one_line
 from .write_log import LOGS, beside, log_size, size

@@ -5,9 +5,10 @@ from typing import Any
 
 import ladybug
 import pyarrow as pa
+from more_itertools import batched
 
 from .schema import TYPES, Row, Table
-from .transaction import Transaction, assignments, draw_edge, properties
+from .transaction import IDS_AT_ONCE, Transaction, assignments, draw_edge, properties
 
 ARROW = {
     "STRING": pa.string(),
@@ -25,6 +26,9 @@ class EmbeddedTransaction(Transaction):
         return self.connection.execute(cypher, parameters).get_all()
 
     async def run_batch(self, cypher: str, columns: Sequence[str], batch: Sequence[Row]) -> list[Any]:
+        return self._load(cypher, columns, batch).get_all()
+
+    def _load(self, cypher: str, columns: Sequence[str], batch: Sequence[Row]) -> Any:
         # This is UNWIND over an Arrow table, which is typed, and with vectors 15 times as fast as a list.
         arrays = {
             f"row_{name}": pa.array(values, ARROW[TYPES.get(name, "STRING")], from_pandas=False)
@@ -34,10 +38,16 @@ class EmbeddedTransaction(Transaction):
         # Given text, the connection would keep the batch and its plan, a megabyte or so, until it closes.
         cypher = "LOAD FROM $batch " + cypher.replace("row.", "row_")
         statement = ladybug.PreparedStatement(self.connection, cypher, parameters)
-        return self.connection.execute(statement, parameters).get_all()
+        return self.connection.execute(statement, parameters)
 
     async def select(self, match: str, columns: Sequence[str], values: Iterable[str]) -> list[Any]:
-        return await self.each_id(f"{match} RETURN {numbered(columns)}", values)
+        # An id comes back with each of its edges, and a sentence with each of its facts. One copy is kept.
+        texts: dict[str, str] = {}
+        found = []
+        for batch in batched(zip(values), IDS_AT_ONCE):
+            for row in self._load(f"{match} RETURN {numbered(columns)}", ["id"], batch):
+                found.append([texts.setdefault(x, x) if isinstance(x, str) else x for x in row])
+        return found
 
     def follow(self, edge: str, by: str) -> str:
         if by == "id":  # with a plain MATCH, the plan would scan every edge

@@ -82,17 +82,16 @@ def abandon(database: ladybug.Database) -> None:
 def connect(path: Path) -> Iterator[Any]:
     """A connection to a database that is open for this block alone."""
     database = open_database(path)
+    close = ladybug.Database.close
     try:
         with ladybug.Connection(database) as connection:
             yield connection
     except RuntimeError as error:
         if FAILURE.search(str(error)):
-            abandon(database)
-            database = None  # type: ignore[assignment]
+            close = abandon
         raise
     finally:
-        if database:
-            database.close()
+        close(database)
 
 
 def has_room(path: Path) -> bool:

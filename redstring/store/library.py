@@ -20,10 +20,6 @@ ADVICE = {
 }
 
 
-class CannotLoad(StoreError):
-    """The embedded store's library does not load on this machine."""
-
-
 def load_ladybug() -> None:
     if sys.platform == "win32":
         try:
@@ -36,7 +32,7 @@ def load_ladybug() -> None:
         import_module("ladybug").Database.get_version()
     except (ImportError, OSError, RuntimeError) as error:
         advice = ADVICE.get(sys.platform, "install your system's package of it, such as libssl3")
-        raise CannotLoad(
+        raise StoreError(
             f"the embedded store cannot load; it needs Ladybug and OpenSSL 3: {advice}; or store in Neo4j"
         ) from error
 

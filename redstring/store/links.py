@@ -105,10 +105,12 @@ async def link(
     changed = await tx.ids("Document", "unlinked", [tenant])
     unsettled = await tx.ids("NameKey", "unlinked", [tenant])
     overrides = given.added(await stored_overrides(tx, tenant))
+    index = NameIndex(tenant, overrides)
+
     # One further NameKey holds a hash of the rules that the tenant was linked by, and how many links it got.
+    # All is linked again if the rules have changed, or the store now has another number of links.
     note = make_id(tenant, "rules")
     rules = [make_id(RULES, _normalised(overrides.same), _normalised(overrides.different))]
-    index = NameIndex(tenant, overrides)
     index.stored.add(await tx.read(NAME_KEY, "id", [note]))
     noted: Row = index.stored[NAME_KEY].get(note)
     has_rules = noted and noted.entities == rules and noted.alike.isdigit()  # at first there was no number
@@ -117,6 +119,7 @@ async def link(
     if has_rules and not changed.issuperset(ids):
         link_all = (await count(tx, "links", await documents_of(tx, tenant))).total() != total
 
+    # Compare the changed entities with all that share their names, and with the alike only if need be.
     index.add(await read_entities(tx, "document_id", await documents_of(tx, tenant) if link_all else changed))
     new = set(index.entities)
     if link_all:
@@ -129,12 +132,13 @@ async def link(
         await index.read_reachable(tx, with_alike=True)
         stored, wanted = await index.links(tx)
 
+    # Write the links, the keys and the note, and take off the marks.
     await replace_links(tx, [tenant], stored, wanted)
     keys = index.key_rows(wanted)
     total = len(wanted) if link_all else total + len(wanted) - len(stored)
     keys.add([NAME_KEY.row(note, tenant, None, rules, str(total))])
     await tx.replace(index.stored, keys)
-    await tx.update(DOCUMENT, "unlinked", dict.fromkeys(sorted(changed)).items())
+    await tx.update(DOCUMENT, "unlinked", ((id, None) for id in sorted(changed)))
     written = wanted - stored
     if has_rules and not changed and not unsettled:
         return written, {index.entities[row.source].document_id for row in written}

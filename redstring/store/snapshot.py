@@ -109,22 +109,32 @@ def as_parts(rows: Rows) -> Graph:
         if key not in restored and row.source in nodes and not row.inferred:
             found[nodes[row.source]]["triples"].append(as_triple(row))
 
+    # A record is left out if something that it points to has been deleted.
     alive = {e.id for own in found.values() for e in own["entities"] if heads.get(e.id, e.id) in nodes}
     parts = []
     for document in sorted(rows.of(DOCUMENT), key=attrgetter("source")):
         own = found[document.id]
-        mentions = (m for m in own["mentions"] if m.entity_id in alive and m.chunk_id in chunks)
-        triples = (t for t in own["triples"] if t.source in alive and t.target in alive)
         part = replace(
             bare_part(document),
-            chunks=sorted(own["chunks"], key=attrgetter("index")),
-            entities=sorted((e for e in own["entities"] if e.id in alive), key=attrgetter("id")),
-            mentions=sorted(mentions, key=attrgetter("start", "end", "entity_id", "chunk_id")),
-            triples=sorted(triples, key=attrgetter("start", "end", "key", "chunk_id")),
+            chunks=own["chunks"],
+            entities=[e for e in own["entities"] if e.id in alive],
+            mentions=[m for m in own["mentions"] if m.entity_id in alive and m.chunk_id in chunks],
+            triples=[t for t in own["triples"] if t.source in alive and t.target in alive],
             merges=[merge for merge in own["merges"] if merge.entity_id in alive],
         )
-        parts.append(part)
+        parts.append(in_order(part))
     return Graph(parts, [link for link in links if link.entity_id in alive])
+
+
+def in_order(part: DocumentGraph) -> DocumentGraph:
+    """With its records in the order that a `DocumentGraph` promises."""
+    return replace(
+        part,
+        chunks=sorted(part.chunks, key=attrgetter("index")),
+        entities=sorted(part.entities, key=attrgetter("id")),
+        mentions=sorted(part.mentions, key=attrgetter("start", "end", "entity_id", "chunk_id")),
+        triples=sorted(part.triples, key=attrgetter("start", "end", "key", "chunk_id")),
+    )
 
 
 def bare_part(row: Row) -> DocumentGraph:

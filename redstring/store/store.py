@@ -12,7 +12,7 @@ from collections.abc import Awaitable, Callable, Collection, Generator, Iterable
 from contextlib import suppress
 from contextvars import ContextVar
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, Self, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple, Self, TypeVar
 
 from more_itertools import batched, constrained_batches
 
@@ -35,13 +35,15 @@ from ..tasks import together
 from . import counts, links as linking, removal, snapshot, theory, versions
 from .in_flight import write_batches
 from .rows import document_rows, own_columns, row_of, vector
-from .schema import DOCUMENT, LINK, Rows
+from .schema import DOCUMENT, LINK, Row, Rows
 from .transaction import Conflict, Transaction
 from .versions import Dropped
 from .writer import GraphWriter, upsert_parts, upsert_theory
 
 if TYPE_CHECKING:
     import pandas as pd
+
+    from ..models.embedding import EmbeddingModel
 
 T = TypeVar("T")
 Work = Callable[[Transaction], Awaitable[T]]
@@ -61,15 +63,6 @@ class Stored(NamedTuple):
     has_vectors: bool  # for all its chunks and entities
 
 
-class Embedder(Protocol):
-    """What `search` needs of an embedding model."""
-
-    @property
-    def name(self) -> str: ...
-
-    async def aget_text_embedding(self, text: str) -> Sequence[float]: ...
-
-
 class Store(GraphWriter):
     """A graph database that holds documents. Get one from `open_store`.
 
@@ -82,7 +75,7 @@ class Store(GraphWriter):
     _is_adding = True  # whether the last batch of nodes had only new ones
 
     def __init__(
-        self, name: str, create: bool, read_only: bool, batch_size: int, embedder: Embedder | None
+        self, name: str, create: bool, read_only: bool, batch_size: int, embedder: EmbeddingModel | None
     ) -> None:
         require_count("batch_size", batch_size)
         self.name = name
@@ -233,6 +226,7 @@ class Store(GraphWriter):
 
         Args:
             documents: One that is stored with the same text keeps all that its build recorded.
+                Another text for a built document is refused, since its records point into the stored one.
         """
         given = {document.id: document for document in documents}
         pending = _gathering.get({}).get(self)
@@ -245,6 +239,8 @@ class Store(GraphWriter):
             for row in await tx.read(DOCUMENT, "id", given):
                 if row.digest == given[row.id].digest:
                     rows.add([row._replace(**own_columns(given[row.id]))])
+                elif row.counts:
+                    raise StoreError(f"{row.source!r} was built from another text: use write_document")
             await tx.write(rows)
 
         await self._transact(work)
@@ -357,9 +353,8 @@ class Store(GraphWriter):
             await tx.write(Rows(row for row in rows if row.table is not LINK))  # what a subclass has added
             old = await tx.read(LINK, "document_id", await linking.documents_of(tx, *tenants))
             others = [row for row in old if among is not None and not among.issuperset(row[:2])]
-            await linking.replace_links(
-                tx, tenants, old, linking.to_heads([*others, *rows.of(LINK)]).values()
-            )
+            new = linking.to_heads([*others, *rows.of(LINK)])
+            await linking.replace_links(tx, tenants, old, new.values())
 
         await self._transact(work)
         await self._checkpoint(rationed=True)
@@ -390,15 +385,14 @@ class Store(GraphWriter):
 
         return await self._transact(work, write=False)
 
-    async def stored_files(self, tenant: str, files: Collection[str]) -> list[tuple[str, str, str, str]]:
-        """The id, source, path and digest of each document that was read from some files.
+    async def stored_files(self, tenant: str, files: Collection[str]) -> list[Row]:
+        """The Document rows, without their texts, of what was read from some files.
 
         Args:
             tenant: The tenant that has the documents.
             files: Their absolute paths.
         """
-        rows = await self._transact(lambda tx: removal.of_files(tx, tenant, files), write=False)
-        return [(row.id, row.source, row.path, row.digest) for row in rows]
+        return await self._transact(lambda tx: removal.of_files(tx, tenant, files), write=False)
 
     async def stored_links(self, parts: Sequence[DocumentGraph]) -> list[Merge]:
         """The `links` that `read_documents` would give, without reading the documents again.
@@ -483,7 +477,12 @@ class Store(GraphWriter):
         return pd.DataFrame(rows, columns=columns)
 
     async def search(
-        self, text: str, embedder: Embedder | None = None, limit: int = 10, *, tenant: str = DEFAULT_TENANT
+        self,
+        text: str,
+        embedder: EmbeddingModel | None = None,
+        limit: int = 10,
+        *,
+        tenant: str = DEFAULT_TENANT,
     ) -> pd.DataFrame:
         """The chunks and entities nearest in meaning to a text, best first. `score` is the cosine.
 

@@ -20,6 +20,8 @@ async def write(tx: Transaction, graph: Graph, given: Rows) -> bool:
     tenants = {document.tenant for document in documents.values()}
     await tx.lock(DOCUMENT, documents)
     await links.lock_links(tx)
+
+    # Other builds may have changed these documents while the phases ran.
     stored = await tx.read(DOCUMENT, "id", documents, light=True)
     outdated = documents.keys() - {row.id for row in stored if row.digest == documents[row.id].digest}
     ran: dict[str, set[str]] = defaultdict(set)
@@ -35,6 +37,7 @@ async def write(tx: Transaction, graph: Graph, given: Rows) -> bool:
             if is_newer and phase in ("relations", "arguments"):  # another build ran it since this was read
                 outdated.add(row.id)
 
+    # Each phase's results are written, and then the documents are stamped with the phases that hold.
     stamps: dict[str, dict[str, str | None]] = defaultdict(dict)
     if await _write_per_document(tx, given, ran):
         await links.mark_stale(tx, tenants)
@@ -51,7 +54,9 @@ async def write(tx: Transaction, graph: Graph, given: Rows) -> bool:
         await _write_strengths(tx, graph, current)
 
     for phase, ids in ran.items():
-        for id in ids if phase in counts.RESULTS else ids - outdated:
+        if phase not in counts.RESULTS:
+            ids -= outdated
+        for id in ids:
             stamps[id][phase] = theory.done.get(phase, {}).get(id, "")
             if phase == "strengths" and not theory.converged:
                 stamps[id][phase] = snapshot.UNSETTLED

@@ -36,21 +36,28 @@ async def find_origins(tx: Transaction, documents: Sequence[Document]) -> dict[s
     taken = {document.id for document in documents}
     found = {row.id: Origin(row) for row in await tx.read(DOCUMENT, "id", taken, light=True)}
     unknown = [d for d in documents if d.path and (d.id not in found or found[d.id].row.digest != d.digest)]
-    twins = defaultdict(list)
     same_text = await tx.read(DOCUMENT, "digest", {document.digest for document in unknown}, light=True)
-    for row in sorted(same_text, key=lambda row: row.source):
-        is_named_by_file = row.path and f"{row.source}#".startswith(f"{row.path}#")
-        if is_named_by_file and not row.joined:
-            twins[row.tenant, row.digest].append(row)
     exists = cache(os.path.exists)
+    twins: dict[tuple[str, str], Row] = {}  # for each tenant and text, one that a copy can start from
+    movable = defaultdict(list)  # by tenant and text, and by the file that they must stay in, if any
+    for row in sorted(same_text, key=lambda row: row.source, reverse=True):
+        is_named_by_file = row.path and f"{row.source}#".startswith(f"{row.path}#")
+        if row.joined or not is_named_by_file:
+            continue
+        text = (row.tenant, row.digest)
+        twins.setdefault(text, row)
+        if row.id in taken:
+            continue
+        if not exists(row.path):
+            movable[text, ""].append(row)
+        elif has_no_id(row.source, row.path, ""):  # schema 1 knew it by the number of its line
+            movable[text, row.path].append(row)
     for document in unknown:
-        for row in twins[document.tenant, document.digest]:
-            was_numbered = row.path == document.path and has_no_id(row.source, row.path, "")
-            moved = row.id not in taken and (was_numbered or not exists(row.path))
-            found[document.id] = Origin(row, moved)
-            if moved:
-                taken.add(row.id)
-                break
+        text = (document.tenant, document.digest)
+        if rows := movable[text, document.path] or movable[text, ""]:
+            found[document.id] = Origin(rows.pop(), moved=True)
+        elif text in twins:
+            found[document.id] = Origin(twins[text])
     return found
 
 
@@ -73,13 +80,15 @@ async def write(
     ids = {part.document.id for part in parts}
     origin_of = {id: origins[id].row.id if id in origins else id for id in ids}
     replaced = ids | {origin_of[id] for id in ids & origins.keys() if origins[id].moved}
-    await tx.lock(DOCUMENT, {*ids, *origin_of.values()})
-    found = await snapshot.read_owned(tx, OWNED, {*ids, *origin_of.values()})
+    involved = ids.union(origin_of.values())
+    await tx.lock(DOCUMENT, involved)
+    found = await snapshot.read_owned(tx, OWNED, involved)
     stored = found[DOCUMENT]
     lacks = await counts.damage(tx, [row for row in stored.values() if row.phases])
     old_graph = snapshot.as_parts(found)
     owned = found.by_document()
 
+    # A document whose origin has the same text inherits its theory. Any other starts without.
     new = Rows(given)
     successors: dict[str, str] = {}  # for each old entity or atom that lives on, its new id
     stamps = {}
@@ -99,7 +108,7 @@ async def write(
             stale.add(document.tenant)
             continue
         old_part = old_graph.part(origin.id)
-        is_copy = origin.id != id and not origins[id].moved
+        is_copy = origin.id != id and not origins[id].moved  # so the origin stays, and keeps its edges
         heirs = _heirs(old_part, part)
         if is_copy or not _has_same_facts(old_part, part, heirs):
             stale.add(document.tenant)
@@ -114,6 +123,7 @@ async def write(
         if done := _phases_still_done(origin, lacks[origin.id], found_more, is_copy):
             stamps[id] = done
 
+    # Strengths go before the rows are replaced, while links still lead from the lost atoms to the others.
     old = Rows(row for id in replaced for row in owned[id] if not _is_users(row, found))
     lost = [atom for atom in old.of(ATOM) if atom.id not in successors]
     if await theory.outdate_strengths(tx, (atom.id for atom in lost)) - replaced:
@@ -171,13 +181,10 @@ def _is_users(row: Row, found: Rows) -> bool:
 def _results(rows: Iterable[Row]) -> Counter[str]:
     """How many paid results of each kind these rows hold."""
     own = Rows(rows)
-    return +Counter(
-        {
-            "inferred facts": sum(bool(row.inferred) for row in own.of(RELATES)),
-            "descriptions": sum(bool(row.description) for row in own.of(ENTITY)),
-            "atoms": len(own[ATOM]),
-        }
-    )
+    found = Counter("inferred facts" for row in own.of(RELATES) if row.inferred)
+    found.update("descriptions" for row in own.of(ENTITY) if row.description)
+    found.update("atoms" for _ in own[ATOM])
+    return found
 
 
 def _heirs(old: DocumentGraph, new: DocumentGraph) -> dict[str, str]:

@@ -87,23 +87,8 @@ class GraphWriter(ABC):
         """Write Document nodes. Optional: a writer without it gets no edges from documents either.
 
         Args:
-            documents: Each is known by its id.
+            documents: Each is known by its id. All its other records follow, so delete its old ones here.
         """
-
-    async def before_replacing(self, documents: Sequence[Document]) -> None:  # noqa: B027
-        """Optional: delete what you hold of some documents.
-
-        Args:
-            documents: Those that are about to be written whole, whether or not you have them.
-        """
-
-    async def upsert_document(self, document: Document) -> None:
-        """Write one Document node.
-
-        Args:
-            document: It goes to `upsert_documents`.
-        """
-        await self.upsert_documents([document])
 
     async def upsert_chunk(self, chunk: Chunk) -> None:
         """Write one Chunk node.
@@ -174,11 +159,7 @@ async def upsert_parts(writer: GraphWriter, graph: Graph) -> None:
     for part in graph.parts:
         if any(record.document_id != part.document.id for record in [*part.chunks, *part.entities]):  # type: ignore[attr-defined]
             raise InputError(f"the part for {part.document.source!r} has records of another document")
-    documents = [part.document for part in graph.parts]
-    if not documents:
-        return
-    await writer.before_replacing(documents)
-    await writer.persist(writer.upsert_documents, documents)
+    await writer.persist(writer.upsert_documents, (part.document for part in graph.parts))
     await writer.persist(writer.upsert_chunks, (chunk for part in graph.parts for chunk in part.chunks))
     await writer.persist(writer.upsert_entities, graph.joined_entities)
     has_documents = getattr(writer.upsert_documents, "__func__", None) is not GraphWriter.upsert_documents

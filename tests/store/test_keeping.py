@@ -207,6 +207,18 @@ async def test_records_without_ids_follow_their_file(rules, store, corpus, tmp_p
     assert await texts(store, corpus) == []
 
 
+async def test_records_with_one_text_each_move_once(rules, store, corpus, tmp_path):
+    lines = [json.dumps({"id": id, "text": OTHER}) for id in range(4)]
+    old = tmp_path / "x.jsonl"
+    old.write_text("\n".join(lines[:3]))
+    await rules(old, phases=4)
+    new = old.rename(tmp_path / "y.jsonl")
+    new.write_text("\n".join(lines))
+    graph = await rules(new)
+    assert graph.calls.empty and kinds(graph) == ["moved"] * 3
+    assert len(await texts(store, corpus)) == len(graph.atoms) == 4
+
+
 async def test_records_that_schema_1_knew_by_their_lines_are_found_again(tmp_path):
     path = tmp_path.resolve() / "x.jsonl"
     path.write_text(json.dumps({"text": "Cy Roe left Oslo."}))

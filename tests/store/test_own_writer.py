@@ -52,12 +52,11 @@ async def test_six_methods_get_a_whole_graph_in_batches(corpus):
     assert max(writer.sizes) == 4
 
 
-async def test_a_writer_may_take_documents_and_hear_of_replacements(corpus):
+async def test_a_writer_may_take_documents_and_gets_them_first(corpus):
     class Seven(Six):
-        upsert_documents = Six.upsert_chunks
-
-        async def before_replacing(self, documents):
+        async def upsert_documents(self, documents):
             heard.append(([d.source for d in documents], len(self.nodes)))
+            await self.upsert_chunks(documents)
 
     heard = []
     writer = Seven()

@@ -120,7 +120,9 @@ async def test_a_missing_end_stops_persist_after_the_batches_before_it(store, co
 async def test_upserting_a_document_keeps_what_its_build_recorded(store, corpus):
     await store.write_document(part := corpus.part(recipe="mine"))
     before = await corpus.dump(store)
-    await store.upsert_document(part.document)
+    await store.upsert_documents([part.document])
+    with pytest.raises(StoreError, match="another text"):
+        await store.upsert_documents([replace(part.document, text="Its chunks do not fit this.")])
     assert await corpus.dump(store) == before
     bare = corpus.document("Only text.", "plain")
     await store.upsert_documents([corpus.document("Older text.", "plain"), bare])
