@@ -66,6 +66,9 @@ def why_read_again(stored: DocumentGraph, wanted: Recipe, settings: Settings) ->
         return "the model is another"
     if changed & CHUNKING and _spans(chunked(stored.document, settings)) == _spans(stored):
         changed -= CHUNKING
+    carryovers = {had.get("carryover"), wanted.get("carryover")}
+    if len(stored.chunks) == 1 and carryovers <= {None, _hashed("none")}:
+        changed -= {"carryover", "carryover_size"}  # "recent" carries nothing into a first chunk
     return f"{' and '.join(sorted(changed))} changed" if changed else ""
 
 
