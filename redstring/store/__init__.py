@@ -1,21 +1,15 @@
 """Where graphs are kept: an embedded file, or Neo4j."""
 
-from __future__ import annotations
-
 import os
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from ..errors import InputError
 from .address import neo4j_address
 from .library import load_ladybug
-from .store import Store, Stored
+from .store import Embedder, Store, Stored
 from .writer import GraphWriter
 
-if TYPE_CHECKING:
-    from ..models.embedding import EmbeddingModel
-
-__all__ = ["GraphWriter", "Store", "Stored", "open_store"]
+__all__ = ["Embedder", "GraphWriter", "Store", "Stored", "open_store"]
 
 
 def open_store(
@@ -27,7 +21,7 @@ def open_store(
     batch_size: int = 500,
     create: bool = True,
     read_only: bool = False,
-    embedder: EmbeddingModel | None = None,
+    embedder: Embedder | None = None,
 ) -> Store:
     """Open the embedded store at a path, or Neo4j at an address.
 

@@ -82,7 +82,7 @@ def abandon(database: ladybug.Database) -> None:
 def connect(path: Path) -> Iterator[Any]:
     """A connection to a database that is open for this block alone."""
     database = open_database(path)
-    close = ladybug.Database.close
+    close: Callable[[ladybug.Database], None] = ladybug.Database.close
     try:
         with ladybug.Connection(database) as connection:
             yield connection

@@ -12,7 +12,7 @@ from collections.abc import Awaitable, Callable, Collection, Generator, Iterable
 from contextlib import suppress
 from contextvars import ContextVar
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, NamedTuple, Self, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, Self, TypeVar
 
 from more_itertools import batched, constrained_batches
 
@@ -43,8 +43,6 @@ from .writer import GraphWriter, upsert_parts, upsert_theory
 if TYPE_CHECKING:
     import pandas as pd
 
-    from ..models.embedding import EmbeddingModel
-
 T = TypeVar("T")
 Work = Callable[[Transaction], Awaitable[T]]
 BATCHES_PER_COMMIT = 10  # small documents share a transaction until it holds about this many batches
@@ -63,6 +61,15 @@ class Stored(NamedTuple):
     has_vectors: bool  # for all its chunks and entities
 
 
+class Embedder(Protocol):
+    """What `search` needs of an embedding model."""
+
+    @property
+    def name(self) -> str: ...
+
+    async def aget_text_embedding(self, text: str) -> Sequence[float]: ...
+
+
 class Store(GraphWriter):
     """A graph database that holds documents. Get one from `open_store`.
 
@@ -75,7 +82,7 @@ class Store(GraphWriter):
     _is_adding = True  # whether the last batch of nodes had only new ones
 
     def __init__(
-        self, name: str, create: bool, read_only: bool, batch_size: int, embedder: EmbeddingModel | None
+        self, name: str, create: bool, read_only: bool, batch_size: int, embedder: Embedder | None
     ) -> None:
         require_count("batch_size", batch_size)
         self.name = name
@@ -477,12 +484,7 @@ class Store(GraphWriter):
         return pd.DataFrame(rows, columns=columns)
 
     async def search(
-        self,
-        text: str,
-        embedder: EmbeddingModel | None = None,
-        limit: int = 10,
-        *,
-        tenant: str = DEFAULT_TENANT,
+        self, text: str, embedder: Embedder | None = None, limit: int = 10, *, tenant: str = DEFAULT_TENANT
     ) -> pd.DataFrame:
         """The chunks and entities nearest in meaning to a text, best first. `score` is the cosine.
 
