@@ -206,9 +206,9 @@ async def test_adding_a_document_reads_only_the_entities_that_could_join_it(stor
 
 async def test_a_new_head_for_a_small_group_leaves_a_large_one_unread(store, corpus, compared):
     def ids(document):
-        return [document.entity(name, "person").id for name in ("Cy Roe", "Di Fay")]
+        return [document.entity(name, "person").id for name in ("Cy Roe", "Ben Pym")]
 
-    candidates = [corpus.document("Cy Roe met Di Fay.", str(n)) for n in range(500)]
+    candidates = [corpus.document("Cy Roe met Ben Pym.", str(n)) for n in range(500)]
     added = max(candidates, key=lambda document: int(ids(document)[0], 16) - int(ids(document)[1], 16))
     other = max(candidates, key=lambda document: ids(document)[1])
     crowd = [corpus.document(f"Cy Roe left {n} times.") for n in range(6)]
