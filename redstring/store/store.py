@@ -167,7 +167,8 @@ class Store(GraphWriter):
     ) -> Dropped:
         """One transaction."""
         rows = await asyncio.to_thread(Rows, document_rows(graph, joined))
-        await self._gather(upsert_parts(self, graph), rows)
+        # This only turns the records into rows, by way of the plural methods. `tx.write` below writes them.
+        await self._collect_rows(upsert_parts(self, graph), rows)
         counts.note_counts(rows)
 
         async def add(tx: Transaction) -> None:
@@ -180,7 +181,7 @@ class Store(GraphWriter):
                 return {}
         return await self._transact(lambda tx: versions.write(tx, graph.parts, rows, origins))
 
-    async def _gather(self, calls: Awaitable[None], rows: Rows) -> Rows:
+    async def _collect_rows(self, calls: Awaitable[None], rows: Rows) -> Rows:
         """Add to `rows` all that these calls give to the plural methods.
 
         That is done before the transaction starts, so that a subclass's methods may await anything.
@@ -304,7 +305,7 @@ class Store(GraphWriter):
         ids = [part.document.id for part in graph.parts]
         stored = await self._transact(lambda tx: tx.read(DOCUMENT, "id", ids, light=True), write=False)
         heads = graph.heads if any(row.joined for row in stored) else {}
-        rows = await self._gather(upsert_theory(self, graph, heads), Rows())
+        rows = await self._collect_rows(upsert_theory(self, graph, heads), Rows())
         if not await self._transact(lambda tx: theory.write(tx, graph, rows)):
             log.warning("These communities were not stored: the store's own are of all its documents")
         await self._checkpoint(rationed=False)
@@ -353,7 +354,7 @@ class Store(GraphWriter):
         for link in links:
             if among is not None and among.isdisjoint((link.entity_id, link.into)):
                 raise InputError(f"the link from {link.entity_id!r} joins no entity of this graph")
-        rows = await self._gather(self.write_links(links), Rows())
+        rows = await self._collect_rows(self.write_links(links), Rows())
 
         async def work(tx: Transaction) -> None:
             await linking.lock_links(tx)
