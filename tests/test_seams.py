@@ -3,6 +3,8 @@
 import inspect
 import re
 
+import numpy as np
+import pandas as pd
 import pytest
 
 import redstring as rs
@@ -98,3 +100,19 @@ def test_each_function_has_the_defaults_of_settings(function):
     defaults = {name: given.default for name, given in inspect.signature(function).parameters.items()}
     assert rs.Settings.from_arguments(defaults) == rs.Settings()
     assert rs.Settings().of_extraction.keys() <= defaults.keys()
+
+
+@pytest.mark.parametrize("table", [np.array, pd.Series, pd.DataFrame])
+async def test_an_extractor_is_asked_afresh_when_a_table_that_it_reads_is_edited(table):
+    async def was_cached(names):
+        gazetteer = table(names)
+
+        def extract(text, carryover):
+            return {"entities": [(str(name), "place") for name in np.ravel(gazetteer)]}
+
+        graph = await rs.build_graph(
+            rs.Document(TEXT), model=rs.FunctionModel(extract, "ner"), progress=False
+        )
+        return graph.calls["cached"].all()
+
+    assert [await was_cached(names) for names in (["Porto"], ["Porto"], ["Oslo"])] == [False, True, False]

@@ -4,6 +4,8 @@ A pickle would not do. It names a module's function without its code, and fails 
 """
 
 import dis
+import hashlib
+import pickle
 import re
 import site
 import sys
@@ -68,6 +70,8 @@ def fingerprint(function: object) -> str:
                 return value.items()
             case type():
                 return _class_parts(value)
+            case _ if hasattr(type(value), "__array__"):  # an array or a table, such as a gazetteer
+                return [hashlib.blake2b(pickle.dumps(value)).hexdigest()]
             case FunctionType():
                 if value.__code__.co_filename.startswith(LIBRARIES) and "__wrapped__" in vars(value):
                     return [vars(value)["__wrapped__"]]
