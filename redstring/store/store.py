@@ -35,7 +35,7 @@ from ..tasks import together
 from . import counts, links as linking, removal, snapshot, theory, versions
 from .in_flight import write_batches
 from .rows import document_rows, own_columns, row_of, vector
-from .schema import DOCUMENT, LINK, Rows
+from .schema import DOCUMENT, LINK, Row, Rows
 from .transaction import Conflict, Transaction
 from .versions import Dropped
 from .writer import GraphWriter, upsert_parts, upsert_theory
@@ -167,7 +167,8 @@ class Store(GraphWriter):
     ) -> Dropped:
         """One transaction."""
         rows = await asyncio.to_thread(Rows, document_rows(graph, joined))
-        await self._gather(upsert_parts(self, graph), rows)
+        # This only turns the records into rows, by way of the plural methods. `tx.write` below writes them.
+        await self._collect_rows(upsert_parts(self, graph), rows)
         counts.note_counts(rows)
 
         async def add(tx: Transaction) -> None:
@@ -180,7 +181,7 @@ class Store(GraphWriter):
                 return {}
         return await self._transact(lambda tx: versions.write(tx, graph.parts, rows, origins))
 
-    async def _gather(self, calls: Awaitable[None], rows: Rows) -> Rows:
+    async def _collect_rows(self, calls: Awaitable[None], rows: Rows) -> Rows:
         """Add to `rows` all that these calls give to the plural methods.
 
         That is done before the transaction starts, so that a subclass's methods may await anything.
@@ -233,6 +234,7 @@ class Store(GraphWriter):
 
         Args:
             documents: One that is stored with the same text keeps all that its build recorded.
+                Another text for a built document is refused, since its records point into the stored one.
         """
         given = {document.id: document for document in documents}
         pending = _gathering.get({}).get(self)
@@ -245,6 +247,8 @@ class Store(GraphWriter):
             for row in await tx.read(DOCUMENT, "id", given):
                 if row.digest == given[row.id].digest:
                     rows.add([row._replace(**own_columns(given[row.id]))])
+                elif row.counts:
+                    raise StoreError(f"{row.source!r} was built from another text: use write_document")
             await tx.write(rows)
 
         await self._transact(work)
@@ -301,7 +305,7 @@ class Store(GraphWriter):
         ids = [part.document.id for part in graph.parts]
         stored = await self._transact(lambda tx: tx.read(DOCUMENT, "id", ids, light=True), write=False)
         heads = graph.heads if any(row.joined for row in stored) else {}
-        rows = await self._gather(upsert_theory(self, graph, heads), Rows())
+        rows = await self._collect_rows(upsert_theory(self, graph, heads), Rows())
         if not await self._transact(lambda tx: theory.write(tx, graph, rows)):
             log.warning("These communities were not stored: the store's own are of all its documents")
         await self._checkpoint(rationed=False)
@@ -350,16 +354,15 @@ class Store(GraphWriter):
         for link in links:
             if among is not None and among.isdisjoint((link.entity_id, link.into)):
                 raise InputError(f"the link from {link.entity_id!r} joins no entity of this graph")
-        rows = await self._gather(self.write_links(links), Rows())
+        rows = await self._collect_rows(self.write_links(links), Rows())
 
         async def work(tx: Transaction) -> None:
             await linking.lock_links(tx)
             await tx.write(Rows(row for row in rows if row.table is not LINK))  # what a subclass has added
             old = await tx.read(LINK, "document_id", await linking.documents_of(tx, *tenants))
             others = [row for row in old if among is not None and not among.issuperset(row[:2])]
-            await linking.replace_links(
-                tx, tenants, old, linking.to_heads([*others, *rows.of(LINK)]).values()
-            )
+            new = linking.to_heads([*others, *rows.of(LINK)])
+            await linking.replace_links(tx, tenants, old, new.values())
 
         await self._transact(work)
         await self._checkpoint(rationed=True)
@@ -390,15 +393,14 @@ class Store(GraphWriter):
 
         return await self._transact(work, write=False)
 
-    async def stored_files(self, tenant: str, files: Collection[str]) -> list[tuple[str, str, str, str]]:
-        """The id, source, path and digest of each document that was read from some files.
+    async def stored_files(self, tenant: str, files: Collection[str]) -> list[Row]:
+        """The Document rows, without their texts, of what was read from some files.
 
         Args:
             tenant: The tenant that has the documents.
             files: Their absolute paths.
         """
-        rows = await self._transact(lambda tx: removal.of_files(tx, tenant, files), write=False)
-        return [(row.id, row.source, row.path, row.digest) for row in rows]
+        return await self._transact(lambda tx: removal.of_files(tx, tenant, files), write=False)
 
     async def stored_links(self, parts: Sequence[DocumentGraph]) -> list[Merge]:
         """The `links` that `read_documents` would give, without reading the documents again.

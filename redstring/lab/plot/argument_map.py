@@ -21,10 +21,10 @@ GAP = 1.8  # lines between one box's text and the next's
 LINE = 60  # characters in a line of a box
 
 
-def _box_text(text: str, strength: float | None) -> str:
+def _box_text(atom: Any) -> str:
     """The whole sentence, short of a runaway one."""
-    opening = f"[{strength:.2f}] " if pd.notna(strength) else ""
-    return wrapped(opening + plain(text, 1000), LINE)
+    opening = f"[{atom.strength:.2f}] " if pd.notna(atom.strength) else ""
+    return wrapped(opening + plain(atom.text, 1000), LINE)
 
 
 def arguments_data(graph: Graph, limit: int = 14) -> pd.DataFrame:
@@ -59,7 +59,7 @@ def arguments_data(graph: Graph, limit: int = 14) -> pd.DataFrame:
         bottom = top
         for child in children:
             bottom = place(child, bottom)
-        lines = _box_text(atoms[id].text, atoms[id].strength).count("\n") + 1
+        lines = _box_text(atoms[id]).count("\n") + 1
         bottom = max(bottom, top + lines + GAP)
         rows[id] = (top + bottom) / 2
         return bottom
@@ -70,11 +70,8 @@ def arguments_data(graph: Graph, limit: int = 14) -> pd.DataFrame:
         if claim not in columns and len(columns) + needed <= limit:
             columns[claim] = 0
             used = place(claim, used)
-    table = [
-        (id, atoms[id].role, atoms[id].text, atoms[id].strength, columns[id], rows[id]) for id in columns
-    ]
-    data = pd.DataFrame(table, columns=["id", "role", "text", "strength", "column", "row"])
-    return data.astype({"strength": float})
+    data = graph.atoms.set_index("id").loc[list(columns), ["role", "text", "strength"]]
+    return data.assign(column=columns, row=rows).reset_index()
 
 
 def arguments(graph: Graph, limit: int = 14, ax: Axes | None = None) -> Axes:
@@ -89,21 +86,18 @@ def arguments(graph: Graph, limit: int = 14, ax: Axes | None = None) -> Axes:
     """
     data = arguments_data(graph, limit)
     across = 1 + max(data.column, default=0)
-    texts = list(map(_box_text, data.text, data.strength))
-    bottoms = [row + text.count("\n") / 2 + GAP for row, text in zip(data.row, texts, strict=True)]
-    down = max(bottoms, default=6)
+    down = max((atom.row + _box_text(atom).count("\n") / 2 + GAP for atom in data.itertuples()), default=6)
     ax = axes(ax, max(6, 4.6 * across) + 1.3, 0.7 + 0.14 * down)
     boxes = {}
-    for atom, text in zip(data.itertuples(), texts, strict=True):
+    for atom in data.itertuples():
         box = {"boxstyle": "round,pad=0.4", "fc": FILLS.get(atom.role, "white"), "ec": "#999999"}
-        boxes[atom.id] = ax.text(atom.column, atom.row, text, size=8, color="black", bbox=box)
+        boxes[atom.id] = ax.text(atom.column, atom.row, _box_text(atom), size=8, color="black", bbox=box)
         boxes[atom.id].set(ha="center", va="center", ma="left")
-    links = {pair for stance in STANCES for pair in graph.theory.pairs(stance)}
     for stance, look in STANCES.items():
         ax.plot([], [], label=stance.lower(), **look)
         for source, target in graph.theory.pairs(stance):
             if source in boxes and target in boxes:
-                _arrow(ax, boxes[source], boxes[target], look, is_answered=(target, source) in links)
+                _arrow(ax, boxes[source], boxes[target], look)
     for role, colour in FILLS.items():
         ax.fill([], [], fc=colour, ec="#999999", label=role)
     ax.set(xlim=(-0.5, across - 0.5), ylim=(down, 0))
@@ -114,13 +108,11 @@ def arguments(graph: Graph, limit: int = 14, ax: Axes | None = None) -> Axes:
     return finish(ax, title)
 
 
-def _arrow(ax: Axes, source: Text, target: Text, look: dict[str, Any], is_answered: bool) -> None:
+def _arrow(ax: Axes, source: Text, target: Text, look: dict[str, Any]) -> None:
     """Between the facing edges of two boxes, or round the side within one column."""
     across, down = np.subtract(target.get_position(), source.get_position())
     tail = (0 if across < 0 else 1), 0.5
     head = (0 if across > 0 else 1), 0.5
-    bend = 0.15 if is_answered else 0
-    if not across:
-        bend = -0.3 * np.sign(down)
+    bend = 0.08 if across else -0.3 * np.sign(down)  # even a slight one parts an arrow from its answer
     arrow = {"arrowstyle": "-|>", "connectionstyle": f"arc3,rad={bend}", "shrinkA": 4, "shrinkB": 5}
     ax.annotate("", head, tail, xycoords=target, textcoords=source, arrowprops=arrow | look)

@@ -156,16 +156,13 @@ def explore(graph: Graph, limit: int = 80, *, colour: str = "type", level: int =
     >>> graph = await rs.build_graph(rs.sample.document(2000), model=rs.RuleModel())
     >>> rs.plot.explore(graph).save("graph.html")
     """
-    network = best_connected(graph, limit, colour, level)
-    nodes = dict(network.nodes.items())  # those that are drawn come first, and have a `look`
-    whole = graph.to_networkx()
-    for id, node in whole.nodes.items():
-        nodes.setdefault(id, node)
-    numbers = {id: number for number, id in enumerate(nodes)}
+    ranked, whole = best_connected(graph, limit, colour, level)
+    title = f"{len(ranked)} of {len(whole)} entities"
+    numbers = {id: number for number, id in enumerate(dict.fromkeys([*ranked, *whole]))}
     facts = whole.edges(data=True)
     data = {
-        "title": f"{network.graph['title']}, read by {graph.read_by}",
-        "nodes": list(nodes.values()),
+        "title": f"{title}, read by {graph.read_by}",
+        "nodes": [whole.nodes[id] for id in numbers],
         "edges": [[numbers[a], numbers[b], fact["predicate"], fact["sentence"]] for a, b, fact in facts],
     }
     template = files(__package__).joinpath("explore.html").read_text(encoding="utf-8")
@@ -180,4 +177,4 @@ def explore(graph: Graph, limit: int = 80, *, colour: str = "type", level: int =
     figure.savefig(png, dpi=90)
     picture = f'<img alt="The graph" src="data:image/png;base64,{b64encode(png.getvalue()).decode()}">'
     look = "position:relative;height:560px;overflow:hidden"
-    return Page(network.graph["title"], f'<div style="{look}">{picture}{frame}</div>')
+    return Page(title, f'<div style="{look}">{picture}{frame}</div>')
