@@ -7,7 +7,7 @@ from ..models.base import CallFailed, Reply, Request, Server, Session
 from ..settings import Settings
 from . import compact_reply
 from .extractor import Extractor, Run
-from .findings import Findings
+from .findings import Findings, Record
 from .grounding import ground
 from .looping import is_looping
 from .passage import Passage
@@ -34,16 +34,13 @@ class ChatExtractor(Extractor):
         cut_off = []
 
         async def look(passage: Passage, kind: str, halvings: int = 0) -> AsyncIterator[Findings]:
-            def read(reply: Reply, call: Call) -> tuple[Findings, str]:
-                records = screen(read_reply(reply), passage, run.settings, found.entities)
-                findings, call.dropped = ground(records, passage, run.settings, found.entities)
-                return findings, reply.outcome
-
             request = self._request(passage, run.settings, found if kind == "glean" else None)
-            findings, outcome = await run.caller.ask(self.session, request, passage.call(kind), read)
+            records, call = await run.caller.ask(self.session, request, passage.call(kind), _parsed)
+            records = screen(records, passage, run.settings, found.entities)
+            findings, call.dropped = ground(records, passage, run.settings, found.entities)
             found.add(findings)
             yield findings
-            if outcome == "cut off":
+            if call.outcome == "cut off":
                 cut_off.append(request)
                 if halvings == MAX_HALVINGS or len(passage.text) < 4:
                     raise CallFailed(
@@ -67,15 +64,19 @@ class ChatExtractor(Extractor):
 
     def _request(self, passage: Passage, settings: Settings, found: Findings | None) -> Request:
         server = self.session.server
+        grammar = REPLIES[settings.replies].grammar(passage.lines, settings) if server.takes_grammar else ""
         return Request(
             system_prompt(settings, passage.carryover, with_example=not server.takes_turns),
             user_prompt(passage.lines, found),
             schema=compact_reply.SCHEMA if settings.replies == "compact" else None,
             max_tokens=min(2048 + len(passage.chunk.text), 16000),
-            grammar=REPLIES[settings.replies].grammar(passage.lines, settings)
-            if server.takes_grammar
-            else "",
+            grammar=grammar,
             repeat=settings.repeat,
             looping=lambda text: is_looping(text, passage),
             example=example_turn(settings) if server.takes_turns else (),
         )
+
+
+def _parsed(reply: Reply, call: Call) -> tuple[list[Record], Call]:
+    """A reply's names and facts. One that cannot be read is asked for again, and is not cached."""
+    return read_reply(reply), call
