@@ -20,12 +20,14 @@ FLOOR = 0.05  # seconds; a shorter time is mostly noise, and counts as this in a
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--case", action="append", choices=[*cases.API, *cases.CLI], help="run only this")
+    parser.add_argument("--largest", choices=["book", "articles"], help="build one document of 50 MB instead")
 
 
 def measure(name: str, size: int, folder: Path, variables: dict[str, str]) -> tuple[float, float]:
     """Seconds and peak megabytes. A command's time includes starting Python; an API call's does not."""
-    if name in cases.CLI:
-        command = ["-m", "redstring", *shlex.split(cases.CLI[name])]
+    commands = cases.CLI | {"largest": "build largest.txt --model rules"}
+    if name in commands:
+        command = ["-m", "redstring", *shlex.split(commands[name])]
     else:
         command = ["-c", "from bench.scale.cases import main; main()", name, str(size)]
     own = {"PYTHONPATH": str(HERE.parents[1]), "REDSTRING_CACHE": str(folder / "cache"), "MPLBACKEND": "agg"}
@@ -36,7 +38,7 @@ def measure(name: str, size: int, folder: Path, variables: dict[str, str]) -> tu
     if done.returncode:
         raise RedstringError(f"{name} failed: {done.stderr[-2000:]}")
     seconds, megabytes = map(float, (folder / "used").read_text().split())
-    return seconds if name in cases.CLI else float(done.stdout), megabytes
+    return seconds if name in commands else float(done.stdout), megabytes
 
 
 def run(options: argparse.Namespace) -> dict:
@@ -46,6 +48,13 @@ def run(options: argparse.Namespace) -> dict:
 
     book = (options.data / "texts" / "darwin_origin_of_species.txt").read_text(encoding="utf-8")
     articles = list(map(json.loads, (options.data / "redocred.jsonl").read_bytes().splitlines()))
+    if options.largest:
+        text = book if options.largest == "book" else "\n\n".join(article["text"] for article in articles)
+        with tempfile.TemporaryDirectory() as folder:
+            inputs.write_largest(Path(folder, "largest.txt"), text)
+            seconds, megabytes = measure("largest", 0, Path(folder), {})
+        print(f"Measured, with RuleModel: {seconds:.0f} s and {megabytes:.0f} MB")
+        return {"seconds": seconds, "mb": megabytes}
     names, rows = options.case or (cases.QUICK if options.quick else [*cases.API, *cases.CLI]), {}
     with ExitStack() as stack:
         folders = {}

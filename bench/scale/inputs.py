@@ -10,6 +10,7 @@ from pathlib import Path
 from redstring.graph import DocumentGraph, Graph
 from redstring.records import Document, Relation, Theory, TheoryAtom, Triple
 from redstring.rules.words import words
+from redstring.text.formats import MAX_BYTES
 
 COMMON = words("American British English French German United States January March April August October")
 
@@ -32,17 +33,25 @@ def write_book(folder: Path, size: int, book: str) -> None:
     SimpleDocTemplate(str(folder / "book.pdf")).build([Paragraph(escape(p), style) for p in paragraphs])
 
 
+def varied(text: str, turn: int) -> str:
+    """The text with an ending on its longer names that differs from turn to turn."""
+    ending = "".join("aeioulmnrs"[int(digit)] for digit in str(turn))
+    return re.sub(r"(?<=\w )[A-Z][a-z]{5,}", lambda m: m[0] if m[0] in COMMON else m[0] + ending, text)
+
+
+def write_largest(path: Path, text: str) -> None:
+    """One document as large as we take: the text over and over, with other names each time."""
+    turns = (varied(text, turn) for turn in range(MAX_BYTES // len(text) + 1))
+    content = "\n\n".join(turns).encode()[:MAX_BYTES]
+    path.write_bytes(content[: content.rfind(b"\n")])
+
+
 def write_corpus(folder: Path, size: int, articles: list[dict]) -> None:
     """Short documents whose names differ from round to round. The first tenth also stand as labelled ones."""
     with (folder / "corpus.jsonl").open("w") as corpus, (folder / "gold.jsonl").open("w") as gold:
         for n in range(100 * size):
             turn, number = divmod(n, len(articles))
-            ending = "".join("aeioulmnrs"[int(digit)] for digit in str(turn))
-            text = re.sub(
-                r"(?<=\w )[A-Z][a-z]{5,}",
-                lambda m, e=ending: m[0] + e * (m[0] not in COMMON),
-                articles[number]["text"],
-            )
+            text = varied(articles[number]["text"], turn)
             record = {"id": n, "text": text[: text.rfind(". ", 0, 600) + 1] or text[:600]}
             print(json.dumps(record), file=corpus)
             if n < 10 * size:
