@@ -26,11 +26,15 @@ FEW = f"{ARTICLES} articles"
 
 
 def run(options: argparse.Namespace) -> dict:
-    golds = read_splits(options.data)["redocred"]
+    sets = read_splits(options.data)
+    golds = sets["redocred"]
     splits = {"all": golds, "unseen": golds[UNSEEN::3], FEW: golds[UNSEEN::3][:ARTICLES]}
     graph = asyncio.run(rs.build_graph([gold.document for gold in golds], model=rs.RuleModel()))
     scores = {"rules": {split: rs.grade(graph, some) for split, some in splits.items()}}
     if not options.quick:
+        for name in ("litbank", "gum"):
+            other = asyncio.run(rs.build_graph([gold.document for gold in sets[name]], model=rs.RuleModel()))
+            scores["rules"][name] = rs.grade(other, sets[name])
         unseen = graph.triples["document"].isin([gold.id for gold in splits["unseen"]])
         print_facts("the unseen articles, by rules", graph.triples[unseen], SHOWN["articles"])
     kinds = {}
@@ -44,7 +48,7 @@ def run(options: argparse.Namespace) -> dict:
         table = pd.DataFrame.from_dict(kinds, orient="index")
         print(f"The local model on each kind of text (measured)\n{table.round(3).to_string()}\n")
     rows = {(name, split): row for name, by_split in scores.items() for split, row in by_split.items()}
-    print("Extraction on redocred (measured)")
+    print("Extraction, on redocred unless another set is named (measured)")
     print(pd.DataFrame(rows).T.reindex(columns=COLUMNS).astype(float).round(3).to_string(), end="\n\n")
     return scores | {"kinds": kinds}
 
