@@ -3,7 +3,7 @@
 import math
 from bisect import bisect_left
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import accumulate
 from statistics import fmean
 from typing import Any
@@ -25,7 +25,8 @@ SETTING: list[str] = CIRCUMSTANCES + AXES  # runs are repeats if they agree in a
 class MeasuredRun:
     """A `row` of a study, its calls, a hash of each name that it found, and its graph if that was kept.
 
-    `measures` are the columns of the row that the user's own functions gave.
+    `measures` are the columns of the row that the user's own functions gave. `forecast` is a row of a
+    summary, in which `tune` has predicted the whole documents' time at this run's chunk size.
     """
 
     row: dict[str, Any]
@@ -33,6 +34,7 @@ class MeasuredRun:
     names: Sequence[str] = ()
     graph: Graph | None = None
     measures: Sequence[str] = ()
+    forecast: dict[str, Any] = field(default_factory=dict)
 
     @property
     def key(self) -> str:
