@@ -88,7 +88,7 @@ def test_a_sweep_is_saved_and_run_again_adds_only_what_is_new():
 
 
 def test_the_lessons_are_copied_and_a_changed_one_is_kept():
-    assert run("lab --copy-only").exit_code == 0 and rs.Study.load("redstring-lessons/runs/sample").rows
+    assert run("lab --copy-only").exit_code == 0 and rs.Study.load("redstring-lessons/runs/reproduction").rows
     lessons = sorted(Path("redstring-lessons").glob("*.ipynb"))
     lessons[0].write_text("mine")
     lessons[1].unlink()

@@ -16,7 +16,7 @@ def public_names():
     found = {"Store": Store}
     for module in (rs, rs.theory, rs.plot, rs.sample):
         prefix = module.__name__.rpartition(".")[2]
-        names = getattr(module, "__all__", ["document", "key"])
+        names = getattr(module, "__all__", ["document", "key", "model"])
         found |= {f"{prefix}.{name}": getattr(module, name) for name in names}
     return {name: value for name, value in found.items() if callable(value)}
 

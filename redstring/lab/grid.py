@@ -53,7 +53,7 @@ async def jobs_for(documents: list[Document], arguments: dict[str, Any]) -> dict
         others = {name: value for name, value in settings.items() if name not in AXES or name in names}
         about["other_settings"] = json.dumps(others, sort_keys=True, ensure_ascii=False, default=_plain)
         about |= servers[model]
-        about.update(documents=documents_hash(documents), version=version("redstring-lab"), source="measured")
+        about.update(documents=documents_hash(documents), version=version("redstring-lab"))
         named = {axis: {name: settings.get(axis)} for axis, name in names.items()}
         grid.append(Job(model, cost, settings, others, named, about))
 
@@ -119,6 +119,7 @@ async def _described(model: Any) -> dict[str, Any]:
         "model": server.name,
         "setup": make_id(server.identity, server.name, server.slots, *threads)[:8],
         "server": server.kind,
+        "source": "replayed" if server.kind == "replay" else "measured",
         "slots": server.slots or 0,
         "context": server.context or 0,
         "temperature": server.temperature,

@@ -1,9 +1,9 @@
 """Handing the lessons to a user."""
 
-import shutil
 from pathlib import Path
 
 from redstring import InputError
+from redstring.tools import write_whole
 
 
 def lessons_folder() -> Path:
@@ -12,15 +12,23 @@ def lessons_folder() -> Path:
 
 
 def copy_lessons(folder: Path) -> Path:
-    """Copy the lessons and their saved runs, keeping every file that is there already. Gives the first."""
-    source = lessons_folder()
+    """Copy the lessons, their saved runs and the manual, keeping every file that is there. Gives the first."""
+    lessons = lessons_folder()
     try:
-        for file in source.rglob("*"):
-            relative = file.relative_to(source)
-            hidden = any(part.startswith(".") for part in relative.parts)
-            if file.is_file() and not hidden and not (folder / relative).exists():
-                (folder / relative).parent.mkdir(parents=True, exist_ok=True)
-                shutil.copyfile(file, folder / relative)
+        _copy(lessons, folder)
+        _copy(lessons.with_name("docs"), folder / "docs")
     except OSError as error:
         raise InputError(f"cannot copy the lessons to {folder}: {error.strerror}") from error
-    return folder / min(source.glob("*.ipynb")).name
+    return folder / min(lessons.glob("*.ipynb")).name
+
+
+def _copy(source: Path, folder: Path) -> None:
+    for file in source.glob("[!.]*"):
+        copy = folder / file.name
+        if file.is_dir():
+            _copy(file, copy)
+        elif not copy.exists():
+            content = file.read_bytes()
+            if file.suffix == ".ipynb":  # JupyterLab opens nothing above its folder
+                content = content.replace(b"](../docs/", b"](docs/")
+            write_whole(copy, content)

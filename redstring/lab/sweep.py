@@ -206,6 +206,7 @@ async def _run(job: Job, documents: Sources, tell: Listener) -> MeasuredRun:
     run = await asyncio.to_thread(measure, about, job.plan, graph, seconds)
     if about["disturbed"]:
         log.warning(f"other code held up the event loop for {stalled:.0f} s, so a run's times are left out")
+    if about["disturbed"] or about["source"] == "replayed":
         return replace(run, row=run.row | dict.fromkeys(TIMES, math.nan), calls=())
     return run
 

@@ -121,7 +121,7 @@ class Server:
     """What is known about a model before the first call. `context` is in tokens for one call."""
 
     name: str
-    kind: str  # llama.cpp, vllm, ollama, openai, other, chat, function or rules
+    kind: str  # llama.cpp, vllm, ollama, openai, other, chat, replay, function or rules
     slots: int | None = None
     context: int | None = None
     identity: str = ""  # all that decides a reply besides the request; empty if replies are not cached

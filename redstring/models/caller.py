@@ -57,6 +57,7 @@ class Caller:
     ) -> T:
         """What `read` makes of the reply. A reply that it refuses with an error is not cached."""
         about = replace(about, system=request.system, prompt=request.prompt)
+        about.cached = session.server.kind == "replay"  # a saved reply too, and so no timing
         cache = self.cache if session.server.identity else None
         key = _key(session, request)
 

@@ -12,6 +12,7 @@ from typing import Any
 
 from ..errors import require_count
 from ..records import Document
+from .replay import Replay
 
 
 def document(characters: int | None = None) -> Document:
@@ -48,6 +49,19 @@ def key() -> dict[str, Any]:
     ['id', 'mentions', 'names', 'type']
     """
     return {**json.loads(_read("key.json")), "text": _read("sample.txt")}
+
+
+def model() -> Replay:
+    """A model that replays what SmolLM3-3B wrote, so that a real model's work can be studied offline.
+
+    It has replies for `document(3400)` with a `chunk_size` of 800 or 2000 and a `carryover` of "none" or
+    "indexed", at any concurrency, and for the report in lesson 8. Anything else is a `ModelError`.
+    A replayed reply is never a timing or a repeat.
+
+    >>> text = rs.sample.document(3400)
+    >>> graph = await rs.build_graph(text, model=rs.sample.model(), chunk_size=800, carryover="none")
+    """
+    return Replay(**json.loads(_read("replies.json")))
 
 
 def _read(name: str) -> str:
