@@ -12,7 +12,7 @@ def lessons_folder() -> Path:
 
 
 def copy_lessons(folder: Path) -> Path:
-    """Copy the lessons, their saved runs and the manual, keeping every file that is there. Gives the first."""
+    """Copy the lessons, their saved runs and the manual, keeping any file that is there. Gives the first."""
     lessons = lessons_folder()
     try:
         _copy(lessons, folder)
