@@ -8,7 +8,6 @@ It writes redstring/sample/replies.json. The reply cache is on, so a stopped rec
 import asyncio
 import json
 import sys
-from itertools import product
 from pathlib import Path
 
 import redstring as rs
@@ -28,15 +27,16 @@ Some fishermen believe that herons are to blame.""")
 
 async def record(model: rs.Endpoint) -> None:
     """No call waits for another under these carryovers, so the replies hold for any concurrency."""
-    jobs = [rs.build_graph(REPORT, model=model, phases=["arguments"], progress=False)]
-    for size, carryover in product([800, 2000], ["none", "indexed"]):
-        settings = {"chunk_size": size, "carryover": carryover, "concurrency": "auto", "progress": False}
+    report = await rs.build_graph(REPORT, model=rs.RuleModel(), progress=False)
+    jobs = [rs.theory.mine_arguments(report, model=model, progress=False)]
+    for carryover in ("none", "indexed"):
+        settings = {"chunk_size": 800, "carryover": carryover, "concurrency": 6, "progress": False}
         jobs.append(rs.build_graph(OPENING, model=model, **settings))
     replies = [
         {"kind": c.kind, "prompt": c.prompt, "told": c.carryover, "reply": c.reply, "outcome": c.outcome}
         for graph in await asyncio.gather(*jobs)
         for c in sorted(graph.call_log, key=lambda call: call.chunk)
-        if not c.error
+        if c.system and not c.error  # the rules' own calls have no prompt
     ]
     recording = {"model": (await model.describe()).name, "replies": replies}
     FILE.write_text(json.dumps(recording, indent=1, ensure_ascii=False) + "\n", encoding="utf-8")

@@ -13,7 +13,8 @@ import redstring as rs
 ROOT = Path(rs.__file__).parent
 ORDER = """
 errors records calls tasks limiter progress overrides settings export graph text rules models extraction
-consolidation store theory vectors reuse cluster connections build corpus planning sample tools lab cli
+consolidation store theory vectors reuse cluster connections build corpus labels planning sample tools
+lab cli
 """
 LAYERS = ORDER.split()
 NEVER = {"models": {"graph", "export", "rules"}, "store": {"models", "extraction"}}

@@ -4,29 +4,19 @@ A reply is read into records (replies.py), and a language model's are held to it
 `ground` then finds each name's spans (passage.py) and each fact's sentence (citing.py).
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 from .. import rules
-from ..models.base import Reply
 from ..records import UNTYPED, Entity, Mention, Triple, normalise
 from ..settings import Settings
 from ..text.locating import Span
 from .citing import Traced, cite
 from .findings import Findings, Listed, Malformed, Record, Stated, refused
 from .passage import Passage
-from .replies import read_reply
-from .screening import screen
 
 REPEAT = "repeat"  # the one reason for dropping a record that loses nothing
 
 Dropped = list[tuple[str, str]]  # each record as text, and why
-
-
-def ground_reply(
-    reply: Reply, passage: Passage, settings: Settings, known: Sequence[Entity] = ()
-) -> tuple[Findings, Dropped]:
-    """What a language model's reply finds. `known` are the entities of earlier calls about the chunk."""
-    return ground(screen(read_reply(reply), passage, settings, known), passage, settings, known)
 
 
 def ground(
@@ -38,6 +28,7 @@ def ground(
 ) -> tuple[Findings, Dropped]:
     """The findings that the text bears out, and the records that it does not.
 
+    `known` are the entities of earlier calls about the chunk.
     An extractor that knows where each normalised name stands gives those `spans`, and is believed.
     """
     listed = [record for record in records if isinstance(record, Listed)]
@@ -58,21 +49,17 @@ def ground(
         elif isinstance(record, Listed):
             if not names.trace(record.name, record.type):
                 drop(record, "a small word" if names.is_small_word(record.name) else "not in the text")
+        elif why := _unusable(record.predicate, vocabulary, names.types):
+            drop(record, why)
         else:
-            predicate = rules.plain_predicate(record.predicate)
-            if vocabulary and predicate not in vocabulary:
-                drop(record, "not in the relation vocabulary")
-            elif not vocabulary and (not any(map(str.isalnum, predicate)) or predicate in names.types):
-                drop(record, "no predicate, or a type as one")
-            elif not (
-                (source := names.trace(record.source, record.source_type))
-                and (target := names.trace(record.target, record.target_type))
-            ):
+            source = names.trace(record.source, record.source_type)
+            target = source and names.trace(record.target, record.target_type)
+            if not (source and target):
                 drop(record, "not in the text")
             elif source is target:
                 drop(record, "self-link")
             else:
-                facts.append((record, predicate, source, target))
+                facts.append((record, source, target))
 
     # Each span goes to the name that it stands for.
     found = list(filter(None, names.traced.values()))
@@ -87,7 +74,8 @@ def ground(
 
     # Each fact gives a triple for each sentence that states it.
     triples: dict[Triple, None] = {}
-    for fact, predicate, source, target in facts:
+    for fact, source, target in facts:
+        predicate = rules.plain_predicate(fact.predicate)
         numbers, guessed = cite(predicate, fact.sentence or fact.quote, source, target)
         key = source.entity.id, vocabulary.get(predicate, predicate), target.entity.id
         before = len(triples)
@@ -96,6 +84,15 @@ def ground(
         if len(triples) == before:
             drop(fact, REPEAT if numbers else "no sentence states it")
     return Findings([name.entity for name in found], mentions, list(triples)), dropped
+
+
+def _unusable(said: str, vocabulary: Collection[str], types: Collection[str]) -> str:
+    """Why a predicate is refused, or "" if it is not."""
+    predicate = rules.plain_predicate(said)
+    if vocabulary:
+        return "" if predicate in vocabulary else "not in the relation vocabulary"
+    is_worded = any(map(str.isalnum, predicate)) and predicate not in types
+    return "" if is_worded else "no predicate, or a type as one"
 
 
 class _Names:
@@ -142,14 +139,12 @@ class _Names:
 
 def _add_short_forms(found: Sequence[Traced], passage: Passage) -> None:
     """A model that lists only "Ines Carvalho" means her by "Carvalho" too, if there is no rival."""
-    runs = rules.capitalised_runs(passage.text)
     listed = {name.entity.name: name for name in found}
-    types = dict.fromkeys(runs, UNTYPED) | dict(passage.carryover)
-    types |= {name.entity.name: name.entity.type for name in found}
+    types = dict(passage.carryover) | {name.entity.name: name.entity.type for name in found}
     taken = passage.index.apart.union(map(normalise, listed))
-    for short, (full, _) in rules.full_forms(types, taken).items():
+    for full, spans in rules.shortened_in(passage.text, types, taken):
         if full in listed:
-            listed[full].spans += runs.get(short, [])
+            listed[full].spans += spans
 
 
 def _leave_longer_names_whole(found: Sequence[Traced]) -> None:

@@ -54,9 +54,9 @@ def key() -> dict[str, Any]:
 def model() -> Replay:
     """A model that replays what SmolLM3-3B wrote, so that a real model's work can be studied offline.
 
-    It has replies for `document(3400)` with a `chunk_size` of 800 or 2000 and a `carryover` of "none" or
-    "indexed", at any concurrency, and for the report in lesson 8. Anything else is a `ModelError`.
-    A replayed reply is never a timing or a repeat.
+    It has replies for `document(3400)` with `chunk_size=800` and a `carryover` of "none" or "indexed",
+    at any concurrency. It also has the arguments of the report in lesson 8.
+    Anything else is a `ModelError`. A replayed reply is never a timing or a repeat.
 
     >>> text = rs.sample.document(3400)
     >>> graph = await rs.build_graph(text, model=rs.sample.model(), chunk_size=800, carryover="none")
