@@ -42,9 +42,7 @@ async def jobs_for(documents: list[Document], arguments: dict[str, Any]) -> dict
             taken = {name: settings[name] for name in settings.keys() & inspect.signature(plan).parameters}
             plans.append(await plan(documents, model=model, prices=arguments["prices"], **taken))
         shared = await _described(model)
-        shared.update(
-            documents=documents_hash(documents), version=version("redstring-lab"), source="measured"
-        )
+        shared.update(documents=documents_hash(documents), version=version("redstring-lab"))
         for (names, settings), cost in zip(combinations, plans, strict=True):
             about = {"model": cost.model} | {axis: getattr(cost.settings, axis) for axis in AXES} | names
             others = {name: value for name, value in settings.items() if name not in AXES or name in names}
@@ -117,6 +115,7 @@ async def _described(model: Any) -> dict[str, Any]:
         "model": server.name,
         "setup": make_id(server.identity, server.name, server.slots, *threads)[:8],
         "server": server.kind,
+        "source": "replayed" if server.kind == "replay" else "measured",
         "slots": server.slots or 0,
         "context": server.context or 0,
         "temperature": server.temperature,
