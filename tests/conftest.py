@@ -1,3 +1,5 @@
+import signal
+
 import matplotlib
 import pytest
 
@@ -7,6 +9,8 @@ from redstring.models import retry
 from .scripted import Scripted, story
 
 matplotlib.use("agg")
+# A shell starts a background job with Ctrl-C ignored, and the tests of interrupts would then wait for ever.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(autouse=True)
