@@ -1,7 +1,9 @@
 """The reproduction's drift study: whole runs on the article, whose times do not count."""
 
 import argparse
-from collections.abc import AsyncIterator
+import asyncio
+from collections import defaultdict
+from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
 from dataclasses import replace
 from functools import partial
@@ -12,7 +14,7 @@ import httpx
 
 import redstring as rs
 from redstring.extraction.prompt import system_prompt
-from redstring.models.base import Session
+from redstring.models.base import Model, Reply, Request, Server, Session
 from redstring.records import make_id
 from redstring.tasks import together
 
@@ -20,6 +22,7 @@ from . import keeping
 
 SIZES = [1500, 2000, 3000]
 SLOTS = 8
+SIDE_BY_SIDE = 4  # llama.cpp's fast matrix code on a processor takes four rows at a time
 TEMPERATURE = 0.7
 ARTICLE = Path("texts/philosophers_stone_wikipedia.txt")
 WIKIPEDIA = "https://en.wikipedia.org/w/api.php"
@@ -38,6 +41,27 @@ class PortableModel(rs.LocalModel):
             server = session.server
             identity = make_id(server.name, server.context, server.temperature)
             yield replace(session, server=replace(server, identity=identity))
+
+
+class OneCallAtATime(Model):
+    """Sends a build's calls in turn. K still decides which names each prompt carries, and so the drift."""
+
+    def __init__(self, model: Model) -> None:
+        self.model = model
+
+    async def describe(self) -> Server:
+        return await self.model.describe()
+
+    @asynccontextmanager
+    async def session(self) -> AsyncIterator[Session]:
+        turn = asyncio.Lock()
+        async with self.model.session() as session:
+
+            async def complete(request: Request) -> Reply:
+                async with turn:
+                    return await session.complete(request)
+
+            yield replace(session, complete=complete)
 
 
 def read_article(given: str | None, data: Path, saved: Path) -> rs.Document:
@@ -93,6 +117,21 @@ def model_at(address: str, name: str | None, temperature: float, slots: int = SL
     return rs.Endpoint(address, name, temperature=temperature, timeout=86400)
 
 
+async def side_by_side(sweep: Callable, model: Model, runs: list[tuple[int, dict]]) -> None:
+    """Make a few runs at once, in order. Each is a number of seeds and a setting.
+
+    The server is then always busy, and no run with K=1 waits behind the batches of one with K=8.
+    """
+    places = asyncio.Semaphore(SIDE_BY_SIDE)
+    earlier_seeds = defaultdict(asyncio.Lock)
+
+    async def make(seeds: int, setting: dict) -> None:
+        async with places, earlier_seeds[str(setting)]:
+            await sweep(model=OneCallAtATime(model), repeats=seeds, **setting)
+
+    await together(make(*run) for run in runs)
+
+
 async def measure(options: argparse.Namespace) -> rs.Study:
     """The control, which takes seconds, and then the model's runs, the most telling first."""
     study = rs.Study(options.out)
@@ -108,18 +147,20 @@ async def measure(options: argparse.Namespace) -> rs.Study:
 
     await sweep(article, model=rs.RuleModel(), **grid)
     await sweep(rs.sample.document(), model=rs.RuleModel(), gold=rs.sample.key(), **grid)
-    if options.disturbed:
-        # Their times will not count, so the runs may share the server, which keeps its slots full.
-        for seeds in range(1, options.repeats + 1):
-            await together(
-                sweep(article, model=model, repeats=seeds, chunk_size=size, concurrency=k)
-                for size, k in product(*grid.values())
-            )
-    # A sweep ends the whole grid for one seed before it begins the next.
-    await sweep(article, model=model, repeats=options.repeats, **grid)
-    await sweep(article, model=model, chunk_size=SIZES[1], concurrency=SLOTS, carryover="none")
     size, chunks = await largest_chunks(article, model)
-    await sweep(article, model=model, chunk_size=size, concurrency=max(SLOTS, chunks + 1))
+    further = [
+        {"chunk_size": SIZES[1], "concurrency": SLOTS, "carryover": "none"},
+        {"chunk_size": size, "concurrency": max(SLOTS, chunks + 1)},
+    ]
+    if options.disturbed:
+        settings = [{"chunk_size": size, "concurrency": k} for k, size in product([SLOTS, 1], SIZES)]
+        runs = [(1, setting) for setting in settings + further]
+        runs += product(range(2, options.repeats + 1), settings)
+        await side_by_side(partial(sweep, article), model, runs)
+    else:
+        await sweep(article, model=model, repeats=options.repeats, **grid)
+        for setting in further:
+            await sweep(article, model=model, **setting)
     if isinstance(model, rs.LocalModel):
         model.close()
     return study
