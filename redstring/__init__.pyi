@@ -31,7 +31,7 @@ from .models.endpoint import Endpoint as Endpoint
 from .models.local import LocalModel as LocalModel
 from .overrides import Overrides as Overrides
 from .planning import Plan as Plan, PlannedChunk as PlannedChunk, plan as plan, plan_chunks as plan_chunks
-from .records import Document as Document, Triple as Triple
+from .records import Document as Document, Section as Section, Triple as Triple
 from .settings import Settings as Settings
 from .store import GraphWriter as GraphWriter, open_store as open_store
 from .theory.strengths import argument_strengths as argument_strengths

@@ -199,7 +199,7 @@ class Graph:
             passages = [documents[t.chunk_id].text[start:end] for start, end in t.passages]
             cited = self._cited(t, documents.get(t.chunk_id))
             rows.append((*cited, bool(passages), passages, t.guessed, sources[t.key]))
-        return self._paged(table(rows, f"{CITED} inferred passages guessed sources"))
+        return self._placed(table(rows, f"{CITED} inferred passages guessed sources"))
 
     @cached_property
     def evidence(self) -> pd.DataFrame:
@@ -208,7 +208,7 @@ class Graph:
         `guessed` is true where no sentence plainly states the fact, and this one is only the likeliest.
         """
         rows = ((*self._cited(t, document), t.guessed) for t, document in self._statements)
-        return self._paged(table(rows, f"{CITED} guessed"))
+        return self._placed(table(rows, f"{CITED} guessed"))
 
     @cached_property
     def atoms(self) -> pd.DataFrame:
@@ -223,7 +223,7 @@ class Graph:
             standing = supporters[claim], attackers[claim], atom.strength
             rows.append((atom.id, atom.role, atom.text, *place, names, claim, *standing))
         columns = "id role text document start end entities claim supporters attackers strength"
-        return self._paged(table(rows, columns).astype({"strength": float}))
+        return self._placed(table(rows, columns).astype({"strength": float}))
 
     @cached_property
     def argument_links(self) -> pd.DataFrame:
@@ -254,16 +254,18 @@ class Graph:
                 row = (id, self._by_id[id].name, text, document.source, index[m.chunk_id], m.start, m.end)
                 rows.setdefault((document.id, m.start, m.end, id), row)
         in_order = (rows[key] for key in sorted(rows))
-        return self._paged(table(in_order, "entity_id name text document chunk start end"))
+        return self._placed(table(in_order, "entity_id name text document chunk start end"))
 
-    def _paged(self, spans: pd.DataFrame) -> pd.DataFrame:
-        """With the `page` on which each span starts, which only a PDF has."""
-        paged = {part.document.source: part.document for part in self.parts if part.document.pages}
-        pages = None
-        if paged:
-            places = zip(spans["document"], spans["start"], strict=True)
-            pages = [paged[source].page_at(start) if source in paged else None for source, start in places]
-        return spans.assign(page=pages).astype({"page": "Int64"})
+    def _placed(self, spans: pd.DataFrame) -> pd.DataFrame:
+        """With the `page` on which each span starts, which only a PDF has, and its `section`."""
+        documents = {part.document.source: part.document for part in self.parts}
+        pages = []
+        sections = []
+        for source, start in zip(spans["document"].tolist(), spans["start"].tolist(), strict=True):
+            document = documents.get(source)
+            pages.append(document.page_at(start) if document else None)
+            sections.append(document.section_at(start) if document else "")
+        return spans.assign(page=pages, section=sections).astype({"page": "Int64", "section": str})
 
     @cached_property
     def merges(self) -> pd.DataFrame:

@@ -1,7 +1,5 @@
 """Labelled documents, and reading them from a file. See docs/measures.md for the format."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass

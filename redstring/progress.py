@@ -1,7 +1,5 @@
 """Progress, as events for code and as a bar for people."""
 
-from __future__ import annotations
-
 import asyncio
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace

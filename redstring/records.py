@@ -1,7 +1,5 @@
 """The records that a graph is made of, and their ids. Offsets count characters of the document's text."""
 
-from __future__ import annotations
-
 import hashlib
 import unicodedata
 from bisect import bisect_right
@@ -15,6 +13,7 @@ from .errors import InputError
 DEFAULT_TENANT = "default"
 UNTYPED = "other"  # the type of an entity that fits no type, or that nothing has typed
 JUDGED = "the model judged them the same"  # the reason for a judge's merge
+BODY = "body"  # the kind of section that is read by default
 RELATED = "related to"  # the predicate of a fact that says only that there is a link
 
 
@@ -30,6 +29,28 @@ def normalise(name: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", name).casefold().replace("’", "'").split())
 
 
+@dataclass(frozen=True, slots=True)
+class Section:
+    """The span `[start, end)` of a document from one heading to the next, of whatever level.
+
+    Args:
+        title: The heading, or "" for text that has none.
+        start: Where it begins, with its heading.
+        end: Where the next section begins.
+        level: 1 for a main heading, 2 for one under that, and so on.
+        kind: "body", or one that a build leaves out by default: "references", "licence" or "furniture".
+
+    >>> rs.Document("Methods: we counted nets.", sections=(rs.Section("Methods", 0, 25),)).section_at(10)
+    'Methods'
+    """
+
+    title: str
+    start: int
+    end: int
+    level: int = 1
+    kind: str = BODY
+
+
 @dataclass(frozen=True)
 class Document:
     """A text and where it came from.
@@ -42,6 +63,9 @@ class Document:
         path: The file that it was read from.
         pages: The offset at which each page of a PDF begins.
         row_id: Its id in a DataFrame. That is unique only within the frame, so a row replaces nothing.
+        sections: Its sections, in order. If none are given, they are found from the headings in the text.
+        metadata: What else is known of it, such as a record's author and year, as values that JSON can hold.
+        furniture: What its reader took out of the text, such as "running heads".
 
     >>> rs.Document("Ada Lovelace wrote to Charles Babbage.", source="letter-1")
     Document(source='letter-1', ...)
@@ -53,6 +77,9 @@ class Document:
     path: str = ""
     pages: tuple[int, ...] = field(default=(), repr=False)
     row_id: str = field(default="", repr=False, compare=False)
+    sections: tuple[Section, ...] = field(default=(), repr=False)
+    metadata: Mapping[str, Any] = field(default_factory=dict, repr=False, hash=False)
+    furniture: tuple[str, ...] = field(default=(), repr=False, compare=False)
 
     def __post_init__(self) -> None:
         if not isinstance(self.text, str):
@@ -75,6 +102,11 @@ class Document:
     def page_at(self, offset: int) -> int | None:
         """The page, counting from 1, that a character is on."""
         return bisect_right(self.pages, offset) if self.pages else None
+
+    def section_at(self, offset: int) -> str:
+        """The heading that a character is under, or "" if there is none."""
+        index = bisect_right(self.sections, offset, key=lambda section: section.start) - 1
+        return self.sections[index].title if index >= 0 and offset < self.sections[index].end else ""
 
     def entity(self, name: str, type: str) -> Entity:
         """The entity that this name and type stand for in this document."""

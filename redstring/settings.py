@@ -1,7 +1,5 @@
 """All that a user can set about a build, checked once."""
 
-from __future__ import annotations
-
 import inspect
 import os
 import re
@@ -9,14 +7,12 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from numbers import Real
-from typing import Any, TypeVar
+from typing import Any
 
 from .errors import InputError, require_count
 from .limiter import CallLimiter
 from .overrides import NO_OVERRIDES, Overrides
 from .records import UNTYPED
-
-T = TypeVar("T")
 
 Name = tuple[str, str]  # a name and its type
 Chunker = Callable[[str], Iterable[tuple[int, int]]]
@@ -224,7 +220,7 @@ def _phase_names(phases: Any) -> tuple[str, ...]:
     return tuple(name for name in PHASES if name in chosen)
 
 
-def explains_settings(function: T) -> T:
+def explains_settings[T](function: T) -> T:
     """End the `Args:` in a docstring with what `Settings` says of each setting that the function takes."""
     own = inspect.getdoc(function) or ""
     entries = re.findall(r"^(    (\w+): .*(?:\n        .*)*)", inspect.getdoc(Settings) or "", re.MULTILINE)

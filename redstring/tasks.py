@@ -5,12 +5,10 @@ import threading
 from collections.abc import AsyncGenerator, Callable, Coroutine, Iterable
 from concurrent.futures import Future
 from contextlib import aclosing
-from typing import Any, TypeVar
-
-T = TypeVar("T")
+from typing import Any
 
 
-async def as_finished(
+async def as_finished[T](
     jobs: Iterable[Coroutine[Any, Any, T]], every: float | None = 0.5
 ) -> AsyncGenerator[list[T]]:
     """Run the jobs, and give the results of those that have ended, `every` so many seconds and at the end.
@@ -32,13 +30,13 @@ async def as_finished(
         await asyncio.gather(*running, return_exceptions=True)
 
 
-async def together(jobs: Iterable[Coroutine[Any, Any, T]]) -> list[T]:
+async def together[T](jobs: Iterable[Coroutine[Any, Any, T]]) -> list[T]:
     """Like `gather`, but the first error or a cancellation ends every job before it is raised."""
     async with aclosing(as_finished(jobs, every=None)) as groups:
         return await anext(groups, [])
 
 
-async def abandonable(job: Callable[[], T]) -> T:
+async def abandonable[T](job: Callable[[], T]) -> T:
     """Like `to_thread`, but Python does not wait for the job on exit: Ctrl-C must stop a long download."""
     outcome: Future[T] = Future()
     outcome.set_running_or_notify_cancel()

@@ -127,7 +127,7 @@ async def test_a_store_of_schema_1_reads_back_whole(old_store, table):
     assert expected and json.loads(rows[list(expected[0])].to_json(orient="records")) == expected
 
 
-async def test_a_store_of_schema_1_takes_a_new_document_and_is_then_schema_2(old_store):
+async def test_a_store_of_schema_1_takes_a_new_document_and_is_then_schema_3(old_store):
     async with rs.open_store(old_store) as store:
         before = await store.read_graph()
         await rs.build_graph(rs.Document("Nora Quill lives in Dunmere.", "note"), store=store, **RULES)
@@ -136,7 +136,7 @@ async def test_a_store_of_schema_1_takes_a_new_document_and_is_then_schema_2(old
     assert len(after.entities) == len(before.entities) and not after.evidence["guessed"].any()
     async with rs.open_store(old_store) as store:
         assert same_graph(await store.read_graph(), after)
-        assert (await store.query("MATCH (s:Redstring) RETURN s.version")).values.tolist() == [[2]]
+        assert (await store.query("MATCH (s:Redstring) RETURN s.version")).values.tolist() == [[3]]
         marked = await store.query("MATCH ()-[r:RELATES]->() WHERE r.guessed = false RETURN r.predicate")
         assert "lives in" in marked.values
 

@@ -17,12 +17,12 @@ class Estimate:
     high: float = math.nan
 
     @classmethod
-    def around(cls, value: float, error: float, freedom: int) -> "Estimate":
+    def around(cls, value: float, error: float, freedom: int) -> Estimate:
         """Student's interval. Runs that agree exactly say nothing about noise, and give none."""
         margin = stats.t.ppf(0.975, freedom) * error if freedom > 0 and error > 1e-9 else math.nan
         return cls(value, value - margin, value + margin)
 
-    def mapped(self, function) -> "Estimate":
+    def mapped(self, function) -> Estimate:
         return Estimate(function(self.value), function(self.low), function(self.high))
 
     @property

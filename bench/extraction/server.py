@@ -226,5 +226,5 @@ def _asleep_at(process):
             if file.read_bytes().rpartition(b") ")[2][:1] != b"S":
                 return None
         return process.cpu_times()[:2], process.num_ctx_switches()
-    except (OSError, psutil.Error):  # a thread or the process has just ended
+    except OSError, psutil.Error:  # a thread or the process has just ended
         return None

@@ -1,7 +1,5 @@
 """Asking a model about the pairs of names that the rules left open."""
 
-from __future__ import annotations
-
 import asyncio
 from collections.abc import Sequence
 

@@ -1,7 +1,5 @@
 """The seam between the wavefront and whatever reads a chunk."""
 
-from __future__ import annotations
-
 import re
 from abc import ABC, abstractmethod
 from collections import Counter

@@ -1,7 +1,5 @@
 """What an extractor says of a passage, and what is left of that once it is tied to the text."""
 
-from __future__ import annotations
-
 import json
 from dataclasses import dataclass, field
 from typing import NamedTuple

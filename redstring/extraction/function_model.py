@@ -1,7 +1,5 @@
 """A user's own function as the extractor."""
 
-from __future__ import annotations
-
 from collections.abc import AsyncIterator, Callable, Iterable, Mapping
 from functools import partial
 from typing import Any

@@ -1,7 +1,5 @@
 """A stretch of a chunk as one call sees it."""
 
-from __future__ import annotations
-
 from bisect import bisect_left, bisect_right
 from dataclasses import dataclass, replace
 from functools import cached_property

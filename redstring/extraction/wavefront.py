@@ -7,7 +7,6 @@ import asyncio
 from collections.abc import AsyncGenerator, Awaitable, Callable, Sequence
 from contextlib import aclosing
 from dataclasses import replace
-from typing import TypeVar
 
 from ..errors import ModelError, log
 from ..graph import DocumentGraph
@@ -22,8 +21,6 @@ from .findings import Findings
 from .merge import merge_findings
 from .passage import Passage
 from .prompt import require_room
-
-T = TypeVar("T")
 
 
 async def extract(
@@ -99,7 +96,7 @@ def waits_for(index: int, settings: Settings) -> int:
     return index - index % settings.concurrency
 
 
-async def run_in_order(
+async def run_in_order[T](
     count: int, settings: Settings, job: Callable[[int, Sequence[T]], Awaitable[T]]
 ) -> list[T]:
     """Run `job(index, earlier results)` for each index, `concurrency` at a time, as the schedule allows.

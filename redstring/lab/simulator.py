@@ -1,7 +1,5 @@
 """Predicting a build's wall clock from real runs. See docs/tuning.md."""
 
-from __future__ import annotations
-
 import asyncio
 import math
 from collections.abc import Sequence

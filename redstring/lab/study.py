@@ -1,7 +1,5 @@
 """The runs of a sweep, in memory and in a folder."""
 
-from __future__ import annotations
-
 import gzip
 import json
 import math

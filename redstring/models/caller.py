@@ -4,7 +4,6 @@ import json
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field, replace
 from time import perf_counter
-from typing import TypeVar
 
 from ..calls import Call
 from ..errors import ModelError
@@ -13,8 +12,6 @@ from ..records import make_id
 from .base import Reply, Request, Session
 from .cache import ReplyCache
 from .retry import with_retries
-
-T = TypeVar("T")
 
 
 @dataclass
@@ -29,7 +26,7 @@ class Caller:
     def now(self) -> float:
         return perf_counter() - self.began
 
-    async def attempt(self, about: Call, job: Callable[[Call], Awaitable[T]]) -> T:
+    async def attempt[T](self, about: Call, job: Callable[[Call], Awaitable[T]]) -> T:
         """Run `job` in a slot until it succeeds or is given up. It fills in the record that it is given."""
         records: list[Call] = []
 
@@ -52,7 +49,7 @@ class Caller:
 
         return await with_retries(once)
 
-    async def ask(
+    async def ask[T](
         self, session: Session, request: Request, about: Call, read: Callable[[Reply, Call], T]
     ) -> T:
         """What `read` makes of the reply. A reply that it refuses with an error is not cached."""

@@ -119,7 +119,7 @@ class Client:
             if "certificate" in cause:
                 advice = "add its authority to the system's trust store, or name it in SSL_CERT_FILE"
             raise Unreachable(f"cannot reach {address} ({cause}); {advice}") from None
-        except (aiohttp.ClientHttpProxyError, aiohttp.InvalidURL):
+        except aiohttp.ClientHttpProxyError, aiohttp.InvalidURL:
             raise Unreachable(
                 f"cannot reach {address}; check the address, and the proxy's settings"
             ) from None

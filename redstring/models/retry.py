@@ -6,19 +6,18 @@ import time
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from email.utils import parsedate_to_datetime
-from typing import Any, TypeVar
+from typing import Any
 
 from ..errors import ModelError
 from .base import BadReply, Busy, Transient, Unreachable
 
-T = TypeVar("T")
 ATTEMPTS = 10
 BACK_OFF = 10.0  # seconds; the longest pause between two attempts, unless the server asks for more
 PATIENCE = 120  # seconds of waiting for a server that is busy or loading
 LONGEST_WAIT = 600  # seconds; a server that asks for more has run out of quota
 
 
-async def with_retries(attempt: Callable[[], Awaitable[T]], connecting: bool = False) -> T:
+async def with_retries[T](attempt: Callable[[], Awaitable[T]], connecting: bool = False) -> T:
     """The first result that `attempt` gives. While `connecting`, a server that is not there fails at once."""
     attempts = 0
     back_off = 0.05

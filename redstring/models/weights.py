@@ -38,6 +38,10 @@ def hub_file(repository: str, file: str) -> str:
 
 
 def _download(fetch: Callable[..., Any], repository: str, **options: object) -> str:
+    from huggingface_hub import constants
+
+    # Users set this very high to mean "never", and its HTTP library overflows above 24 days.
+    constants.HF_HUB_ETAG_TIMEOUT = min(constants.HF_HUB_ETAG_TIMEOUT, 86400)
     try:
         return fetch(repository, **options)
     except Exception as error:  # the hub's client raises its own errors, its HTTP library's and the OS's

@@ -4,8 +4,6 @@ The story is a scientific dispute over why a lake's fishery failed. Its people, 
 invented.
 """
 
-from __future__ import annotations
-
 import json
 from importlib.resources import files
 from typing import Any

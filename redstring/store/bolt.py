@@ -14,7 +14,7 @@ from ..errors import StoreError
 from .migration import upgrade
 from .read_only import ReadOnly
 from .schema import VERSION, check_version
-from .store import Store, T, Work, one_line
+from .store import Store, Work, one_line
 from .transaction import Conflict, Transaction
 
 CONNECT_SECONDS = 5
@@ -145,7 +145,7 @@ class Neo4jStore(Store):
             default_access_mode=neo4j.READ_ACCESS if self._read_only else neo4j.WRITE_ACCESS,
         )
 
-    async def _transact(self, work: Work[T], *, write: bool = True) -> T:
+    async def _transact[T](self, work: Work[T], *, write: bool = True) -> T:
         if write and self._read_only:
             raise ReadOnly(self.name)
         with self._errors():
@@ -153,7 +153,7 @@ class Neo4jStore(Store):
                 await self._migrate()
             return await self._execute(work, write)
 
-    async def _execute(self, work: Work[T], write: bool) -> T:
+    async def _execute[T](self, work: Work[T], write: bool) -> T:
         async with self._session() as session:
             execute = session.execute_write if write else session.execute_read
             return await execute(lambda tx: work(Transaction(tx, self.batch_size)))

@@ -17,7 +17,7 @@ import pyarrow as pa
 from ..errors import StoreError
 from .embedded_file import EmbeddedFile, explain
 from .read_only import ReadOnly, run_reading
-from .store import Store, T, Work
+from .store import Store, Work
 from .transaction import Conflict
 
 # A checkpoint moves the log into the file, and takes as long as dozens of small writes.
@@ -42,7 +42,7 @@ class _Worker:
         self._spare = float(SPARE_CHECKPOINTS)
         self._counted = time.monotonic()
 
-    def submit(self, job: Callable[[EmbeddedFile], T]) -> Future[T]:
+    def submit[T](self, job: Callable[[EmbeddedFile], T]) -> Future[T]:
         with self._calling:
             self._called.set()
             self._called = threading.Event()
@@ -139,7 +139,7 @@ class EmbeddedStore(Store):
             return StoreError(f"{self.name} or its folder is read-only: copy it elsewhere to change it")
         return None
 
-    async def _run(self, job: Callable[[EmbeddedFile], T], stop: Callable[[], None] | None = None) -> T:
+    async def _run[T](self, job: Callable[[EmbeddedFile], T], stop: Callable[[], None] | None = None) -> T:
         """Run a job in the file's thread. If we are cancelled, `stop` is called until the job has ended."""
         future = self._attached().submit(job)
         try:
@@ -153,7 +153,7 @@ class EmbeddedStore(Store):
             kind = Conflict if "duplicated primary key" in str(error) else StoreError
             raise kind(f"{self.name}: {explain(error)}") from error
 
-    async def _transact(self, work: Work[T], *, write: bool = True) -> T:
+    async def _transact[T](self, work: Work[T], *, write: bool = True) -> T:
         if write and (refusal := self._refusal()):
             raise refusal
         return await self._run(lambda file: file.transact(work, self.batch_size, write))

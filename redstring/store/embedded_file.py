@@ -19,7 +19,7 @@ from . import drafts, engine
 from .embedded_transaction import EmbeddedTransaction
 from .migration import upgrade
 from .schema import VERSION, check_version
-from .store import T, Work, one_line
+from .store import Work, one_line
 from .write_log import LOGS, beside, log_size, size
 
 LOCK_SECONDS = 1  # for a process that is just closing the store
@@ -62,7 +62,7 @@ class EmbeddedFile:
                 import fcntl
 
                 fcntl.flock(self._held.enter_context(lock.open()), fcntl.LOCK_SH | fcntl.LOCK_NB)
-        except (Timeout, BlockingIOError):
+        except Timeout, BlockingIOError:
             raise StoreError(
                 f"{self.path} is open in another process, such as a notebook: "
                 "close it there with `await store.close()`, or use Neo4j to share a graph"
@@ -135,7 +135,7 @@ class EmbeddedFile:
                 engine.abandon(database)
             raise
 
-    def transact(self, work: Work[T], batch_size: int = 500, write: bool = True) -> T:
+    def transact[T](self, work: Work[T], batch_size: int = 500, write: bool = True) -> T:
         """Run `work` in one transaction. If it fails, closing the connection rolls it back."""
         with self.connection() as connection:
             connection.execute("BEGIN TRANSACTION" if write else "BEGIN TRANSACTION READ ONLY")

@@ -15,8 +15,10 @@ async def upgrade(tx: Transaction) -> None:
     """Bring a store's data up to the present schema. A new store only gets its version."""
     # The SET is a lock, so two processes do not both do it.
     marker = "MERGE (s:Redstring {id: 'schema'}) SET s.version ="
-    if await tx.run(f"{marker} coalesce(s.version, {VERSION}) RETURN s.version") == [[1]]:
+    [[version]] = await tx.run(f"{marker} coalesce(s.version, {VERSION}) RETURN s.version")
+    if version == 1:
         await _count_schema_1(tx)
+    if version < VERSION:  # schema 3 only adds properties, which may be missing
         await tx.run(f"{marker} {VERSION}")
 
 

@@ -6,6 +6,7 @@ Document's `extracted`, so that a graph reads back as it was written.
 
 import json
 from collections.abc import Iterator, Mapping
+from dataclasses import astuple
 from functools import lru_cache
 from operator import attrgetter
 from typing import Any
@@ -112,4 +113,8 @@ def document_rows(graph: Graph, joined: bool = False) -> Iterator[Row]:
 def own_columns(document: Document) -> dict[str, Any]:
     """Those of a Document row that come from the record. The others say how it was built."""
     names = ("id", "tenant", "source", "path", "digest", "text")
-    return {name: getattr(document, name) for name in names} | {"pages": list(document.pages)}
+    return {name: getattr(document, name) for name in names} | {
+        "pages": list(document.pages),
+        "sections": json.dumps([astuple(section) for section in document.sections], ensure_ascii=False),
+        "metadata": json.dumps(dict(document.metadata), ensure_ascii=False),
+    }

@@ -7,7 +7,7 @@ from typing import Any
 
 from ..errors import StoreError
 
-VERSION = 2
+VERSION = 3
 Row = Any  # a named tuple that `Table.row` made; `row.table` is that table
 
 
@@ -36,7 +36,7 @@ DOCUMENT = Table(
     "Document",
     "id",
     "tenant source path digest pages model embedder recipe complete failed joined overrides "
-    "counts phases unlinked extracted text",
+    "counts phases unlinked sections metadata extracted text",
 )
 CHUNK = Table(
     "Chunk",

@@ -8,7 +8,19 @@ from operator import attrgetter
 from typing import Any
 
 from ..graph import DocumentGraph, Graph
-from ..records import Chunk, Community, Document, Entity, Mention, Merge, Relation, Theory, TheoryAtom, Triple
+from ..records import (
+    Chunk,
+    Community,
+    Document,
+    Entity,
+    Mention,
+    Merge,
+    Relation,
+    Section,
+    Theory,
+    TheoryAtom,
+    Triple,
+)
 from . import schema
 from .counts import RESULTS, owning_end, stamps_of
 from .links import among, links_among
@@ -139,8 +151,17 @@ def in_order(part: DocumentGraph) -> DocumentGraph:
 
 def bare_part(row: Row) -> DocumentGraph:
     """What a Document row says by itself."""
+    document = Document(
+        row.text or "",
+        row.source,
+        row.tenant,
+        row.path or "",
+        tuple(row.pages or ()),
+        sections=tuple(Section(*values) for values in json.loads(row.sections or "[]")),
+        metadata=json.loads(row.metadata or "{}"),
+    )
     return DocumentGraph(
-        Document(row.text or "", row.source, row.tenant, row.path or "", tuple(row.pages or ())),
+        document,
         model=row.model or "",
         failed={int(index): reason for index, reason in json.loads(row.failed or "{}").items()},
         embedder=row.embedder or "",

@@ -12,7 +12,7 @@ from collections.abc import Awaitable, Callable, Collection, Generator, Iterable
 from contextlib import suppress
 from contextvars import ContextVar
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, Self, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, Self
 
 from more_itertools import batched, constrained_batches
 
@@ -43,8 +43,7 @@ from .writer import GraphWriter, upsert_parts, upsert_theory
 if TYPE_CHECKING:
     import pandas as pd
 
-T = TypeVar("T")
-Work = Callable[[Transaction], Awaitable[T]]
+type Work[T] = Callable[[Transaction], Awaitable[T]]
 BATCHES_PER_COMMIT = 10  # small documents share a transaction until it holds about this many batches
 # While a store gathers rows for one transaction, the plural calls of that task add theirs here.
 _gathering: ContextVar[dict[Store, Rows]] = ContextVar("redstring_gathering")
@@ -102,7 +101,7 @@ class Store(GraphWriter):
         """Let go of the database. Closing twice is harmless."""
 
     @abstractmethod
-    async def _transact(self, work: Work[T], *, write: bool = True) -> T:
+    async def _transact[T](self, work: Work[T], *, write: bool = True) -> T:
         """Run `work` in one transaction. It may be run again, and may await nothing but the transaction."""
 
     @abstractmethod
@@ -253,7 +252,7 @@ class Store(GraphWriter):
 
         await self._transact(work)
 
-    async def persist(self, upsert: Callable[[Sequence[T]], Awaitable[Any]], records: Iterable[T]) -> None:
+    async def persist[T](self, upsert: Callable[[Sequence[T]], Awaitable[Any]], records: Iterable[T]) -> None:
         """Write any number of records, in batches of `batch_size`. Each batch is a transaction.
 
         Args:

@@ -4,15 +4,13 @@ from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import pairwise
-from typing import Any, TypeVar
+from typing import Any
 
 from more_itertools import batched
 
 from ..errors import InputError, require_count
 from ..graph import Graph
 from ..records import Chunk, Community, Document, Entity, Merge, Relation, Theory, TheoryAtom, Triple
-
-T = TypeVar("T")
 
 
 class GraphWriter(ABC):
@@ -114,7 +112,7 @@ class GraphWriter(ABC):
         """
         await self.upsert_triples([triple])
 
-    async def persist(self, upsert: Callable[[Sequence[T]], Awaitable[Any]], records: Iterable[T]) -> None:
+    async def persist[T](self, upsert: Callable[[Sequence[T]], Awaitable[Any]], records: Iterable[T]) -> None:
         """Write any number of records, in batches of `batch_size`.
 
         Args:

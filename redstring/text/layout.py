@@ -39,10 +39,10 @@ class Line(NamedTuple):
         last = self.text.rpartition(" ")[2]
         return bool(_STOP.search(last[-20:])) and last.rstrip(".").lower() not in ABBREVIATIONS
 
-    def is_like(self, other: "Line", within: float = 0.06) -> bool:
+    def is_like(self, other: Line, within: float = 0.06) -> bool:
         return abs(self.size - other.size) < within * self.size
 
-    def is_over(self, other: "Line") -> bool:
+    def is_over(self, other: Line) -> bool:
         """Whether both are in one column, with this one higher."""
         apart = max(self.left, other.left) - min(self.right, other.right)
         return self.page == other.page and apart < self.size and self.y > other.y + self.size / 2

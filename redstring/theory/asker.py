@@ -1,11 +1,9 @@
 """One phase's calls to its model, under a cap."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Coroutine, Sequence
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any
 
 from more_itertools import chunked
 
@@ -18,7 +16,6 @@ from ..models.questions import Question, ask_numbered
 from ..progress import bar
 from ..tasks import together
 
-T = TypeVar("T")
 BATCH = 8  # questions in a call
 
 
@@ -39,7 +36,7 @@ class Asker:
         """Whether there is no language model, so that each question gets the answer that came with it."""
         return self.run.session is None
 
-    async def each(self, calls: Sequence[Callable[[], Coroutine[Any, Any, T]]]) -> list[T | None]:
+    async def each[T](self, calls: Sequence[Callable[[], Coroutine[Any, Any, T]]]) -> list[T | None]:
         """Make as many of these calls as the cap allows. One that fails or is not made gives None."""
         made = calls[: self.left]
         unmade = len(calls) - len(made)

@@ -1,5 +1,7 @@
 """Each theory phase as a function from graph to graph."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any

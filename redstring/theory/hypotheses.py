@@ -35,7 +35,7 @@ def weigh(graph: Graph, semantics: str, base: float | Mapping[str, float]) -> di
     return {"atoms": atoms, "converged": found.converged}
 
 
-def contested(graph: Graph) -> "pd.DataFrame":
+def contested(graph: Graph) -> pd.DataFrame:
     """The hypotheses that are both supported and attacked, the most disputed first.
 
     Args:
@@ -51,7 +51,7 @@ def contested(graph: Graph) -> "pd.DataFrame":
     return claims.loc[smaller_side.sort_values(ascending=False, kind="stable").index]
 
 
-def unsupported(graph: Graph) -> "pd.DataFrame":
+def unsupported(graph: Graph) -> pd.DataFrame:
     """The hypotheses that no evidence supports, directly or through other hypotheses.
 
     Args:

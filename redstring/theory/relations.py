@@ -47,7 +47,7 @@ class UnlinkedPair(NamedTuple):
         return [entity.name for entity in self.ends]
 
 
-def candidates(graph: Graph, limit: int = 100) -> "pd.DataFrame":
+def candidates(graph: Graph, limit: int = 100) -> pd.DataFrame:
     """The unlinked pairs that `infer_relations` would ask about, best first. Nothing is spent.
 
     Args:
@@ -176,4 +176,5 @@ def _high_cosines(entities: Sequence[Entity]) -> dict[tuple[str, str], float]:
     vectors = np.array([entity.embedding for entity in entities], dtype=float)
     vectors /= np.linalg.norm(vectors, axis=1, keepdims=True).clip(1e-12)
     cosines = np.triu(vectors @ vectors.T, 1).round(4)
-    return {(entities[a].id, entities[b].id): float(cosines[a, b]) for a, b in np.argwhere(cosines >= ALIKE)}
+    alike = np.argwhere(cosines >= ALIKE).tolist()
+    return {(entities[a].id, entities[b].id): float(cosines[a, b]) for a, b in alike}

@@ -114,7 +114,7 @@ def test_a_saved_study_loads_whole(rules_study, tmp_path):
     loaded = rs.Study.load(rules_study.save(tmp_path))
     pd.testing.assert_frame_equal(loaded.runs, rules_study.runs)
     pd.testing.assert_frame_equal(loaded.summary, rules_study.summary)
-    assert all(map(same_graph, loaded.graphs, rules_study.graphs))
+    assert all(map(same_graph, loaded.graphs, rules_study.graphs, strict=False))
     assert loaded.graphs[0].calls.equals(rules_study.graphs[0].calls)
     assert {"model", "slots", "version", "documents", "started", "entity_f1"} <= set(loaded.runs)
     assert len(rs.Study.load(rules_study.save(tmp_path)).rows) == len(pd.read_csv(tmp_path / "runs.csv")) == 8

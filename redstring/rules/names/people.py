@@ -68,7 +68,7 @@ def _shortens(short: ParsedName, full: ParsedName, uses: Uses) -> bool:
     if is_one_a_wife and len(full.person) > 1 and v.GENDERS.get(full.person[0]) != "f":
         return False  # she may go by her husband's name
     if is_surname:
-        return all(map(_stands_for, given, full.person))
+        return all(map(_stands_for, given, full.person, strict=False))
     if given:  # the family name first; but Henry James is not James Henry
         return sorted(short.person) == sorted(full.person) and not GIVEN_NAMES.issuperset(short.person)
     if last != full.person[0]:
