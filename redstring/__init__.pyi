@@ -2,7 +2,7 @@
 from . import sample as sample, theory as theory, tools as tools
 from .build import build_graph as build_graph
 from .calls import Call as Call
-from .consolidation import group_names as group_names
+from .consolidation import doubtful_pairs as doubtful_pairs, group_names as group_names
 from .corpus import build_corpus as build_corpus
 from .errors import (
     BuildError as BuildError,

@@ -2,5 +2,6 @@
 
 from .corpus import link_documents
 from .document import consolidate, group_names, unclear_pairs
+from .doubts import doubtful_pairs
 
-__all__ = ["consolidate", "group_names", "link_documents", "unclear_pairs"]
+__all__ = ["consolidate", "doubtful_pairs", "group_names", "link_documents", "unclear_pairs"]
