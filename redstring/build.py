@@ -31,6 +31,7 @@ from .settings import Base, Cache, Carryover, Chunker, Phases, Settings, Terms, 
 from .tasks import together
 from .text.chunking import chunked
 from .text.reading import Sources, read_documents
+from .text.selection import with_text_to_read
 from .theory.phases import run_phases
 from .theory.stored import update_documents, update_tenant
 from .vectors import embedded
@@ -49,6 +50,8 @@ async def build_graph(
     chunk_size: int = 3000,
     overlap: int | None = None,
     chunker: Chunker | None = None,
+    sections: str | Sequence[str] = "body",
+    skip_sections: str | Sequence[str] = (),
     concurrency: int | str = 1,
     schedule: str = "wavefront",
     lag: int | None = None,
@@ -98,6 +101,7 @@ async def build_graph(
     skipped: list[str] = []
     files: dict[str, bool] = {}
     documents = await asyncio.to_thread(read_documents, sources, tenant, skipped, files)
+    documents = list(with_text_to_read(documents, settings, skipped, files))
     changes: list[Change] = []
     try:
         async with open_build(model, store, embedder, cluster, progress, settings, changes, files) as build:

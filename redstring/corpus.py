@@ -20,6 +20,7 @@ from .progress import Listener
 from .records import Change, Document, Theory, summarise
 from .settings import Base, Cache, Carryover, Chunker, Phases, Settings, Terms, explains_settings
 from .text.reading import Sources, stream_documents
+from .text.selection import with_text_to_read
 from .theory.stored import update_documents
 
 # What is held at once.
@@ -73,6 +74,8 @@ async def build_corpus(
     chunk_size: int = 3000,
     overlap: int | None = None,
     chunker: Chunker | None = None,
+    sections: str | Sequence[str] = "body",
+    skip_sections: str | Sequence[str] = (),
     concurrency: int | str = 1,
     schedule: str = "wavefront",
     lag: int | None = None,
@@ -120,6 +123,7 @@ async def build_corpus(
     report = Report()
     files: dict[str, bool] = {}
     documents = stream_documents(sources, tenant, report.skipped, files)
+    documents = with_text_to_read(documents, settings, report.skipped, files)
     batches = constrained_batches(
         documents, BATCH_CHARACTERS, BATCH_DOCUMENTS, lambda document: len(document.text), strict=False
     )

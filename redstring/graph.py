@@ -14,7 +14,19 @@ from typing import TYPE_CHECKING, Any
 from . import export
 from .calls import Call
 from .errors import check_failures
-from .records import RELATED, Change, Chunk, Document, Entity, Mention, Merge, Override, Theory, Triple
+from .records import (
+    RELATED,
+    Change,
+    Chunk,
+    Document,
+    Entity,
+    Mention,
+    Merge,
+    Override,
+    Section,
+    Theory,
+    Triple,
+)
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -98,6 +110,21 @@ class DocumentGraph:
     @cached_property
     def joined_triples(self) -> list[Triple]:
         return join_triples(self.triples, self.heads)
+
+    @property
+    def text_read(self) -> str:
+        """The document's text, with all that is in no chunk blanked out."""
+        return self.document.only((chunk.start, chunk.end) for chunk in self.chunks)
+
+    @cached_property
+    def left_out(self) -> list[Section]:
+        """The sections that no chunk reaches."""
+        sections = []
+        for section in self.document.sections:
+            index = bisect_right(self.chunks, section.start, key=lambda chunk: chunk.end)
+            if index == len(self.chunks) or self.chunks[index].start >= section.end:
+                sections.append(section)
+        return sections
 
     def chunk_at(self, offset: int) -> str:
         """The id of the first chunk that reaches past a character, or "" if none does."""
@@ -284,6 +311,18 @@ class Graph:
             for c in part.chunks
         )
         return table(rows, "id document chunk start end text error")
+
+    @cached_property
+    def sections(self) -> pd.DataFrame:
+        """A row for each section of each document. `read` is false for those that the build left out."""
+        rows = []
+        for part in self.parts:
+            left_out = set(part.left_out)
+            for s in part.document.sections:
+                rows.append(
+                    (part.document.source, s.title, s.level, s.kind, s.start, s.end, s not in left_out)
+                )
+        return table(rows, "document title level kind start end read")
 
     @cached_property
     def calls(self) -> pd.DataFrame:

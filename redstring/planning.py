@@ -19,6 +19,7 @@ from .rules import shared_index
 from .settings import Base, Cache, Carryover, Chunker, Phases, Settings, Terms, explains_settings
 from .text.chunking import chunked
 from .text.reading import Sources, read_documents
+from .text.selection import with_text_to_read
 from .theory.phases import call_cap
 
 # The tokens of a reply: its frame, and so many for each spotted name with its facts. Where few names are
@@ -57,7 +58,7 @@ class Plan:
         Args:
             document: One of the planned documents.
         """
-        return shared_index(document, self.settings.glossary).spots
+        return shared_index(document, self.settings).spots
 
     def __str__(self) -> str:
         said = (
@@ -80,6 +81,8 @@ async def plan(
     chunk_size: int = 3000,
     overlap: int | None = None,
     chunker: Chunker | None = None,
+    sections: str | Sequence[str] = "body",
+    skip_sections: str | Sequence[str] = (),
     concurrency: int | str = 1,
     schedule: str = "wavefront",
     lag: int | None = None,
@@ -120,6 +123,7 @@ async def plan(
     check_model(model, settings)
     model = model or LocalModel()
     documents = await asyncio.to_thread(read_documents, sources)
+    documents = list(with_text_to_read(documents, settings, [], {}))
     server = model.describe() if isinstance(model, Extractor) else await model.describe()
     return await asyncio.to_thread(_estimate, documents, settings.resolved(slots_of(server)), server, prices)
 
@@ -171,7 +175,7 @@ def _tokens(parts: Sequence[DocumentGraph], settings: Settings) -> tuple[int, in
     prompts = 0
     replies = 0
     for part in parts:
-        index = shared_index(part.document, settings.glossary)
+        index = shared_index(part.document, settings)
         for chunk in part.chunks:
             size = estimate_tokens(chunk.text)
             prompts += instructions + size

@@ -3,7 +3,7 @@
 import hashlib
 import unicodedata
 from bisect import bisect_right
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 from typing import Any
@@ -107,6 +107,17 @@ class Document:
         """The heading that a character is under, or "" if there is none."""
         index = bisect_right(self.sections, offset, key=lambda section: section.start) - 1
         return self.sections[index].title if index >= 0 and offset < self.sections[index].end else ""
+
+    def only(self, spans: Iterable[tuple[int, int]]) -> str:
+        """The text with line ends in place of all that is outside these spans, which begin in order."""
+        pieces = []
+        done = 0
+        for start, end in [*spans, (len(self.text), len(self.text))]:
+            gap = self.text[done:start]
+            pieces.append("\n" * len(gap) if gap.strip() else gap)
+            pieces.append(self.text[max(start, done) : end])
+            done = max(done, end)
+        return "".join(pieces)
 
     def entity(self, name: str, type: str) -> Entity:
         """The entity that this name and type stand for in this document."""

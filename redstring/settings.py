@@ -12,7 +12,7 @@ from typing import Any
 from .errors import InputError, require_count
 from .limiter import CallLimiter
 from .overrides import NO_OVERRIDES, Overrides
-from .records import UNTYPED
+from .records import BODY, UNTYPED
 
 Name = tuple[str, str]  # a name and its type
 Chunker = Callable[[str], Iterable[tuple[int, int]]]
@@ -42,6 +42,9 @@ class Settings:
             By default 200, or a quarter of a smaller chunk.
         chunker: Your own `chunker(text)`, which gives each chunk's `(start, end)` in order.
             It takes the place of `chunk_size` and `overlap`.
+        sections: What is read: "body", "all", or a list of headings and kinds, such as `["Methods"]`
+            or `["body", "references"]`. A heading takes in those under it.
+        skip_sections: Headings that are not read, with those under them.
         concurrency: K, how many chunks are read at once. "auto" is the server's slot count if it tells it,
             1 for Ollama, rules and functions, and else 8.
         schedule: "wavefront" reads batches of K chunks, and awaits each batch whole.
@@ -82,6 +85,8 @@ class Settings:
     chunk_size: int = 3000
     overlap: int | None = None
     chunker: Chunker | None = None
+    sections: str | Sequence[str] = BODY  # a tuple, once it is checked
+    skip_sections: str | Sequence[str] = ()
     concurrency: Any = 1  # a number, once it is resolved
     schedule: str = "wavefront"
     lag: int | None = None
@@ -115,6 +120,11 @@ class Settings:
     def __post_init__(self) -> None:
         for name in ("entity_types", "relations", "terms"):
             object.__setattr__(self, name, _phrases(name, getattr(self, name)))
+        for name in ("sections", "skip_sections"):
+            given = getattr(self, name)
+            object.__setattr__(self, name, _phrases(name, [given] if isinstance(given, str) else given))
+        if not self.sections:
+            raise InputError('sections must be "body", "all" or a list of headings')
         object.__setattr__(self, "phases", _phase_names(self.phases))
         object.__setattr__(self, "overrides", self.overrides or NO_OVERRIDES)
         self._check_numbers()

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import accumulate
 
-from redstring import sample
+from redstring import Settings, sample
 from redstring.extraction.findings import Listed, Stated
 from redstring.extraction.passage import Passage
 from redstring.labels import Gold, GoldEntity
@@ -29,7 +29,7 @@ def chunks_of(document, size):
 
 def passages_of(document, size):
     """Each chunk with its sentences, numbered as in our prompt."""
-    index = shared_index(document, {})
+    index = shared_index(document, Settings())
     return [Passage(document, index, c, c.start, c.end, ()) for c in chunks_of(document, size)]
 
 

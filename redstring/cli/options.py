@@ -119,6 +119,10 @@ def extraction(several: bool = False) -> Decorator:
         axis("--chunk-size", "N", f"Characters a chunk.  [default: {'1500,3000' if several else 3000}]"),
         axis("--concurrency", "K|auto", f"Chunks at once.  [default: {'1,8' if several else 1}]"),
         option("--overlap", type=int, help="Characters that chunks share.  [default: 200]"),
+        option(
+            "--sections", type=_words, metavar="body|all|A,B,...", help="Headings to read.  [default: body]"
+        ),
+        option("--skip-sections", type=_words, metavar="A,B,...", help="Headings to leave out."),
         axis("--schedule", "wavefront|rolling", "[default: wavefront]"),
         option("--lag", type=int, help="How far a rolling chunk may run ahead."),
         axis("--carryover", "recent|indexed|none", "[default: recent]"),

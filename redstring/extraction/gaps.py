@@ -4,9 +4,13 @@ from collections import Counter
 
 from ..errors import log
 from ..graph import Graph
+from ..records import BODY
+from ..rules import is_english
 from .grounding import REPEAT
+from .rule_model import RuleModel
 
 NOTABLE = 0.1  # the share of dropped records from which they are reported
+ENOUGH_PROSE = 60  # characters from which to tell a language
 
 
 def warn_of_gaps(graph: Graph) -> None:
@@ -17,6 +21,8 @@ def warn_of_gaps(graph: Graph) -> None:
     empty = [part.document.source for part in graph.parts if not (part.entities or part.failed)]
     if empty:
         log.warning(f"{graph.read_by} found no entity in {len(empty)} document(s), such as {empty[0]}")
+    _warn_of_language(graph)
+    _warn_of_left_out(graph)
     _warn_of_dropped(graph)
     guessed = [fact for part in graph.parts for fact in part.joined_triples if fact.guessed]
     if guessed:
@@ -24,6 +30,36 @@ def warn_of_gaps(graph: Graph) -> None:
             f"no sentence plainly states {len(guessed)} fact(s), such as {guessed[0].predicate!r:.60}: "
             'each cites the likeliest, and is marked "guessed" in graph.evidence'
         )
+
+
+def _warn_of_language(graph: Graph) -> None:
+    ruled = [part for part in graph.parts if part.model == RuleModel().describe().name and part.chunks]
+    foreign = [part.document.source for part in ruled if _is_foreign(part.chunks[len(part.chunks) // 2].text)]
+    if foreign:
+        log.warning(
+            f"the rules know only English, and {len(foreign)} document(s) seem not to be in it, "
+            f"such as {foreign[0]}: use a language model"
+        )
+
+
+def _is_foreign(text: str) -> bool:
+    """Names and numbers say nothing of the language, so only the other words count."""
+    prose = " ".join(word for word in text.split() if word[0].isalpha() and not word[0].isupper())
+    return len(prose) >= ENOUGH_PROSE and not is_english(prose)
+
+
+def _warn_of_left_out(graph: Graph) -> None:
+    characters = Counter[str]()
+    for part in graph.parts:
+        for section in part.left_out:
+            characters["other sections" if section.kind == BODY else section.kind] += (
+                section.end - section.start
+            )
+    said = [f"{kind} ({count:,} characters)" for kind, count in characters.most_common()]
+    if said:
+        log.warning(f"Left out {', '.join(said)}: graph.sections lists them, and sections='all' reads them")
+    if removed := sorted({what for part in graph.parts for what in part.document.furniture}):
+        log.warning(f"Left out page furniture: {', '.join(removed)}")
 
 
 def _warn_of_dropped(graph: Graph) -> None:

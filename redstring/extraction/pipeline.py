@@ -10,6 +10,7 @@ from ..progress import Listener, Tracker
 from ..settings import Cache, Carryover, Chunker, Settings, Terms, explains_settings
 from ..text.chunking import chunked
 from ..text.reading import Sources, read_documents
+from ..text.selection import with_text_to_read
 from . import wavefront
 from .connection import check_model, connect
 from .extractor import AnyModel
@@ -36,6 +37,8 @@ class ExtractionPipeline:
         chunk_size: int = 3000,
         overlap: int | None = None,
         chunker: Chunker | None = None,
+        sections: str | Sequence[str] = "body",
+        skip_sections: str | Sequence[str] = (),
         concurrency: int | str = 1,
         schedule: str = "wavefront",
         lag: int | None = None,
@@ -67,11 +70,18 @@ class ExtractionPipeline:
             allow_partial: Whether a failed chunk is a warning. By default it raises `BuildError`.
         """
         documents = await asyncio.to_thread(read_documents, sources)
+        skipped: list[str] = []
+        documents = list(with_text_to_read(documents, self.settings, skipped, {}))
         async with connect(self.model, self.settings) as run:
             unread = await asyncio.to_thread(lambda: [chunked(d, run.settings) for d in documents])
             with closing(Tracker(progress)) as tracker:
                 groups = wavefront.extract(unread, run, tracker)
                 parts = {part.document.id: part async for group in groups for part in group}
-        graph = Graph([parts[d.id] for d in documents], call_log=run.caller.log, settings=run.provenance)
+        graph = Graph(
+            [parts[d.id] for d in documents],
+            call_log=run.caller.log,
+            settings=run.provenance,
+            skipped=skipped,
+        )
         warn_of_gaps(graph)
         return graph.checked(allow_partial)

@@ -15,6 +15,7 @@ from ..progress import Progress, Tracker
 from ..rules import TextIndex
 from ..settings import Settings
 from ..tasks import as_finished, together
+from ..text.selection import text_to_read
 from .carryover import CarriedNames
 from .extractor import Run
 from .findings import Findings
@@ -55,7 +56,7 @@ async def extract(
 
 async def _read_document(part: DocumentGraph, run: Run, tracker: Tracker) -> list[Findings]:
     settings = run.settings
-    index = TextIndex(part.document.text, settings.glossary, settings.apart)
+    index = TextIndex(text_to_read(part.document, settings), settings.glossary, settings.apart)
     needs_spots = run.extractor.uses_spots or settings.carryover == "indexed"
     await asyncio.to_thread(lambda: index.full_forms if needs_spots else index.sentences)  # off the loop
     carried = CarriedNames(settings, index)

@@ -68,6 +68,8 @@ async def sweep(
     replies: str | Iterable[str] = "open",
     prompt: str | Iterable[str] = "",
     chunker: Any = None,
+    sections: str | Sequence[str] = "body",
+    skip_sections: str | Sequence[str] = (),
     overlap: int | None = None,
     lag: int | None = None,
     entity_types: Sequence[str] = (),

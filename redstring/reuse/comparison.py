@@ -115,7 +115,7 @@ def _why_read(document: Document, stored: Stored, run: Run, wanted: Recipe) -> C
     if stored.joined:
         reason = "it was part of a joined copy"
     else:
-        reason = why_read_again(stored.part, wanted, run.settings)
+        reason = why_read_again(stored.part, document, wanted, run.settings)
     if reason and stored.moved:
         reason += f", and it was in {old.path}"
     return Change(document.source, "replaced", reason) if reason else None

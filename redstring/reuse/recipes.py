@@ -2,18 +2,21 @@
 
 import json
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any
 
 from ..extraction.extractor import Run
 from ..graph import DocumentGraph
 from ..models.fingerprint import fingerprint
-from ..records import Override, make_id, normalise
+from ..records import Document, Override, make_id, normalise
 from ..settings import Settings
 from ..text.chunking import chunked
+from ..text.selection import spans_to_read
 
 Recipe = dict[str, Any]
 SCHEDULING = {"concurrency", "schedule", "lag"}
-CHUNKING = {"chunk_size", "overlap", "chunker"}
+SELECTING = {"sections", "skip_sections"}
+CHUNKING = {"chunk_size", "overlap", "chunker", *SELECTING}
 PROMPTING = {"prompt", "instructions", "replies", "gleaning"}  # only a language model heeds these
 JOINING = {"consolidate", "judge"}
 
@@ -50,7 +53,7 @@ def stored_recipe(part: DocumentGraph) -> Recipe:
     return found if isinstance(found, dict) else {}
 
 
-def why_read_again(stored: DocumentGraph, wanted: Recipe, settings: Settings) -> str:
+def why_read_again(stored: DocumentGraph, document: Document, wanted: Recipe, settings: Settings) -> str:
     """Why what was found in the same text is not what a build asks for, or "" if it is."""
     had = stored_recipe(stored)
     if not settings.cache:
@@ -64,8 +67,16 @@ def why_read_again(stored: DocumentGraph, wanted: Recipe, settings: Settings) ->
     changed = {name for name in had | wanted if had.get(name) != wanted.get(name)} - JOINING
     if "model" in changed:
         return "the model is another"
-    if changed & CHUNKING and _spans(chunked(stored.document, settings)) == _spans(stored):
+    # One that was stored before sections were known was cut without regard to them.
+    versions = (
+        [document] if SELECTING & (changed | wanted.keys()) else [document, replace(document, sections=())]
+    )
+    if changed & CHUNKING and any(_spans(chunked(v, settings)) == _spans(stored) for v in versions):
         changed -= CHUNKING
+    if stored.document.sections and spans_to_read(stored.document, settings) != spans_to_read(
+        document, settings
+    ):
+        changed.add("sections")
     carryovers = {had.get("carryover"), wanted.get("carryover")}
     if len(stored.chunks) == 1 and carryovers <= {None, _hashed("none")}:
         changed -= {"carryover", "carryover_size"}  # "recent" carries nothing into a first chunk

@@ -3,7 +3,7 @@
 from .assertion import is_doubted
 from .claims import claim_key, is_definition, is_negated, is_objection, sentence_roles, stance
 from .index import TextIndex, shared_index
-from .inflection import find_other_forms
+from .inflection import find_other_forms, is_english
 from .linking import link
 from .names.identity import Identity, identify
 from .names.parts import ParsedName, Proposal

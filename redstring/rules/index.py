@@ -5,8 +5,9 @@ from functools import cached_property, lru_cache, partial
 from weakref import WeakKeyDictionary
 
 from ..records import Document, normalise
-from ..settings import Name
+from ..settings import Name, Settings
 from ..text.locating import Span
+from ..text.selection import text_to_read
 from ..text.sentences import sentence_spans
 from .short_forms import full_forms
 from .spotting import Spot, spot, spots_within
@@ -54,6 +55,10 @@ def _region(text: str, number: int) -> str:
 _indexes: WeakKeyDictionary[Document, dict[str, TextIndex]] = WeakKeyDictionary()
 
 
-def shared_index(document: Document, terms: Mapping[str, str]) -> TextIndex:
+def shared_index(document: Document, settings: Settings) -> TextIndex:
     """An index that lasts as long as its document, for plans and measures. A timed build makes its own."""
-    return _indexes.setdefault(document, {}).setdefault(repr(terms), TextIndex(document.text, terms))
+    key = repr((settings.glossary, settings.sections, settings.skip_sections))
+    indexes = _indexes.setdefault(document, {})
+    if key not in indexes:
+        indexes[key] = TextIndex(text_to_read(document, settings), settings.glossary)
+    return indexes[key]

@@ -38,7 +38,7 @@ def find_other_forms(name: str, text: str, sentences: Iterable[Span]) -> Iterato
     """The stretches of a sentence that hold a form of each of a name's words, in any order."""
     wanted = [word for word in words_of(name) if word.lower() not in _LINKS or word.isupper()]
     vocabulary = set(words_of(text))
-    english = _is_english(text)
+    english = is_english(text)
     forms = [{written for written in vocabulary if _is_form(written, word, english)} for word in wanted]
     if not forms or not all(forms):
         return
@@ -58,7 +58,7 @@ def find_other_forms(name: str, text: str, sentences: Iterable[Span]) -> Iterato
 
 
 @lru_cache(maxsize=16)
-def _is_english(text: str) -> bool:
+def is_english(text: str) -> bool:
     found = words_of(text.lower())
     telling = [x for x in found if x in _ONLY_ENGLISH or x in w.IRREGULAR_VERBS or x.endswith(("ed", "ing"))]
     return len(telling) >= _ENGLISH_SHARE * len(found)

@@ -4,12 +4,14 @@ import operator
 import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 
 from ..errors import InputError
 from ..graph import DocumentGraph
 from ..records import Chunk, Document, make_id
 from ..settings import Settings
 from .locating import Span
+from .selection import spans_to_read
 from .sentences import sentence_spans
 
 _VISIBLE = re.compile(r"\S")
@@ -20,10 +22,15 @@ _LINE_END = re.compile(r"[ \t\r]*\n")
 
 def chunked(document: Document, settings: Settings) -> DocumentGraph:
     """The document with its chunks, and nothing found in them yet."""
-    if settings.chunker:
-        spans = _checked(settings.chunker(document.text), document)
-    else:
-        spans = list(cut(document.text, settings.chunk_size, settings.overlap or 0))
+    spans = []
+    for offset, stop in spans_to_read(document, settings):
+        text = document.text[offset:stop]
+        if settings.chunker:
+            own = _checked(settings.chunker(text), text, document.source)
+        else:
+            breaks = [start - offset for start in _section_starts(document, offset, stop)]
+            own = list(cut(text, settings.chunk_size, settings.overlap or 0, breaks))
+        spans += [(offset + start, offset + end) for start, end in own]
     chunks = []
     for number, (start, end) in enumerate(spans):
         text = document.text[start:end]
@@ -31,8 +38,17 @@ def chunked(document: Document, settings: Settings) -> DocumentGraph:
     return DocumentGraph(document, chunks)
 
 
-def cut(text: str, size: int, overlap: int) -> Iterator[Span]:
-    """Spans that end at a paragraph, else a sentence, else a word, and are never much shorter than `size`."""
+def _section_starts(document: Document, low: int, high: int) -> Iterator[int]:
+    """Those within a span. A heading with no text of its own stays with the section that follows it."""
+    first = bisect_left(document.sections, low, key=lambda section: section.start)
+    last = bisect_left(document.sections, high, key=lambda section: section.start)
+    for before, section in pairwise(document.sections[first:last]):
+        if not before.title or "\n" in document.text[before.start : before.end].strip():
+            yield section.start
+
+
+def cut(text: str, size: int, overlap: int, section_starts: Sequence[int] = ()) -> Iterator[Span]:
+    """Spans that end at a section, else a paragraph, a sentence or a word, and are not far below `size`."""
     # Splitting libraries give a heading a chunk of its own and overlap only whole paragraphs.
     sentences = sentence_spans(text) if len(text) > size else []
     starts = [start for start, _ in sentences]
@@ -48,6 +64,10 @@ def cut(text: str, size: int, overlap: int) -> Iterator[Span]:
             yield start, last
             return
         floor = max(start + size // 2, end)
+        if section := _last_within(section_starts, max(floor, limit - size // 3), limit):
+            yield start, start + len(text[start:section].rstrip())
+            position = section  # a new section needs no overlap
+            continue
         word = _LAST_WORD_END.match(text, floor, limit + 1)
         end = (
             _last_within(paragraphs, max(floor, limit - size // 5), limit)
@@ -72,7 +92,7 @@ def _next_start(text: str, sentence_starts: Sequence[int], low: int, end: int) -
     return word.start() if word else low
 
 
-def _checked(given: object, document: Document) -> list[tuple[int, int]]:
+def _checked(given: object, text: str, source: str) -> list[tuple[int, int]]:
     """The spans that a user's chunker gave, less those with only white space in them."""
     try:
         spans = [(operator.index(start), operator.index(end)) for start, end in given]  # type: ignore[attr-defined]
@@ -82,15 +102,13 @@ def _checked(given: object, document: Document) -> list[tuple[int, int]]:
     last_start = -1
     last_end = -1
     for start, end in spans:
-        if 0 <= start <= end and not document.text[start:end].strip():
+        if 0 <= start <= end and not text[start:end].strip():
             continue
         if not last_start < start < end or end < last_end:
-            raise InputError(
-                f"chunker must give spans in order, but gave {(start, end)} of {document.source}"
-            )
-        kept.append((start, min(end, len(document.text))))
+            raise InputError(f"chunker must give spans in order, but gave {(start, end)} of {source}")
+        kept.append((start, min(end, len(text))))
         last_start = start
         last_end = end
     if not kept:
-        raise InputError(f"chunker gave no text of {document.source}")
+        raise InputError(f"chunker gave no text of {source}")
     return kept

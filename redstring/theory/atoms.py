@@ -33,9 +33,7 @@ async def find_atoms(graph: Graph, asker: Asker) -> Found:
     """The atoms, each document's in order, and the links that the model saw within chunks."""
     if asker.by_rules:
         found = (
-            _atom(part, *span, role)
-            for part in graph.parts
-            for span, role in sentence_roles(part.document.text)
+            _atom(part, *span, role) for part in graph.parts for span, role in sentence_roles(part.text_read)
         )
         return await asyncio.to_thread(list, found), []
     calls = [partial(_ask, asker, part, chunk) for part in graph.parts for chunk in part.chunks]
