@@ -98,6 +98,7 @@ class DocumentGraph:
     embedder: str = ""
     recipe: str = ""  # the model and settings that made it, as JSON of their hashes
     overrides: tuple[Override, ...] = ()  # those of its build that name its entities
+    topic: str = ""  # if `Graph.about` cut it down
 
     @cached_property
     def heads(self) -> dict[str, str]:
@@ -330,6 +331,24 @@ class Graph:
         columns = [column.name for column in fields(Call)]
         return table(([getattr(call, name) for name in columns] for call in self.call_log), " ".join(columns))
 
+    def about(self, topic: str, *, embedder: Any = None) -> Graph:
+        """A smaller graph: the entities, facts and claims on a subject. It cannot be written to a store.
+
+        Args:
+            topic: A word or a few. A name, an alias or a sentence must have them all, in any form or order.
+                If the graph has vectors, entities that are near in meaning count too.
+            embedder: The `EmbeddingModel` that made those vectors, unless it was the default one.
+                Without it, the vector of the entity that the topic names stands for the topic.
+
+        >>> text = rs.Document("Ada Lovelace was born in London. Anna Holt left Porto.")
+        >>> graph = await rs.build_graph(text, model=rs.RuleModel(), progress=False)
+        >>> sorted(graph.about("lovelace").entities["name"])
+        ['Ada Lovelace', 'London']
+        """
+        from .answers.topics import about  # which stands on this module
+
+        return about(self, topic, embedder)
+
     def to_networkx(self) -> nx.MultiDiGraph:
         """A node for each entity id, and an edge for each fact."""
         return export.to_networkx(self.entities, self.triples)
@@ -379,6 +398,8 @@ class Graph:
         line = f"{len(self.joined_entities)} entities and {len(self.joined_triples)} facts"
         if more := [f"{len(records)} {what}" for what, records in found.items() if records]:
             line += f" ({', '.join(more)})"
+        if self.parts and self.parts[0].topic:
+            line += f" about {self.parts[0].topic!r}"
         line += f" from {sum(len(part.chunks) for part in self.parts)} chunks"
         if failed := sum(len(part.failed) for part in self.parts):
             line += f" ({failed} failed)"

@@ -13,11 +13,12 @@ import redstring as rs
 ROOT = Path(rs.__file__).parent
 ORDER = """
 errors records calls tasks limiter progress overrides settings export graph text rules models extraction
-consolidation store theory vectors reuse cluster connections build corpus labels planning sample tools
+consolidation store theory answers vectors reuse cluster connections build corpus labels planning sample tools
 lab cli
 """
 LAYERS = ORDER.split()
 NEVER = {"models": {"graph", "export", "rules"}, "store": {"models", "extraction"}}
+UPWARD = {("redstring.graph", "redstring.answers.topics")}  # a method that only hands on to a function
 FILES = {
     ".".join(file.relative_to(ROOT.parent).with_suffix("").parts): file
     for file in sorted(ROOT.rglob("*.py"))
@@ -36,7 +37,8 @@ def imported(module):
             base = resolve_name("." * node.level + (node.module or ""), module.rpartition(".")[0])
             for name in node.names:
                 choices = [f"{base}.{name.name}", f"{base}.{name.name}.__init__", base, f"{base}.__init__"]
-                yield from [choice for choice in choices if choice in FILES][:1]
+                used = [choice for choice in choices if choice in FILES][:1]
+                yield from (choice for choice in used if (module, choice) not in UPWARD)
 
 
 def layer(module):

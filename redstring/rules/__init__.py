@@ -9,5 +9,6 @@ from .names.identity import Identity, identify
 from .names.parts import ParsedName, Proposal
 from .names.reading import read_names
 from .phrases import bare_name, is_quantity, is_small_word, plain_predicate, split_preposition
+from .search import SearchWord, question_words, searchable, topic_words
 from .short_forms import find_short_forms, shortened_in
 from .wordings import Wording, wording

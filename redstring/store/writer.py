@@ -154,6 +154,7 @@ class GraphWriter(ABC):
 
 async def upsert_parts(writer: GraphWriter, graph: Graph) -> None:
     """Give a writer the records of whole documents, with one Entity for each of `graph.joined_entities`."""
+    _check_whole(graph)
     for part in graph.parts:
         if any(record.document_id != part.document.id for record in [*part.chunks, *part.entities]):  # type: ignore[attr-defined]
             raise InputError(f"the part for {part.document.source!r} has records of another document")
@@ -163,6 +164,15 @@ async def upsert_parts(writer: GraphWriter, graph: Graph) -> None:
     has_documents = getattr(writer.upsert_documents, "__func__", None) is not GraphWriter.upsert_documents
     await writer.persist(writer.upsert_relations, _chunk_edges(graph, has_documents))
     await writer.persist(writer.upsert_triples, graph.joined_triples)
+
+
+def _check_whole(graph: Graph) -> None:
+    for part in graph.parts:
+        if part.topic:
+            raise InputError(
+                f"this graph has only what is about {part.topic!r}, and would replace whole documents: "
+                "store the whole graph, or export this one"
+            )
 
 
 def _chunk_edges(graph: Graph, has_documents: bool) -> Iterator[Relation]:
@@ -178,6 +188,7 @@ def _chunk_edges(graph: Graph, has_documents: bool) -> Iterator[Relation]:
 
 async def upsert_theory(writer: GraphWriter, graph: Graph, heads: Mapping[str, str]) -> None:
     """Give a writer the records of each phase that has run. `heads` has the nodes of a joined copy."""
+    _check_whole(graph)
     theory = graph.theory
     head = heads.get
     if "relations" in theory.phases:

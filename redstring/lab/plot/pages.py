@@ -75,13 +75,14 @@ def chunk(graph: Graph, index: int, document: str | None = None) -> Page:
     """
     part = part_of(graph, document)
     require_count("a chunk's index", index, 0)
-    if index >= len(part.chunks):
-        raise InputError(f"there is no chunk {index}: the last is {len(part.chunks) - 1}")
+    chunks = {chunk.index: chunk for chunk in part.chunks}  # a topic's graph has only some
+    if index not in chunks:
+        raise InputError(f"there is no chunk {index}: the last is {max(chunks, default=-1)}")
     entities = {entity.id: entity for entity in part.entities}
     looks = type_styles(entity.type for entity in part.entities)
     text = part.document.text
-    position = part.chunks[index].start
-    end = part.chunks[index].end
+    position = chunks[index].start
+    end = chunks[index].end
     marked = ""
     key = {}
     # Of two mentions that overlap, the first and longer is shown.
