@@ -47,6 +47,7 @@ async def build_graph(
     tenant: str | None = None,
     cluster: Any = None,
     progress: bool | Listener = True,
+    text_column: str | None = None,
     chunk_size: int = 3000,
     overlap: int | None = None,
     chunker: Chunker | None = None,
@@ -85,6 +86,7 @@ async def build_graph(
         sources: Files, folders, globs, DataFrames or `Document`s.
         model: What reads the chunks: an `Endpoint`, `ChatModel`, `FunctionModel` or `RuleModel`.
             By default a `LocalModel` is started.
+        text_column: The column of a table that has the texts. By default it is found.
         store: Where the graph is written: a path, a bolt:// address, what `open_store` gives, or your own
             `GraphWriter`. By default it is stored nowhere.
         embedder: An `EmbeddingModel` that makes vectors of the chunks and entities, for search.
@@ -100,7 +102,7 @@ async def build_graph(
     settings = Settings.from_arguments(locals())
     skipped: list[str] = []
     files: dict[str, bool] = {}
-    documents = await asyncio.to_thread(read_documents, sources, tenant, skipped, files)
+    documents = await asyncio.to_thread(read_documents, sources, tenant, skipped, files, text_column)
     documents = list(with_text_to_read(documents, settings, skipped, files))
     changes: list[Change] = []
     try:

@@ -71,6 +71,7 @@ async def build_corpus(
     tenant: str | None = None,
     cluster: Any = None,
     progress: bool | Listener = True,
+    text_column: str | None = None,
     chunk_size: int = 3000,
     overlap: int | None = None,
     chunker: Chunker | None = None,
@@ -107,6 +108,7 @@ async def build_corpus(
         sources: Files, folders, globs, DataFrames or `Document`s, in a list or from a generator.
         store: A path, a bolt:// address, what `open_store` gives, or your own `GraphWriter`.
         model: What reads the chunks. By default a `LocalModel` is started.
+        text_column: The column of a table that has the texts. By default it is found.
         embedder: An `EmbeddingModel` that makes vectors of the chunks and entities, for search.
         tenant: A name that keeps these documents apart from others in the store.
         cluster: A Dask `distributed.Client` whose workers read the documents.
@@ -122,7 +124,7 @@ async def build_corpus(
         raise InputError("build_corpus needs a store: a path, an address or what open_store gives")
     report = Report()
     files: dict[str, bool] = {}
-    documents = stream_documents(sources, tenant, report.skipped, files)
+    documents = stream_documents(sources, tenant, report.skipped, files, text_column)
     documents = with_text_to_read(documents, settings, report.skipped, files)
     batches = constrained_batches(
         documents, BATCH_CHARACTERS, BATCH_DOCUMENTS, lambda document: len(document.text), strict=False

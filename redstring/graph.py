@@ -314,6 +314,16 @@ class Graph:
         return table(rows, "id document chunk start end text error")
 
     @cached_property
+    def documents(self) -> pd.DataFrame:
+        """A row a document: its `source`, and a column for each name in the documents' metadata."""
+        import pandas as pd
+
+        metadata = pd.DataFrame([part.document.metadata for part in self.parts], dtype=object)
+        documents = metadata.rename(columns={"source": "source (metadata)"}).convert_dtypes()
+        documents.insert(0, "source", [part.document.source for part in self.parts])
+        return documents
+
+    @cached_property
     def sections(self) -> pd.DataFrame:
         """A row for each section of each document. `read` is false for those that the build left out."""
         rows = []

@@ -78,6 +78,7 @@ async def plan(
     *,
     model: AnyModel | None = None,
     prices: tuple[float, float] | None = None,
+    text_column: str | None = None,
     chunk_size: int = 3000,
     overlap: int | None = None,
     chunker: Chunker | None = None,
@@ -109,6 +110,7 @@ async def plan(
     Args:
         sources: Files, folders, globs, DataFrames or `Document`s.
         model: What would read the chunks. By default a `LocalModel`.
+        text_column: The column of a table that has the texts. By default it is found.
         prices: What a million prompt tokens and a million reply tokens cost.
 
     >>> found = await rs.plan(rs.sample.document(), concurrency=8, prices=(0.15, 0.60))
@@ -122,7 +124,7 @@ async def plan(
         )
     check_model(model, settings)
     model = model or LocalModel()
-    documents = await asyncio.to_thread(read_documents, sources)
+    documents = await asyncio.to_thread(read_documents, sources, text_column=text_column)
     documents = list(with_text_to_read(documents, settings, [], {}))
     server = model.describe() if isinstance(model, Extractor) else await model.describe()
     return await asyncio.to_thread(_estimate, documents, settings.resolved(slots_of(server)), server, prices)

@@ -9,6 +9,7 @@ from functools import cached_property, lru_cache
 from typing import Any
 
 from .errors import InputError
+from .metadata import plain_metadata
 
 DEFAULT_TENANT = "default"
 UNTYPED = "other"  # the type of an entity that fits no type, or that nothing has typed
@@ -64,7 +65,7 @@ class Document:
         pages: The offset at which each page of a PDF begins.
         row_id: Its id in a DataFrame. That is unique only within the frame, so a row replaces nothing.
         sections: Its sections, in order. If none are given, they are found from the headings in the text.
-        metadata: What else is known of it, such as a record's author and year, as values that JSON can hold.
+        metadata: What else is known of it, such as a record's author and year. It is kept as JSON values.
         furniture: What its reader took out of the text, such as "running heads".
 
     >>> rs.Document("Ada Lovelace wrote to Charles Babbage.", source="letter-1")
@@ -86,6 +87,7 @@ class Document:
             raise InputError(f"a Document's text must be a str, not {type(self.text).__name__}")
         source = (self.path or self.digest) if self.source in ("", None) else str(self.source)
         object.__setattr__(self, "source", source)
+        object.__setattr__(self, "metadata", plain_metadata(self.metadata))
 
     @cached_property
     def digest(self) -> str:

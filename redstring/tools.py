@@ -29,15 +29,16 @@ __all__ = [
 ]  # fmt: skip
 
 
-def read_documents(sources: Sources) -> list[Document]:
+def read_documents(sources: Sources, *, text_column: str | None = None) -> list[Document]:
     """The documents that a build would read, so that you can look at them or choose among them.
 
     Args:
         sources: Files, folders, globs, DataFrames or `Document`s.
+        text_column: The column of a table that has the texts. By default it is found.
 
     >>> import pathlib
     >>> _ = pathlib.Path("note.txt").write_text("Ada Lovelace wrote to Charles Babbage.")
     >>> [document.text for document in rs.read_documents("note.txt")]
     ['Ada Lovelace wrote to Charles Babbage.']
     """
-    return list(stream_documents(sources))
+    return list(stream_documents(sources, text_column=text_column))

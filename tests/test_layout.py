@@ -12,7 +12,7 @@ import redstring as rs
 
 ROOT = Path(rs.__file__).parent
 ORDER = """
-errors records calls tasks limiter progress overrides settings export graph text rules models extraction
+errors metadata records calls tasks limiter progress overrides settings export graph text rules models extraction
 consolidation store theory answers vectors reuse cluster connections build corpus labels planning sample tools
 lab cli
 """

@@ -134,8 +134,8 @@ def test_the_mark_of_a_note_is_no_part_of_a_name_and_an_exponent_stays(tmp_path)
         ("a.pdf", b"hello", "cannot be opened as a PDF"),
         ("a.docx", b"hello", "no .docx file"),
         ("a.doc", b"hello", "save it as .docx"),
-        ("a.csv", b"text\nhello", "pass a DataFrame"),
-        ("a.jsonl", b'{"body": "hello"}', 'line 1: it has no "text"'),
+        ("a.json", b"[]", "pass a DataFrame"),
+        ("a.jsonl", b'{"body": "hello"}', "name it with text_column"),
     ],
 )
 def test_a_file_that_cannot_be_read_is_named_with_the_cause(tmp_path, name, data, cause):
@@ -206,7 +206,7 @@ def test_a_repeated_id_in_a_file_is_reported_and_stops_nothing(tmp_path):
 def test_rows_and_records_are_known_by_their_ids(tmp_path):
     frame, skipped = pd.DataFrame({"id": [7, None, 9], "Text": ["Porto.", "Oslo.", None]}), []
     assert [d.source for d in read_documents(frame, None, skipped)] == ["7", rs.Document("Oslo.").digest]
-    assert skipped == ['row 2: its "text" is nan'] or skipped == ['row 2: its "text" is None']
+    assert skipped == ['row 2: its "Text" is nan']
     for name in "ab":
         frame.to_json(tmp_path / f"{name}.jsonl", orient="records", lines=True)
     sources = [d.source.rpartition("/")[2] for d in read_documents(tmp_path)]
@@ -221,7 +221,7 @@ def test_rows_and_records_are_known_by_their_ids(tmp_path):
         ("Ada went to Lisbon? " * 99, "pass Document"),
         ([], "nothing to read"),
         (7, "expected a path"),
-        (pd.DataFrame({"body": ["Ada."]}), 'needs a "text" column'),
+        (pd.DataFrame({"body": ["Ada."]}), "name it with text_column"),
         ([rs.Document("One.", "a"), rs.Document("Two.", "a")], "two different documents"),
         (rs.Document("Ada \ud800"), "surrogate"),
     ],

@@ -160,13 +160,15 @@ async def sweep(paths: list[str], out: Path, **given: Any) -> None:
 
 @main.command()
 @click.argument("paths", nargs=-1, required=True, metavar="PATH...")
+@options.TEXT_COLUMN
 @options.MODEL
 @options.TUNING
 @command
 async def tune(paths: list[str], schedule: str, replies: str, **given: Any) -> None:
     """Measure the server for two minutes, and recommend a chunk size and a concurrency."""
     settings = {"schedule": schedule, "replies": replies}
-    study = await rs.tune(paths, model=take_model(given), settings=settings, **given)
+    documents = rs.read_documents(paths, text_column=given.pop("text_column", None))
+    study = await rs.tune(documents, model=take_model(given), settings=settings, **given)
     advice = study.recommend()
     say(f"{advice}\nBuild with:")
     chosen = "--chunk-size {chunk_size} --concurrency {concurrency} --schedule {schedule} --replies {replies}"

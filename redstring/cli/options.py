@@ -93,6 +93,7 @@ TUNING = group(
     option("--schedule", default="wavefront", show_default=True, metavar="wavefront|rolling"),
     option("--replies", default="open", show_default=True, metavar="open|compact"),
 )
+TEXT_COLUMN = option("--text-column", metavar="NAME", help="The column of a table that has the texts.")
 PRICES = option("--prices", nargs=2, type=float, metavar="PROMPT REPLY", help="For a million tokens of each.")
 STORE = option("--store", default="graph.db", show_default=True, help="A path, or bolt://host:7687.")
 EMBEDDER = group(
@@ -115,6 +116,7 @@ def extraction(several: bool = False) -> Decorator:
 
     return group(
         click.argument("paths", nargs=-1, required=True, metavar="PATH..."),
+        TEXT_COLUMN,
         MODEL,
         axis("--chunk-size", "N", f"Characters a chunk.  [default: {'1500,3000' if several else 3000}]"),
         axis("--concurrency", "K|auto", f"Chunks at once.  [default: {'1,8' if several else 1}]"),

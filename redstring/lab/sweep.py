@@ -59,6 +59,7 @@ async def sweep(
     prices: tuple[float, float] | None = None,
     on_run: Callable[[Study], object] | None = None,
     progress: bool | Callable = True,
+    text_column: str | None = None,
     chunk_size: int | Iterable[int] = 3000,
     concurrency: int | str | Iterable[int] = 1,
     schedule: str | Iterable[str] = "wavefront",
@@ -102,6 +103,7 @@ async def sweep(
     Args:
         sources: Files, folders, globs, DataFrames or `Document`s.
         model: What reads the chunks, or a list of such. By default a `LocalModel`.
+        text_column: The column of a table that has the texts. By default it is found.
         repeats: How many runs to make of each combination, each with a seed of its own.
         gold: Labels to grade each run by: a file, one record of such a file, or what `read_gold` gives.
         measures: Your own columns, as a dict of name to a function that takes a graph and gives a number.
@@ -132,7 +134,7 @@ async def sweep(
     measures = measures or {}
     if not isinstance(measures, Mapping) or not all(map(callable, measures.values())):
         raise InputError("measures must be a dict of name to a function of the graph")
-    documents = await asyncio.to_thread(read_documents, sources)
+    documents = await asyncio.to_thread(read_documents, sources, text_column=text_column)
     golds = await asyncio.to_thread(labels_for, documents, gold)
     jobs = await jobs_for(documents, arguments)
 

@@ -99,6 +99,8 @@ def _compare(document: Document, stored: Stored, run: Run, wanted: Recipe, embed
         change = _mended(document, stored)
     elif why_join:
         change = Change(document.source, "updated", why_join)
+    elif document.id == old.id and document.metadata != old.metadata:
+        change = Change(document.source, "updated", "its metadata changed")
     needs_vectors = embedder and (part.embedder != embedder or lacks_vectors(part))
     return Earlier(
         stored.part, part, judged, change, is_current=not (change or needs_vectors or document != old)

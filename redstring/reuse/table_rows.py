@@ -1,4 +1,4 @@
-"""Rows of DataFrames and lines of JSON Lines, whose sources say less than a file's path does."""
+"""Rows of DataFrames and the records of files, whose sources say less than a file's path does."""
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
@@ -44,7 +44,7 @@ async def remove_lost_lines(
     """Remove the records without ids that their files no longer have, and report those that stay.
 
     Such a record is known only by its text, so an edited line is one that has gone and one that is new.
-    `files` says of each file whether all its lines were read, and `found` has the ids of those lines.
+    `files` says of each file whether all of it was read, and `found` has the ids of its records.
     """
     changes = []
     gone = []
@@ -54,7 +54,7 @@ async def remove_lost_lines(
             continue
         if files[row.path] and has_no_id(source, row.path, row.digest):
             gone.append(source)
-            changes.append(Change(source, "removed", "its line was edited or deleted"))
+            changes.append(Change(source, "removed", "its record was edited or deleted"))
         else:
             reason = "it was not found in its file, and stays until remove_document removes it"
             changes.append(Change(source, "kept", reason))

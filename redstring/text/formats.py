@@ -11,13 +11,10 @@ from .tidying import RAISED, plain, tidy
 MAX_BYTES = 50_000_000
 HTML = (".html", ".htm", ".xhtml")
 MARKDOWN = (".md", ".markdown")
-JSON_LINES = (".jsonl", ".ndjson")
-READ = (".txt", ".text", *MARKDOWN, *HTML, ".pdf", ".docx", *JSON_LINES)
+READ = (".txt", ".text", *MARKDOWN, *HTML, ".pdf", ".docx")
 REFUSED = {
     **dict.fromkeys((".doc", ".rtf", ".odt", ".epub", ".pptx"), "save it as .docx, PDF or text"),
-    **dict.fromkeys(
-        (".csv", ".tsv", ".xlsx", ".json", ".parquet"), "pass a DataFrame, or save it as JSON Lines"
-    ),
+    **dict.fromkeys((".json", ".parquet"), "pass a DataFrame, or save it as JSON Lines"),
 }
 _ENCODINGS = """ascii utf-8 utf-8-sig utf-16 utf-16-le utf-16-be utf-32
     cp1250 cp1251 cp1252 cp1253 cp1254 cp1255 cp1256 cp1257 cp932 cp949 gb18030 big5"""  # Unicode and Windows
@@ -42,14 +39,14 @@ def read_file(path: Path) -> Document:
     elif suffix == ".docx":
         text = _html_text(_docx_html(path))
     elif suffix in HTML:
-        text = _html_text(_decoded(path, is_html=True))
+        text = _html_text(decoded(path, is_html=True))
     elif suffix in MARKDOWN:
         from markdown_it import MarkdownIt
 
-        body = _FRONT_MATTER.sub("", plain(_decoded(path)))
+        body = _FRONT_MATTER.sub("", plain(decoded(path)))
         text = _html_text(MarkdownIt().enable("table").render(body), keep_lines=True)
     else:
-        text = tidy(_decoded(path))
+        text = tidy(decoded(path))
     return Document(text, path=str(path.resolve()), pages=pages)
 
 
@@ -58,7 +55,7 @@ def require_size(name: object, size: int) -> None:
         raise InputError(f"{name} is larger than {MAX_BYTES // 10**6} MB; split it")
 
 
-def _decoded(path: Path, is_html: bool = False) -> str:
+def decoded(path: Path, is_html: bool = False) -> str:
     import chardet
 
     data = path.read_bytes()

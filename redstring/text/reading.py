@@ -1,19 +1,20 @@
 """Finding the documents that a user's sources stand for."""
 
-import glob
 import os
 import re
-from collections.abc import Generator, Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from ..errors import InputError, log
 from ..records import Document
-from .formats import JSON_LINES, READ, REFUSED, read_file, require_size
-from .tables import from_record, json_lines, table_rows
+from .folders import files_in
+from .formats import read_file, require_size
+from .tables import NoText, RecordSet, file_records, frame_records
 
 Sources = str | os.PathLike[str] | Document | Iterable[Any]  # a DataFrame too
+MOST_WARNINGS = 5  # of the records of one table
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
@@ -22,8 +23,9 @@ def read_documents(
     tenant: str | None = None,
     skipped: list[str] | None = None,
     files: dict[str, bool] | None = None,
+    text_column: str | None = None,
 ) -> list[Document]:
-    return list(stream_documents(sources, tenant, skipped, files))
+    return list(stream_documents(sources, tenant, skipped, files, text_column))
 
 
 def stream_documents(
@@ -31,13 +33,16 @@ def stream_documents(
     tenant: str | None = None,
     skipped: list[str] | None = None,
     files: dict[str, bool] | None = None,
+    text_column: str | None = None,
 ) -> Iterator[Document]:
     """The documents of files, folders, globs, DataFrames and `Document`s, in order, each once.
 
     A source that cannot be read is an error. One unreadable file or record among others is added to
-    `skipped`, with a warning. Each JSON Lines file is added to `files`, with whether all its lines were read.
+    `skipped`, with a warning. Each file of records is added to `files`, with whether all of it was read.
     """
-    reader = _SourceReader([] if skipped is None else skipped, {} if files is None else files)
+    if not isinstance(text_column, str | None):
+        raise InputError(f"text_column must be the name of one column, not {text_column!r:.60}")
+    reader = _SourceReader([] if skipped is None else skipped, {} if files is None else files, text_column)
     if _is_table(sources) or isinstance(sources, str | bytes | dict) or not isinstance(sources, Iterable):
         sources = [sources]
     digests: dict[str, str] = {}  # by document id
@@ -71,6 +76,8 @@ def _is_table(source: object) -> bool:
 class _SourceReader:
     skipped: list[str]
     files: dict[str, bool]
+    text_column: str | None
+    unreadable: int = 0  # records and sheets of the present file
 
     def skip(self, reason: object) -> None:
         self.skipped.append(str(reason))
@@ -80,76 +87,61 @@ class _SourceReader:
         if isinstance(source, Document):
             yield _checked(source)
         elif _is_table(source):
-            yield from self._records(table_rows(source), "row")
+            yield from self._records(frame_records(source, self.text_column))
         elif not isinstance(source, str | os.PathLike):
             raise InputError(f"expected a path, a Document or a DataFrame, not {type(source).__name__}")
         elif os.path.isfile(path := os.path.expanduser(source)):
             yield from self._file(Path(path))
         else:
-            for file in self._files_in(path):
+            for file in files_in(path, self.skip):
                 try:
                     yield from self._file(file)
                 except InputError as error:
                     self.skip(error)
 
-    def _files_in(self, path: str) -> list[Path]:
-        """What a folder or a glob holds that looks like a document. Word's lock files do not."""
-        suffixes = {*READ, *REFUSED}
-        if os.path.isdir(path):
-            found = list(self._walk(path))
-            problem = f"{path} holds no {', '.join(READ)} file"
-        else:
-            could_match = glob.has_magic(path) and "\x00" not in path and len(path) < 1000
-            matches = glob.glob(path, recursive=True) if could_match else []
-            found = [file for match in matches for file in self._walk(match)]
-            suffixes.add(Path(path).suffix.lower() or ".txt")  # "*.log" asks for those, whatever they are
-            problem = f"there is no file {'that matches ' if could_match else ''}{path[:120]!r}"
-            if " " in path:
-                problem += "; to build from a string, pass Document(text)"
-        files = {file for file in found if file.suffix.lower() in suffixes and not file.name.startswith("~$")}
-        if not files:
-            raise InputError(problem)
-        return sorted(files)
-
-    def _walk(self, path: str) -> Iterator[Path]:
-        """The file itself, or all that are in the folder and are not hidden."""
-        if not os.path.isdir(path):
-            yield Path(path)
-            return
-        for folder, folders, names in os.walk(path, onerror=self.skip):
-            folders[:] = [name for name in folders if not name.startswith((".", "__MACOSX"))]
-            yield from (Path(folder, name) for name in names if not name.startswith("."))
-
     def _file(self, path: Path) -> Iterator[Document]:
         try:
             if path.exists() and not path.is_file():
                 raise InputError(f"{path} is not an ordinary file")
-            if path.suffix.lower() in JSON_LINES:
-                yield from self._json_lines(path)
+            if sheets := file_records(path, self.text_column):
+                yield from self._sheets(sheets, str(path.resolve()))
             else:
                 yield _checked(read_file(path))
         except OSError as error:
             raise InputError(f"{path} cannot be read: {error.strerror}") from error
 
-    def _json_lines(self, path: Path) -> Iterator[Document]:
-        file = str(path.resolve())
+    def _sheets(self, sheets: Sequence[RecordSet | InputError], file: str) -> Iterator[Document]:
+        """The documents of a file of records. Each sheet of a workbook may number its rows from 1."""
         self.files[file] = False
-        if not any(json_lines(path)):
-            raise InputError(f"{path} is empty")
-        self.files[file] = yield from self._records(json_lines(path), f"{path}, line", file)
+        self.unreadable = 0
+        earlier: dict[str, str] = {}  # the digests of the sheets before, by source
+        for sheet in sheets:
+            if isinstance(sheet, InputError):
+                self.skip(sheet)
+                self.unreadable += 1
+                continue
+            own = {}
+            for document in self._records(sheet, file):
+                if earlier.get(document.source, document.digest) != document.digest:
+                    document = replace(document, source=f"{document.source} in {sheet.name}")
+                own[document.source] = document.digest
+                yield document
+            earlier |= own
+        self.files[file] = bool(earlier) and not self.unreadable
 
-    def _records(
-        self, records: Iterable[tuple[Any, Any]], place: str, file: str = ""
-    ) -> Generator[Document, None, bool]:
-        """The documents of labelled records. It returns whether all could be read."""
-        all_read = True
-        for label, record in records:
+    def _records(self, records: RecordSet, file: str = "") -> Iterator[Document]:
+        """Every record that is left out is listed, and the first few are warned of."""
+        left_out = 0
+        for label, record in records.records:
             try:
-                yield _checked(from_record(record, file))
+                yield _checked(records.document(record, file))
             except InputError as error:
-                self.skip(f"{place} {label}: {error}")
-                all_read = False
-        return all_read
+                self.unreadable += not isinstance(error, NoText)
+                left_out += 1
+                note = self.skip if left_out <= MOST_WARNINGS else self.skipped.append
+                note(f"{records.place} {label}: {error}")
+        if left_out > MOST_WARNINGS:
+            log.warning(f"Skipped: {left_out - MOST_WARNINGS} more of its records, which `skipped` lists")
 
 
 def _checked(document: Document) -> Document:
