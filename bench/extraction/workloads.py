@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import accumulate
 
-from redstring import Settings, sample
+from redstring import sample
 from redstring.extraction.findings import Listed, Stated
 from redstring.extraction.passage import Passage
 from redstring.labels import Gold, GoldEntity

@@ -91,7 +91,8 @@ class Simulator:
         all_work = np.concatenate(sharing.work)
         all_lengths = np.concatenate(lengths)
         if mean_lengths.max() > 1.25 * mean_lengths.min():
-            fixed, rate = _line(mean_lengths, mean_work, counts)
+            # Misses count as shares of the time, or the few longest calls would decide the fit.
+            fixed, rate = _line(mean_lengths, mean_work, counts / mean_work**2)
         else:  # runs of one chunk size cannot tell a call's cost from a character's, but their calls may
             attempts = len(all_work) / counts.sum()
             fixed, rate = _line(all_lengths, all_work * attempts, np.ones_like(all_work))
