@@ -52,7 +52,7 @@ def best_connected(graph: Graph, limit: int, colour: str, level: int) -> tuple[l
 def graph(
     graph: Graph, limit: int = 25, ax: Axes | None = None, *, colour: str = "type", level: int = 0
 ) -> Axes:
-    """The best-connected entities and the facts between them, one predicate to a pair.
+    """The best-connected entities and the facts between them. An arrow names its first two predicates.
 
     Args:
         graph: A build's graph.
@@ -68,9 +68,9 @@ def graph(
     # `subgraph` would leave the order of the nodes, and so the picture, to chance.
     network = nx.DiGraph()
     network.add_nodes_from((id, whole.nodes[id]) for id in ranked)
-    for a, b, predicate in whole.edges(ranked, data="predicate"):
-        if b in network and a not in nx.all_neighbors(network, b):
-            network.add_edge(a, b, label=wrapped(plain(predicate, 60), 16))
+    for a, b in whole.edges(ranked):
+        if b in network:
+            network.add_edge(a, b, label=_listed([fact["predicate"] for fact in whole[a][b].values()]))
     # Distances follow the paths. Unconnected entities are kept near, so that they crowd nothing.
     paths = dict(nx.shortest_path_length(network.to_undirected()))
     distances = {a: {b: paths[a].get(b, 4) ** 0.55 for b in network} for a in network}
@@ -86,4 +86,14 @@ def graph(
     ax.set_axis_off()
     finish(ax, f"{len(ranked)} of {len(whole)} entities, read by {plain(graph.read_by)}")
     names = [(wrapped(plain(name, 100), 22), at[id]) for id, name in network.nodes(data="name")]
-    return add_labels(ax, names, [(text, at[a], at[b]) for a, b, text in network.edges(data="label")])
+    arrows = []
+    for a, b, text in network.edges(data="label"):
+        # Where facts run both ways, each is written on the half of the line that has its arrowhead.
+        start = (at[a] + at[b]) / 2 if network.has_edge(b, a) else at[a]
+        arrows.append((text, start, at[b]))
+    return add_labels(ax, names, arrows)
+
+
+def _listed(predicates: list[str], most: int = 2) -> str:
+    said = ";\n".join(wrapped(plain(predicate, 60), 16) for predicate in predicates[:most])
+    return f"{said}\nand {len(predicates) - most} more" if len(predicates) > most else said

@@ -62,9 +62,9 @@ def _ask_for_font() -> None:
 
 
 def add_labels(
-    ax: Axes, points: Sequence[tuple[str, Any]], lines: Iterable[tuple[str, Any, Any]] = ()
+    ax: Axes, points: Sequence[tuple[str, Any]], lines: Sequence[tuple[str, Any, Any]] = ()
 ) -> Axes:
-    """Label points and lines, each at the first place where it covers no other label and no point.
+    """Label points and lines, each at the first place where it covers no label, point or arrowhead.
 
     Earlier ones choose first. The title counts those that had no room, so the plot must be finished.
     """
@@ -73,6 +73,10 @@ def add_labels(
     pixels = ax.transData.transform
     gaps = np.array(GAPS) * figure.dpi / 72
     taken = [Bbox([pixels(point)] * 2).padded(0.9 * gaps[0]) for _, point in points]
+    for _, start, end in lines:
+        back = pixels(start) - pixels(end)
+        arrowhead = pixels(end) + 1.6 * gaps[0] * back / max(np.hypot(*back), 1)
+        taken.append(Bbox([arrowhead] * 2).padded(0.4 * gaps[0]))
     backing = {"fc": ax.get_facecolor(), "ec": "none", "pad": 0.5, "alpha": 0.7}
     look: dict[str, Any] = {"ha": "center", "va": "center", "bbox": backing, "in_layout": False}
 

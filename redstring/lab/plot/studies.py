@@ -159,7 +159,7 @@ def measure(study: Study, y: str, x: str = "chunk_size", ax: Axes | None = None)
     for n, (series, look) in enumerate(looks.items()):
         line = data[data["series"] == series]
         xs = line[x].map(place_of) + gap * (n - (len(looks) - 1) / 2)
-        ax.plot(xs, line[y], label=wrapped(plain(series), 36), **look)
+        ax.plot(xs, line[y], label=wrapped(plain(series), 36) if len(looks) > 1 else None, **look)
         ax.errorbar(xs, line[y], margins[line.index], fmt="none", color=look["color"], alpha=0.5)
     ax.set_xticks(places.tolist(), map(plain, ticks))
     ax.update_datalim([(0, 0)], updatex=False)
