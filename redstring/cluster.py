@@ -14,6 +14,7 @@ from .errors import InputError, ModelError
 from .extraction import wavefront
 from .extraction.connection import connect
 from .extraction.extractor import AnyModel, Run
+from .extraction.provenance import provenance_of
 from .graph import DocumentGraph
 from .limiter import CallLimiter
 from .models.local import LocalModel
@@ -51,6 +52,7 @@ async def extract_on(
     threads = sum((await asyncio.to_thread(client.nthreads)).values())
     lanes = max(1, min(threads, limiter.limit))
     left = sum(map(_length, parts))  # characters that no task has yet
+    provenance = provenance_of(run)
     tracker.expect(sum(len(part.chunks) for part in parts))
 
     async def one(group: Sequence[DocumentGraph]) -> list[DocumentGraph]:
@@ -69,7 +71,7 @@ async def extract_on(
         run.caller.log += calls
         for event in events:
             tracker.tell(replace(event, seconds=began + event.seconds))
-        return found
+        return [replace(part, provenance=provenance) for part in found]  # the worker's settings differ
 
     longest_first = sorted(parts, key=_length, reverse=True)
     size = min(GROUP, left // (2 * lanes) + 1)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import os
 from bisect import bisect_left, bisect_right
 from collections import Counter, defaultdict
@@ -97,6 +98,7 @@ class DocumentGraph:
     failed: Mapping[int, str] = field(default_factory=dict)
     embedder: str = ""
     recipe: str = ""  # the model and settings that made it, as JSON of their hashes
+    provenance: str = field(default="", repr=False, compare=False)  # the same by name, for people to read
     overrides: tuple[Override, ...] = ()  # those of its build that name its entities
     topic: str = ""  # if `Graph.about` cut it down
 
@@ -126,6 +128,19 @@ class DocumentGraph:
             if index == len(self.chunks) or self.chunks[index].start >= section.end:
                 sections.append(section)
         return sections
+
+    def steps(self, theory: Theory) -> Iterator[tuple[str, str]]:
+        """Each step that it went through, with JSON that says how. Stores before schema 3 say little."""
+        yield "extraction", self.provenance or json.dumps({"model": self.model})
+        if self.recipe.startswith("{"):
+            recipe = json.loads(self.recipe)
+            joining = {name: recipe.get(name) for name in ("consolidate", "judge")}
+            yield "consolidation", json.dumps({"settings": joining})
+        for phase, stamps in theory.done.items():
+            if self.document.id in stamps:
+                yield phase, stamps[self.document.id].partition("\n")[2] or "{}"
+        if self.topic:
+            yield "about", json.dumps({"settings": {"topic": self.topic}})
 
     def chunk_at(self, offset: int) -> str:
         """The id of the first chunk that reaches past a character, or "" if none does."""
@@ -261,6 +276,12 @@ class Graph:
         return table(rows, "source type target source_text target_text")
 
     @cached_property
+    def atom_mentions(self) -> pd.DataFrame:
+        """A row for each entity that an atom names, with the ids of both."""
+        rows = ((atom.id, self.heads.get(id, id)) for atom in self.theory.atoms for id in atom.entities)
+        return table(dict.fromkeys(rows), "atom entity")
+
+    @cached_property
     def communities(self) -> pd.DataFrame:
         """A row a community. Level 0 is the coarsest, and `members` are entity ids."""
         rows = (
@@ -324,6 +345,22 @@ class Graph:
         return documents
 
     @cached_property
+    def provenance(self) -> pd.DataFrame:
+        """A row for each `step` that made the graph, with its `model`, `version`, `settings` and `documents`.
+
+        A step has several rows if its documents were made in several ways.
+        """
+        steps: dict[tuple[str, str], list[str]] = defaultdict(list)
+        for part in self.parts:
+            for step, made in part.steps(self.theory):
+                steps[step, made].append(part.document.source)
+        rows = []
+        for (step, made), sources in steps.items():
+            how = json.loads(made)
+            rows.append((step, how.get("model"), how.get("version"), how.get("settings", {}), sources))
+        return table(rows, "step model version settings documents")
+
+    @cached_property
     def sections(self) -> pd.DataFrame:
         """A row for each section of each document. `read` is false for those that the build left out."""
         rows = []
@@ -367,11 +404,11 @@ class Graph:
         """Write the graph to a file. If that fails, an older file of that name is kept.
 
         Args:
-            path: Its suffix chooses the format: .json or .graphml, or .csv for the facts alone.
+            path: Its suffix chooses the format: .json, .graphml, .gexf, .ttl for RDF, or .csv for the facts.
         """
-        names = ["entities", "triples"]
+        names = ["entities", "triples", "evidence", "documents", "provenance"]
         if self.theory.phases:
-            names += ["atoms", "argument_links", "communities"]
+            names += ["atoms", "argument_links", "atom_mentions", "communities"]
         return export.export({name: getattr(self, name) for name in names}, path)
 
     @property

@@ -285,7 +285,8 @@ class Theory:
     """What the `phases` that have run added to a graph. Entities are named by their ids within a document.
 
     `links` are SUPPORTS and ATTACKS between atoms. `restated` maps a claim to the first statement of it.
-    `done` has the ids of the documents that each phase ran on, each with a stamp that tells how it ran.
+    `done` has the ids of the documents that each phase ran on, each with a stamp that tells how it ran:
+    a hash, and on a second line JSON for people to read.
     `saved` names the store that holds a phase's results already.
     """
 

@@ -140,3 +140,18 @@ def test_a_mistake_is_one_line_and_leaves_nothing(line, advice):
     result = run(line)
     assert result.exit_code == 1 and advice in result.stderr and result.stderr.count("\n") == 1
     assert not Path("graph.db").exists()
+
+
+def test_a_table_is_built_by_its_column_and_a_store_is_exported():
+    Path("a.csv").write_text("year,finding\n2004,Anna Holt founded Kestrel Labs.\n")
+    assert "--text-column" in run("build a.csv --model rules").stderr
+    assert "1 document(s)" in run("plan a.csv --model rules --text-column finding").stdout
+    assert run("build a.csv --model rules --text-column finding").exit_code == 0
+    assert run("export out.csv").exit_code == 0
+    [fact] = csv.DictReader(Path("out.csv").read_text().splitlines())
+    assert (fact["predicate"], fact["document.year"], fact["model"]) == (
+        "founded",
+        "2004",
+        "rules (no model)",
+    )
+    assert "no documents" in run("export out.ttl --tenant other").stderr

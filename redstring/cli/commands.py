@@ -87,7 +87,7 @@ async def demo(out: Path, **given: Any) -> None:
 @options.THEORY
 @options.STORE
 @options.EMBEDDER
-@click.option("--export", type=click.Path(), help="Also write a .json, .graphml or .csv file.")
+@click.option("--export", type=click.Path(), help="Also write a .json, .csv, .graphml, .gexf or .ttl file.")
 @click.option("--tenant", help="Keeps these documents apart from others in the store.")
 @click.option("--consolidate/--no-consolidate", default=True, help="Join the names that are one entity.")
 @click.option("--judge", is_flag=True, help="Let the model judge unclear pairs of names.")
@@ -118,6 +118,21 @@ async def build(
     say(f"Stored in {store.partition('?')[0]}.")
     if export:
         say(f"Exported to {graph.export(export)}.")
+
+
+@main.command()
+@click.argument("path", type=click.Path())
+@options.STORE
+@click.option("--tenant")
+@command
+async def export(path: str, store: str, **given: Any) -> None:
+    """Write a stored graph to a .json, .csv, .graphml, .gexf or .ttl file."""
+    check_export(path)
+    async with rs.open_store(store, create=False, read_only=True) as opened:
+        graph = await opened.read_graph(**given)
+    if not graph.parts:
+        raise InputError(f"{opened.name} has no documents for this tenant")
+    say(f"Exported to {graph.export(path)}: {graph.summary}.")
 
 
 @main.command()

@@ -22,6 +22,7 @@ from .findings import Findings
 from .merge import merge_findings
 from .passage import Passage
 from .prompt import require_room
+from .provenance import provenance_of
 
 
 async def extract(
@@ -43,7 +44,7 @@ async def extract(
             results = await _read_document(part, run, tracker)
         merged = await asyncio.to_thread(merge_findings, part.document, part.chunks, results)
         failed = {number: found.error for number, found in enumerate(results) if found.error}
-        return replace(merged, model=run.label, failed=failed)
+        return replace(merged, model=run.label, failed=failed, provenance=provenance_of(run))
 
     found_any = False
     async with aclosing(as_finished(map(one, parts))) as groups:

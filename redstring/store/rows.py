@@ -99,6 +99,7 @@ def document_rows(graph: Graph, joined: bool = False) -> Iterator[Row]:
             model=part.model,
             embedder=part.embedder,
             recipe=part.recipe,
+            provenance=part.provenance,
             complete=not part.failed,
             failed=json.dumps(dict(part.failed)),
             joined=joined,

@@ -36,7 +36,7 @@ DOCUMENT = Table(
     "Document",
     "id",
     "tenant source path digest pages model embedder recipe complete failed joined overrides "
-    "counts phases unlinked sections metadata extracted text",
+    "counts phases unlinked sections metadata provenance extracted text",
 )
 CHUNK = Table(
     "Chunk",

@@ -28,7 +28,7 @@ from .rows import joined_key
 from .schema import ATOM, CHUNK, COMMUNITY, DOCUMENT, ENTITY, LINK, MEMBER, RELATES, Row, Rows, Table
 from .transaction import Transaction
 
-UNSETTLED = "unsettled"  # the stamp of strengths that did not converge
+UNSETTLED = "unsettled"  # begins the stamp of strengths that did not converge
 
 
 async def read_owned(tx: Transaction, tables: Iterable[Table], ids: Collection[str]) -> Rows:
@@ -87,7 +87,7 @@ def as_graph(rows: Rows, lacks: Mapping[str, list[str]], store: str) -> Graph:
         links=sorted(arguments, key=attrgetter("key")),
         restated={link.entity_id: link.into for link in among(atoms, rows.of(schema.RESTATES))},
         communities=communities,
-        converged=UNSETTLED not in done["strengths"].values(),
+        converged=not any(stamp.startswith(UNSETTLED) for stamp in done["strengths"].values()),
         done={phase: done[phase] for phase in phases},
         saved=dict.fromkeys(phases, store),
     )
@@ -166,6 +166,7 @@ def bare_part(row: Row) -> DocumentGraph:
         failed={int(index): reason for index, reason in json.loads(row.failed or "{}").items()},
         embedder=row.embedder or "",
         recipe=row.recipe or "",
+        provenance=row.provenance or "",
         overrides=tuple(map(tuple, json.loads(row.overrides or "[]"))),
     )
 

@@ -59,7 +59,7 @@ async def write(tx: Transaction, graph: Graph, given: Rows) -> bool:
         for id in ids:
             stamps[id][phase] = theory.done.get(phase, {}).get(id, "")
             if phase == "strengths" and not theory.converged:
-                stamps[id][phase] = snapshot.UNSETTLED
+                stamps[id][phase] = f"{snapshot.UNSETTLED} {stamps[id][phase]}"
     await counts.note_phases(tx, stamps)
     return is_newest
 

@@ -119,7 +119,7 @@ def file_records(path: Path, text_column: str | None) -> Sequence[RecordSet | In
     """The records of a file, a set for each sheet, or why that is not read. A file of one text has none."""
     suffix = path.suffix.lower()
     if suffix in JSON_LINES:
-        sample, lines = spy(_json_lines(path), SAMPLE)
+        sample, lines = spy(json_lines(path), SAMPLE)
         if not sample:
             raise InputError(f"{path} is empty")
         return [RecordSet(f"{path}, line", lines, _text_keys(str(path), sample, text_column))]
@@ -143,7 +143,7 @@ def _may_hold_records(path: Path) -> bool:
     return "\t" in opening or rows.is_tagged(opening)
 
 
-def _json_lines(path: Path) -> Iterator[tuple[int, Any]]:
+def json_lines(path: Path) -> Iterator[tuple[int, Any]]:
     """Each line's number and value, one at a time. A line that is not JSON has an `InputError` as value."""
     with path.open("rb") as file:
         encoding = json.detect_encoding(file.read(4))

@@ -8,6 +8,7 @@ from math import ceil
 from typing import Any
 
 from ..extraction.extractor import Run
+from ..extraction.provenance import provenance_of
 from ..graph import DocumentGraph, Graph
 from ..records import Theory, make_id
 from ..settings import Settings
@@ -60,7 +61,7 @@ async def run_phases(
             found = _with_earlier(graph.theory, found)
 
         theory = graph.theory.after(phase, found)
-        stamp = f"{_stamp(theory, phase, run)}/{limit}"
+        stamp = f"{_stamp(theory, phase, run)}/{limit}\n{provenance_of(run, phase)}"
         done = {**theory.done, phase: {part.document.id: stamp for part in graph.parts}}
         graph = replace(graph, theory=replace(theory, done=done))
         asker.report(graph)
@@ -80,7 +81,7 @@ def undone(graph: Graph, phase: str, run: Run) -> list[DocumentGraph]:
         enough = [f"{stamp}/", f"{stamp}/{settings.max_calls}"]
         if phase != "communities" or not settings.seed:
             enough.append(part.model)  # the stamp in a store of schema 1
-        if stamps.get(part.document.id) not in enough:
+        if stamps.get(part.document.id, "?").partition("\n")[0] not in enough:
             found.append(part)
     return found
 
