@@ -31,12 +31,11 @@ def read_file(path: Path) -> Document:
     if suffix in REFUSED:
         raise InputError(f"{path}: {suffix} files are not read; {REFUSED[suffix]}")
     require_size(path, path.stat().st_size)
-    pages: tuple[int, ...] = ()
     if suffix == ".pdf":
         from .pdf import read_pdf
 
-        text, pages = read_pdf(path)
-    elif suffix == ".docx":
+        return read_pdf(path)
+    if suffix == ".docx":
         text = _html_text(_docx_html(path))
     elif suffix in HTML:
         text = _html_text(decoded(path, is_html=True))
@@ -47,7 +46,7 @@ def read_file(path: Path) -> Document:
         text = _html_text(MarkdownIt().enable("table").render(body), keep_lines=True)
     else:
         text = tidy(decoded(path))
-    return Document(text, path=str(path.resolve()), pages=pages)
+    return Document(text, path=str(path.resolve()))
 
 
 def require_size(name: object, size: int) -> None:

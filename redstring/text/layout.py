@@ -1,12 +1,17 @@
-"""From printed lines to paragraphs, without running heads and page numbers."""
+"""From printed lines to paragraphs and headings, without running heads and page numbers."""
 
+import math
 import re
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import accumulate, pairwise
 from statistics import median
 from typing import NamedTuple
 
+from ..records import Document
+from .apparatus import with_apparatus
+from .headings import NUMBERING, could_be_title, is_main_title, numbering_depth
+from .sections import REFERENCES, Heading, kind_of_title
 from .small_words import ABBREVIATIONS, FUNCTION_WORDS
 from .tidying import LineJoiner
 
@@ -14,6 +19,7 @@ _STOP = re.compile(r"(?:[.!?:。！？]|:--|:—)[\"”’')\]」]*(?:\[\w{1,3}\
 _BULLET_OR_CAPTION = re.compile(r"[•◦▪‣]|(?:Figure|Fig\.|Table) \d+[.:] ")
 _NUMBERED = re.compile(r"\(?\w{1,2}[.)] |\[\d+\] |[-–*] |[⁰¹²³⁴-⁹]")
 _PAGE_NUMBER = re.compile(r"(?i)\W*(?:page )?([0-9]{1,4})(?: ?(?:/|of) ?\d+)?\W*")
+_OUTER_NUMBER = re.compile(r"^[0-9]{1,4}(?= )|(?<= )[0-9]{1,4}$")
 
 
 class Line(NamedTuple):
@@ -25,6 +31,7 @@ class Line(NamedTuple):
     right: float
     y: float
     size: float
+    font: str
 
     @property
     def width(self) -> float:
@@ -48,19 +55,37 @@ class Line(NamedTuple):
         return self.page == other.page and apart < self.size and self.y > other.y + self.size / 2
 
 
-def lay_out(lines: Sequence[Line], page_count: int) -> tuple[str, tuple[int, ...]]:
-    """The lines as one text, and the offset at which each page begins. An empty one begins with the next."""
+class _Title(NamedTuple):
+    """A heading's `depth` is what its number or its words show, or else 0."""
+
+    start: int
+    text: str
+    depth: int
+    size: int
+    font: str
+
+
+def lay_out(lines: Sequence[Line], page_count: int, path: str) -> Document:
+    """The lines as one text. An empty page begins where the next one does."""
     style = _Typesetting(lines)
     running = _running_lines(lines, page_count, style)
     paragraphs = _paragraphs([line for line in lines if line not in running] or lines, style)
     joiner = LineJoiner("\n".join(line.text for paragraph in paragraphs for line in paragraph))
     pages = [""] * page_count
+    places = []  # where each paragraph begins within its page's text
     # A paragraph that goes on overleaf comes last on its page, so that no footnote stands in a sentence.
-    for paragraph in sorted(paragraphs, key=lambda paragraph: (paragraph[0].page, paragraph[-1].page)):
+    paragraphs.sort(key=lambda paragraph: (paragraph[0].page, paragraph[-1].page))
+    for paragraph in paragraphs:
+        places.append(len(pages[paragraph[0].page]))
         for line, following in pairwise(paragraph):
             pages[line.page] += joiner.run_on(line.text, following.text)
         pages[paragraph[-1].page] += f"{paragraph[-1].text}\n\n"
-    return "".join(pages).rstrip(), tuple(accumulate(map(len, pages[:-1]), initial=0))
+    text = "".join(pages).rstrip()
+    offsets = tuple(accumulate(map(len, pages[:-1]), initial=0))
+    starts = [offsets[paragraph[0].page] + place for paragraph, place in zip(paragraphs, places, strict=True)]
+    sections = with_apparatus(text, list(_headings(list(_titles(paragraphs, starts, text, style)))))
+    furniture = {"page numbers" if _PAGE_NUMBER.fullmatch(line.text) else "running heads" for line in running}
+    return Document(text, path=path, pages=offsets, sections=sections, furniture=tuple(sorted(furniture)))
 
 
 class _Typesetting:
@@ -68,9 +93,17 @@ class _Typesetting:
 
     def __init__(self, lines: Sequence[Line]) -> None:
         letters = Counter[int]()
-        for line in lines:
+        lists = [n for n, line in enumerate(lines) if kind_of_title(line.text) == REFERENCES]
+        for line in (
+            lines[: max(lists[-1], len(lines) // 4, 1)] if lists else lines
+        ):  # references may outweigh it
             letters[round(line.size)] += len(line.text)
         self.body = max(lines, key=lambda line: letters[round(line.size)])
+        fonts = Counter[str]()
+        for line in lines:
+            if line.font and line.is_like(self.body):
+                fonts[line.font] += len(line.text)
+        self.body_fonts = {font for font in fonts if fonts[font] > fonts.total() / 4}
         gaps = defaultdict(list)
         widths = defaultdict(list)
         for line, below in pairwise(lines):
@@ -82,6 +115,10 @@ class _Typesetting:
         self._widths = {size: median(widths[size]) for size in widths}
         widest = max(25 * self.body.size, *(line.width for line in lines))
         self._body_width = self._widths.get(round(self.body.size), widest)
+
+    def stands_out(self, line: Line) -> bool:
+        has_own_font = bool(line.font) and line.font not in self.body_fonts
+        return line.size > 1.12 * self.body.size or (has_own_font and line.size > 0.92 * self.body.size)
 
     def spacing(self, line: Line) -> float:
         return self._gaps.get(round(line.size), 1.3 * line.size)
@@ -98,12 +135,22 @@ def _running_lines(lines: Sequence[Line], page_count: int, style: _Typesetting) 
     edges = {line for page in pages.values() for side in (page, page[::-1]) for line in _edge(side, style)}
     shapes = {line: (line.place, re.sub(r"\d+", "0", line.text)) for line in edges}
     counts = Counter(shapes.values())
-    found = set()
+    # A watermark or a stamp down the side may be anywhere.
+    stamps = Counter((line.text, line.place) for line in lines if not line.is_like(style.body, 0.15))
+    found = {line for line in lines if stamps[line.text, line.place] > max(2, page_count / 2)}
     for line in edges:
         is_title = line.size > 1.15 * style.body.size
         is_prose = line.size > 0.95 * style.body.size and line.text.endswith(".")
         if counts[shapes[line]] >= (2 if page_count < 5 else 3) and not is_title and not is_prose:
             found.add(line)
+    # A head that counts the pages is known sooner, and so is its twin on the facing pages.
+    counting = defaultdict(list)
+    for line in edges:
+        for number in _OUTER_NUMBER.findall(line.text) if line.size < 1.05 * style.body.size else []:
+            counting[line.place, int(number) - line.page].append(line)
+    for heads in counting.values():
+        if len(heads) > page_count / 3 and len({shapes[line] for line in heads}) < len(heads):
+            found.update(heads)
     places = Counter(line.place for line in found)
     found |= {line for line in edges if places[line.place] > page_count / 2}
     # A bare number may be anywhere, if it counts the pages.
@@ -151,7 +198,7 @@ def _goes_on(line: Line, following: Line, nearby: Sequence[Line], style: _Typese
     """Whether the following line continues this one's paragraph."""
     text = following.text
     is_heading = line.text.isupper() and len(line.text) > 12 and text[0].isupper() and not text.isupper()
-    if is_heading or _BULLET_OR_CAPTION.match(text):
+    if is_heading or _BULLET_OR_CAPTION.match(text) or _is_edge_of_heading(line, following, style):
         return False
     first_word = text.partition(" ")[0]
     is_spaced = first_word < "\u0e00"  # from Thai on, scripts break a line anywhere
@@ -173,6 +220,54 @@ def _goes_on(line: Line, following: Line, nearby: Sequence[Line], style: _Typese
     is_justified = len(rights) > 3 and margin - rights[len(rights) // 3] < 0.5 * line.size
     needed = line.size if is_justified else word_width + 0.05 * style.full_width(line)
     return not (is_indented or line.right + needed < margin or _NUMBERED.match(text))
+
+
+def _is_edge_of_heading(line: Line, following: Line, style: _Typesetting) -> bool:
+    """Whether the font changes between two lines, of which one could be a title."""
+    if line.font == following.font or following.text[0].islower():
+        return False
+    if line.ends_sentence:
+        is_short = following.width < 0.8 * style.full_width(following)
+        return style.stands_out(following) and (is_short or bool(NUMBERING.match(following.text)))
+    is_title = style.stands_out(line) and not line.text[0].islower() and could_be_title(line.text)
+    return is_title and following.font in style.body_fonts
+
+
+def _titles(
+    paragraphs: Sequence[list[Line]], starts: Sequence[int], text: str, style: _Typesetting
+) -> Iterator[_Title]:
+    """Short paragraphs that stand out above body text."""
+    for n, (start, end) in enumerate(pairwise(starts)):
+        line = paragraphs[n][0]
+        title = " ".join(text[start:end].replace(" | ", " ").split())
+        depth = numbering_depth(title) or int(is_main_title(title))
+        if len(title) > (160 if depth or line.size > style.body.size else 70) or title[0].islower():
+            continue
+        is_known = depth > 1 or is_main_title(title) or (depth and title.isupper())
+        stands_out = style.stands_out(line) or (is_known and line.size > 0.85 * style.body.size)
+        is_above_prose = any(_is_prose(below, style) for below in paragraphs[n + 1 : n + (4 if depth else 2)])
+        if stands_out and is_above_prose and could_be_title(title.rstrip(".") if depth else title):
+            yield _Title(start, title, depth, round(line.size), line.font)
+
+
+def _headings(titles: Sequence[_Title]) -> Iterator[Heading]:
+    """A title without a depth has that of others in its type. Failing that, the smaller is the deeper."""
+    known = [title for title in titles if title.depth]
+    depths = {
+        (title.size, title.font): title.depth for title in sorted(known, key=lambda title: -title.depth)
+    }
+    deepest = max(depths.values(), default=0)
+    largest = max((title.size for title in known), default=math.inf)
+    sizes = sorted({title.size for title in titles}, reverse=True)
+    for title in titles:
+        by_size = 1 if title.size > largest else deepest + 1 + sizes.index(title.size)
+        yield Heading(title.start, title.text, title.depth or depths.get((title.size, title.font), by_size))
+
+
+def _is_prose(paragraph: Sequence[Line], style: _Typesetting) -> bool:
+    first = paragraph[0]
+    is_long = len(paragraph) > 1 and first.width > 0.6 * style.full_width(first)
+    return first.is_like(style.body, 0.2) and (is_long or (first.ends_sentence and first.is_like(style.body)))
 
 
 def _column(line: Line, nearby: Sequence[Line]) -> list[Line]:

@@ -4,19 +4,24 @@ import cmath
 import math
 import re
 import threading
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import closing
-from ctypes import c_double
+from ctypes import c_double, create_string_buffer
+from dataclasses import replace
+from itertools import islice, pairwise
 from pathlib import Path
 from typing import NamedTuple
 
 from pypdfium2 import PdfDocument, PdfiumError, PdfTextPage, raw
 
 from ..errors import InputError, log
+from ..records import Document
 from .layout import Line, lay_out
 from .tidying import RAISED, plain
 
 MAX_PAGES = 5000
+FIRST_PAGES = 6  # those that show whether the lines are numbered
 _ONE_AT_A_TIME = threading.Lock()  # PDFium is not thread-safe, even on different files
 # TeX's default fonts print an accent as a character of its own, and its bitmap fonts give ligatures as codes.
 _ACCENTS = str.maketrans(
@@ -29,20 +34,22 @@ _BEFORE_A_MARK = re.compile(r" {1,3}(?=[⁰¹²³⁴-⁹]+(?!\w))")
 _DIGIT = re.compile("[0-9]")
 _BETWEEN_NAMES = re.compile(r"[A-ZÀ-Þ]\S{0,30} (?=[A-ZÀ-Þ])")
 _PIECE = re.compile(r"[^\s\x02](?:[^\r\n\x02]*[^\s\x02])?\x02?")  # PDFium marks a line's last hyphen with 2
+_SPACE = re.compile(r"(?<=[^\s`´ˆ˜¯˘˙¨˚˝ˇ¸]) +(?=[^\s`´ˆ˜¯˘˙¨˚˝ˇ¸])")  # an accent may be far from its letter
+_EDGE_NUMBER = re.compile(r"(?<![^\r\n\x02])[0-9]{1,4}(?!\S)|(?<= )[0-9]{1,4}(?= *(?:[\r\n]|\Z))")
 _UNREADABLE = re.compile("[\x00\x01\x03-\x08\x0e-\x1a\ue000-\uf8ff\ufffd]")
 
 
-def read_pdf(path: Path) -> tuple[str, tuple[int, ...]]:
-    """The text, and the offset at which each page begins."""
+def read_pdf(path: Path) -> Document:
     lines: list[Line] = []
     try:
         with _ONE_AT_A_TIME, PdfDocument(path) as pdf:
             page_count = len(pdf)
             if page_count > MAX_PAGES:
                 raise InputError(f"{path} has more than {MAX_PAGES} pages; split it")
-            for number, page in enumerate(pdf):
-                with closing(page):
-                    lines += _TextLayer(page.get_textpage()).lines(number)
+            margins = [x for layer in _layers(pdf, FIRST_PAGES) for x in layer.numbered_margins()]
+            for number, layer in enumerate(_layers(pdf, page_count)):
+                layer.drop_line_numbers(margins)
+                lines += layer.lines(number)
     except PdfiumError as error:
         raise InputError(f"{path} cannot be opened as a PDF: {error}") from error
     if not lines:
@@ -50,7 +57,14 @@ def read_pdf(path: Path) -> tuple[str, tuple[int, ...]]:
     if blank := set(range(page_count)) - {line.page for line in lines}:
         where = f"{len(blank)} page(s), such as page {min(blank) + 1}"
         log.warning(f"{path} has no readable text on {where}; a scan needs OCR")
-    return lay_out(lines, page_count)
+    document = lay_out(lines, page_count, str(path.resolve()))
+    return replace(document, furniture=(*document.furniture, "line numbers")) if margins else document
+
+
+def _layers(pdf: PdfDocument, count: int) -> Iterator[_TextLayer]:
+    for page in islice(pdf, count):
+        with closing(page):
+            yield _TextLayer(page.get_textpage())
 
 
 class _Glyph(NamedTuple):
@@ -83,13 +97,61 @@ class _TextLayer:
             text = text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")  # joins surrogate pairs
             if words := plain(_BEFORE_A_MARK.sub("", text)).split():
                 left, right = sorted([self._glyph(start).x, self._glyph(end - 1).x])
-                yield Line(" ".join(words), page, left, right + usual.size / 2, usual.y, usual.size)
+                right += usual.size / 2
+                yield Line(" ".join(words), page, left, right, usual.y, usual.size, self._font(start, end))
+
+    def numbered_margins(self) -> set[int]:
+        """Where the page has line numbers. Unlike those of a list or a table, they are beside prose."""
+        numbers = self._counting_in_margin()
+        if not numbers:
+            return set()
+        text = _EDGE_NUMBER.sub(lambda number: " " * len(number[0]), self.text)
+        lines = [line for line in _PIECE.finditer(text) if line[0][0].islower() and line[0].count(" ") > 4]
+        heights = [self._glyph(line.start()).y for line in lines]
+        glyphs = [self._glyph(number.start()) for number in numbers]
+        beside = [glyph for glyph in glyphs if any(abs(glyph.y - y) < 5 for y in heights)]
+        return {round(glyph.x) for glyph in beside} if len(beside) > len(numbers) / 4 else set()
+
+    def drop_line_numbers(self, margins: list[int]) -> None:
+        for number in self._counting_in_margin() if margins else []:
+            start, end = number.span()
+            glyph = self._glyph(start)
+            if any(abs(glyph.x - x) < 2 * glyph.size for x in margins):
+                self.characters[start:end] = " " * (end - start)
+                self.text = "".join(self.characters)
+
+    def _counting_in_margin(self) -> list[re.Match[str]]:
+        """The numbers to the left or right of the text, if they go up in ones, fives or tens."""
+        text = _EDGE_NUMBER.sub(lambda number: " " * len(number[0]), self.text)
+        lines = list(_PIECE.finditer(text))
+        if not lines:
+            return []
+        lefts = sorted(self._glyph(line.start()).x for line in lines)
+        rights = sorted((self._glyph(line.end() - 1).x for line in lines), reverse=True)
+        stray = len(lines) // 10  # a running head may stick out
+        numbers = []
+        for number in _EDGE_NUMBER.finditer(self.text):
+            glyph = self._glyph(number.end() - 1)
+            if not lefts[stray] - 0.8 * glyph.size < glyph.x < rights[stray] + glyph.size:
+                numbers.append(number)
+        steps = Counter(b - a for a, b in pairwise(sorted(int(number[0]) for number in numbers)))
+        return numbers if max(steps[1], steps[5], steps[10]) >= max(1, len(numbers) / 2) else []
+
+    def _pieces(self) -> Iterator[tuple[int, int]]:
+        """PDFium's lines. It runs one on into what is printed next, if that is far back on the same level."""
+        for piece in _PIECE.finditer(self.text):
+            start = piece.start()
+            for space in _SPACE.finditer(self.text, *piece.span()):
+                before = self._glyph(space.start() - 1)
+                if self._glyph(space.end()).x < before.x - 10 * before.size:
+                    yield start, space.start()
+                    start = space.end()
+            yield start, piece.end()
 
     def _spans(self) -> list[tuple[int, int]]:
         """PDFium's lines, but for those that it begins at a raised or lowered character."""
         spans: list[tuple[int, int]] = []
-        for piece in _PIECE.finditer(self.text):
-            start, end = piece.span()
+        for start, end in self._pieces():
             if spans and spans[-1][1] < start:
                 last = spans[-1][1] - 1
                 before = self._glyph(last)
@@ -106,6 +168,16 @@ class _TextLayer:
         letters = [i for i in range(start, end) if self.text[i].isalnum()] or [start]
         samples = [self._glyph(letters[len(letters) * sixths // 6]) for sixths in (1, 3, 5)]
         return sorted(samples, key=lambda glyph: glyph.size)[1]
+
+    def _font(self, start: int, end: int) -> str:
+        """The font of a line, or "" if it changes along the way."""
+        letters = [i for i in range(start, end) if self.text[i].isalpha()] or [start]
+        names = set()
+        for i in letters[0], letters[len(letters) // 2], letters[-1]:
+            name = create_string_buffer(200)
+            raw.FPDFText_GetFontInfo(self.layer.raw, i, name, len(name), None)
+            names.add(name.value.decode("latin-1").rpartition("+")[2])
+        return names.pop() if len(names) == 1 else ""
 
     def _raise_numbers(self, start: int, end: int, usual: _Glyph) -> None:
         for digit in _DIGIT.finditer(self.text, start, end):

@@ -11,6 +11,7 @@ from ..errors import InputError, log
 from ..records import Document
 from .folders import files_in
 from .formats import read_file, require_size
+from .headings import find_sections
 from .tables import NoText, RecordSet, file_records, frame_records
 
 Sources = str | os.PathLike[str] | Document | Iterable[Any]  # a DataFrame too
@@ -153,4 +154,4 @@ def _checked(document: Document) -> Document:
         raise InputError(f"{name} has half a surrogate pair at character {broken.start()}")
     if _SURROGATE.search(document.source + document.path):
         raise InputError(f"{name!a} has a name that is not Unicode: rename it")
-    return document
+    return document if document.sections else replace(document, sections=find_sections(document.text))

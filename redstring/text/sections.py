@@ -12,15 +12,18 @@ LICENCE = "licence"
 FURNITURE = "furniture"
 
 _TITLES = {
-    REFERENCES: """references, reference list, references and notes, notes and references, references cited,
-        bibliography, selected bibliography, literature cited, works cited, cited literature, further reading,
-        external links, literatur, literaturverzeichnis, références, bibliographie, referencias, bibliografía,
-        referências, bibliografia, литература, список литературы, 参考文献""",
+    REFERENCES: """references, reference, reference list, references and notes, notes and references,
+        references cited, bibliography, selected bibliography, literature cited, works cited,
+        cited literature, further reading, external links, literatur, literaturverzeichnis, références,
+        bibliographie, referencias, bibliografía, referências, bibliografia, литература, список литературы,
+        参考文献""",
     LICENCE: "licence, license, copyright notice",
     FURNITURE: "contents, table of contents, see also",
 }
 _KINDS = {title.strip(): kind for kind, titles in _TITLES.items() for title in titles.split(",")}
-_NUMBER = re.compile(r"^(?:\d+(?:\.\d+)*[.)]?|[ivx]+[.)]|[a-z](?:\.\d+)*[.)])\s+")
+_NUMBER = re.compile(
+    r"^(?:\d+(?:\.\d+)*[.)]?|[ivx]+[.)]|[a-z](?:\.\d+)*[.)]|(?:chapter|part) (?:\d+|[ivxl]+)[.:]?)\s+"
+)
 
 
 class Heading(NamedTuple):
@@ -37,6 +40,11 @@ def bare_title(title: str) -> str:
     return _NUMBER.sub("", normalise(title)).rstrip(".: ")
 
 
+def kind_of_title(title: str) -> str:
+    """The kind of section that a title announces, or "" if it announces none."""
+    return _KINDS.get(bare_title(title), "")
+
+
 def outline(headings: Iterable[Heading], length: int) -> tuple[Section, ...]:
     """The sections of a text of this length. Any text before the first heading is one without a title."""
     starts = {heading.start: heading for heading in headings}
@@ -48,7 +56,7 @@ def outline(headings: Iterable[Heading], length: int) -> tuple[Section, ...]:
     for heading, following in pairwise([*sorted(starts.values()), Heading(length, "")]):
         above = [section for section in above if section.level < heading.level]
         inherited = above[-1].kind if above else BODY
-        kind = heading.kind or _KINDS.get(bare_title(heading.title), inherited)
+        kind = heading.kind or kind_of_title(heading.title) or inherited
         section = Section(heading.title, heading.start, following.start, heading.level, kind)
         sections.append(section)
         if heading.title:
