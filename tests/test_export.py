@@ -101,7 +101,7 @@ def test_a_bad_path_is_refused(tmp_path, name):
 async def argued():
     """All six phases, on two documents that share a fact."""
     first = (
-        "Anna Holt founded Kestrel Labs. We conclude that Kestrel Labs thrives, because Peter Berg joined it."
+        "Anna Holt founded Kestrel Labs. Peter Berg joined Kestrel Labs. Therefore Kestrel Labs will thrive."
     )
     second = "Anna Holt founded Kestrel Labs. Peter Berg visited Oslo."
     methods = rs.Section("Methods", 0, len(first))

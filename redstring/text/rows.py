@@ -19,7 +19,8 @@ LONGEST_TITLE = 300  # characters above the header of a table in a .txt file
 _STATED_SEPARATOR = re.compile(r'"?sep=(.)"?[,;\t]*$', re.MULTILINE | re.IGNORECASE)  # a line for Excel
 _QUOTED = re.compile(r'"((?:[^"]|"")*+)"')
 _FIRST_TAG = re.compile(r"\s*(?:PMID- \d|TY  - \w|FN .*\nVR 1)")  # of PubMed, RIS and Web of Science
-_TAGGED_LINE = re.compile(r"(?:(?=.{4}-)([A-Z][A-Z\d]+) *-|([A-Z][A-Z\d])(?= |$))(.*)")
+_DASHED_TAG = re.compile(r"(?=.{4}-)([A-Z][A-Z\d]+) *-(.*)")
+_BARE_TAG = re.compile(r"([A-Z][A-Z\d])($| .*)")  # Web of Science's
 _OPENING_TAGS = ("PMID", "TY", "PT")
 _LISTED_TAGS = ("AU", "AF", "C1", "CR")  # each further line of these is another item
 
@@ -31,9 +32,9 @@ def separated_rows(text: str, text_column: str | None) -> list[Row]:
 
     def fit(separator: str) -> tuple[bool, int]:
         rows = [cells for _, cells in islice(_split(text, separator), SAMPLE) if isinstance(cells, list)]
-        index = header_index(rows, text_column)
-        if index is None:
+        if not rows:
             return False, 0
+        index = header_index(rows, text_column) or 0
         width = len(rows[index])
         regular_rows = sum(len(row) == width for row in rows[index:])
         return names_the_text(rows[index], text_column), regular_rows * width
@@ -95,20 +96,23 @@ def tagged_records(text: str) -> list[tuple[int, dict[str, str]]]:
     """Each reference's first line, and its fields by tag. The values of a repeated tag are joined."""
     records: list[tuple[int, dict[str, str]]] = []
     fields: dict[str, str] = {}
+    is_bare = text.lstrip().startswith("FN ")
+    pattern = _BARE_TAG if is_bare else _DASHED_TAG
     opening = ""
     tag = ""
     for number, line in enumerate(text.split("\n"), 1):
-        if found := _TAGGED_LINE.match(line.removeprefix("\ufeff")):
-            tag = found[1] or found[2]
+        if found := pattern.match(line.removeprefix("\ufeff")):
+            tag = found[1]
+            value = found[2].strip()
             if not opening and tag in _OPENING_TAGS:
                 opening = tag
             if tag == opening:
                 fields = {}
                 records.append((number, fields))
             joint = " " if tag == "AB" else "; "
-            fields[tag] = fields[tag] + joint + found[3].strip() if tag in fields else found[3].strip()
+            fields[tag] = fields[tag] + joint + value if tag in fields else value
         elif line.strip() and tag:
-            joint = "; " if opening == "PT" and tag in _LISTED_TAGS else " "
+            joint = "; " if is_bare and tag in _LISTED_TAGS else " "
             fields[tag] += joint + line.strip()
     return records
 

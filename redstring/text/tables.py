@@ -17,7 +17,7 @@ from . import columns, rows
 from .columns import SAMPLE, TEXT_NAMES, is_filled, key_of
 from .formats import MAX_BYTES, decoded, require_size
 from .sections import LICENCE
-from .tidying import tidy
+from .tidying import plain, tidy
 
 JSON_LINES = (".jsonl", ".ndjson")
 WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
@@ -227,7 +227,7 @@ def _exported(
             if is_numeric:
                 record[name] = "" if cell in ("", "NA") else int(cell.removesuffix(".0"))
             elif isinstance(record[name], str):
-                record[name] = cell
+                record[name] = cell if cell.isascii() and cell.isprintable() else plain(cell)
     keys = _text_keys(place, records[:SAMPLE], text_column, may_guess)
     return RecordSet(f"{place}, {unit}", records, keys, EXPORTED_IDS)
 
