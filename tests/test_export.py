@@ -3,6 +3,7 @@ import io
 import json
 from dataclasses import replace
 from importlib.metadata import version
+from pathlib import Path
 
 import networkx as nx
 import pandas as pd
@@ -14,7 +15,7 @@ import redstring as rs
 from redstring.errors import InputError
 from redstring.export import to_csv
 from redstring.graph import DocumentGraph, Graph
-from redstring.records import Chunk, Document, Triple
+from redstring.records import Chunk, Document, Relation, TheoryAtom, Triple
 
 from .scripted import story
 from .store.graphs import AWKWARD, Corpus
@@ -99,17 +100,23 @@ def test_a_bad_path_is_refused(tmp_path, name):
 
 @pytest.fixture
 async def argued():
-    """All six phases, on two documents that share a fact."""
-    first = (
-        "Anna Holt founded Kestrel Labs. Peter Berg joined Kestrel Labs. Therefore Kestrel Labs will thrive."
-    )
+    """Two documents that share a fact, with claims that are linked in each way, and communities."""
+    first = "Anna Holt founded Kestrel Labs. Peter Berg joined Kestrel Labs."
     second = "Anna Holt founded Kestrel Labs. Peter Berg visited Oslo."
     methods = rs.Section("Methods", 0, len(first))
     documents = [
         rs.Document(first, "a", pages=(0,), sections=(methods,), metadata={"year": 2004, "Title": "On labs"}),
         rs.Document(second, "b", metadata={"source": "letter", "tags": ["x", "y"]}),
     ]
-    return await rs.build_graph(documents, phases=6, chunk_size=900, cache=None, **RULES)
+    graph = await rs.build_graph(documents, phases=["communities"], cache=None, **RULES)
+    atoms = []
+    for part in graph.parts:
+        document = part.document
+        for start, end in ((0, 31), (32, len(document.text))):
+            said = ("hypothesis", document.text[start:end], start, end, 0.25)
+            atoms.append(TheoryAtom(f"c{len(atoms)}", document.id, *said, entities=part.named_in(start, end)))
+    links = [Relation("c1", "SUPPORTS", "c0"), Relation("c3", "ATTACKS", "c1")]
+    return replace(graph, theory=replace(graph.theory, atoms=atoms, links=links, restated={"c2": "c0"}))
 
 
 def about(network):
@@ -137,7 +144,11 @@ def test_a_network_has_claims_and_communities(argued, tmp_path, suffix):
             edges[edges["predicate"] == predicate][["source", "target"]].itertuples(index=False, name=None)
         )
 
-    assert pairs("supports") == set(argued.theory.pairs("SUPPORTS")) != set()
+    assert [*pairs("supports"), *pairs("attacks"), *pairs("restates")] == [
+        ("c1", "c0"),
+        ("c3", "c1"),
+        ("c2", "c0"),
+    ]
     named = {(atom.id, name) for atom in argued.atoms.itertuples() for name in atom.entities}
     assert {(atom, nodes["name"][id]) for atom, id in pairs("mentions")} == named != set()
     assert pairs("in community") >= {(id, c.id) for c in argued.theory.communities for id in c.members}
@@ -178,7 +189,7 @@ def test_turtle_leads_from_a_fact_to_every_quotation(argued, tmp_path):
     )
     expected = argued.atoms[["text", "strength"]].itertuples(index=False, name=None)
     assert {(str(text), float(strength)) for text, strength in claims} == set(expected)
-    assert len(rdf.query("SELECT * WHERE { ?a cito:supports ?b }")) == len(argued.theory.pairs("SUPPORTS"))
+    assert rdf.query("ASK { [] cito:disputes/cito:supports ?first . [] rs:restates ?first }").askAnswer
     assert rdf.query('ASK { [] rdfs:label "Anna Holt" ; dcterms:isPartOf [ a rs:Community ] }').askAnswer
 
 
@@ -192,9 +203,9 @@ def test_awkward_text_stays_text_in_every_format(tmp_path):
 
     rdf = rdflib.Graph().parse(graph.export(tmp_path / "g.ttl"))
     found = rdf.query(
-        "SELECT ?p ?q WHERE { [] rdf:predicate/rdfs:label ?p ; prov:wasDerivedFrom/oa:hasSelector/oa:exact ?q }"
+        "SELECT * { [] rdf:predicate/rdfs:label ?p ; prov:wasDerivedFrom/oa:hasSelector/oa:exact ?q }"
     )
-    assert sorted((str(p), str(q)) for p, q in found) == sorted(zip(texts, texts, strict=True))
+    assert sorted((str(row.p), str(row.q)) for row in found) == sorted(zip(texts, texts, strict=True))
     assert {str(label) for label in rdf.objects(None, RDFS.label)} == {"Hub", document.source, *texts}
     in_xml = {text.replace("\x00\x1b", "\ufffd\ufffd") for text in texts}
     for suffix, read in NETWORKS.items():
@@ -282,3 +293,10 @@ def test_a_part_of_a_graph_exports(argued, tmp_path, suffix):
     path = argued.about("Oslo").export(tmp_path / f"g.{suffix}")
     assert made_by(path)[0] == "rules (no model)"
     assert "Oslo" in path.read_text() and "Anna Holt founded" not in path.read_text()
+
+
+def test_the_manuals_query_finds_every_statement(argued, tmp_path):
+    page = (Path(__file__).parents[1] / "docs" / "exports.md").read_text("utf-8")
+    query = page.partition("```sparql")[2].partition("```")[0]
+    rows = rdflib.Graph().parse(argued.export(tmp_path / "g.ttl")).query(query)
+    assert sorted(str(row.quotation) for row in rows) == sorted(argued.evidence["sentence"])
