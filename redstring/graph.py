@@ -255,7 +255,10 @@ class Graph:
 
     @cached_property
     def atoms(self) -> pd.DataFrame:
-        """A row for each hypothesis or piece of evidence. `claim` is the id of its first statement."""
+        """A row for each hypothesis or piece of evidence. `claim` is the id of its first statement.
+
+        `holder` is "author", or for a view that the text only reports a name or "others".
+        """
         supporters = Counter(target for _, target in self.theory.pairs("SUPPORTS"))
         attackers = Counter(target for _, target in self.theory.pairs("ATTACKS"))
         rows = []
@@ -264,16 +267,19 @@ class Graph:
             names = sorted({self._by_id[self.heads.get(id, id)].name for id in atom.entities})
             claim = self.theory.restated.get(atom.id, atom.id)
             standing = supporters[claim], attackers[claim], atom.strength
-            rows.append((atom.id, atom.role, atom.text, *place, names, claim, *standing))
-        columns = "id role text document start end entities claim supporters attackers strength"
+            rows.append((atom.id, atom.role, atom.text, atom.holder, *place, names, claim, *standing))
+        columns = "id role text holder document start end entities claim supporters attackers strength"
         return self._placed(table(rows, columns).astype({"strength": float}))
 
     @cached_property
     def argument_links(self) -> pd.DataFrame:
-        """A row for each atom that SUPPORTS or ATTACKS another."""
-        text = {atom.id: atom.text for atom in self.theory.atoms}
-        rows = ((*link.key, text[link.source], text[link.target]) for link in self.theory.links)
-        return table(rows, "source type target source_text target_text")
+        """A row for each atom that SUPPORTS or ATTACKS another, of its own document or of another."""
+        rows = []
+        for link in self.theory.arguments:
+            ends = self.theory.atom[link.source], self.theory.atom[link.target]
+            documents = (self.part(atom.document_id).document.source for atom in ends)
+            rows.append((*link.key, *(atom.text for atom in ends), *documents))
+        return table(rows, "source type target source_text target_text source_document target_document")
 
     @cached_property
     def atom_mentions(self) -> pd.DataFrame:
@@ -283,12 +289,21 @@ class Graph:
 
     @cached_property
     def communities(self) -> pd.DataFrame:
-        """A row a community. Level 0 is the coarsest, and `members` are entity ids."""
-        rows = (
-            (c.id, c.level, c.label, len(c.members), [*c.members], c.parent, c.stale)
-            for c in self.theory.communities
-        )
-        return table(rows, "id level label size members parent stale")
+        """A row a community. Level 0 is the coarsest, and `members` are entity ids.
+
+        In a language model's `summary`, "[1]" cites the first of `citations`.
+        """
+        sources = {part.document.digest: part.document.source for part in self.parts}
+        rows = []
+        for c in self.theory.communities:
+            text, cited, *_ = c.summary or ("", ())
+            citations = [
+                {"fact": f.fact, "sentence": f.sentence, "document": sources.get(f.digest)} for f in cited
+            ]
+            rows.append(
+                (c.id, c.level, c.label, len(c.members), [*c.members], c.parent, c.stale, text, citations)
+            )
+        return table(rows, "id level label size members parent stale summary citations")
 
     @cached_property
     def mentions(self) -> pd.DataFrame:

@@ -28,8 +28,16 @@ REPLY_FRAME = 10
 A_NAME = {"open": 30, "compact": 20}
 LEAST_SHARE = {"open": 0.8, "compact": 0.5}
 # The tokens of a call in a theory phase, which quotes a chunk or the passages of a batch of questions.
-PHASE_PROMPT = 850
-PHASE_REPLY = {"relations": 60, "descriptions": 250, "arguments": 250, "communities": 50, "strengths": 0}
+PHASE_PROMPT = {"comparisons": 1600}
+USUAL_PROMPT = 850
+PHASE_REPLY = {
+    "relations": 60,
+    "descriptions": 250,
+    "arguments": 250,
+    "comparisons": 60,
+    "communities": 600,
+    "strengths": 0,
+}
 
 
 @dataclass(frozen=True)
@@ -150,7 +158,7 @@ def _estimate(
         calls *= 1 + settings.gleaning
         prompt_tokens, reply_tokens = _tokens(parts, settings)
         for phase, most in phase_calls.items():
-            prompt_tokens += most * PHASE_PROMPT
+            prompt_tokens += most * PHASE_PROMPT.get(phase, USUAL_PROMPT)
             reply_tokens += most * PHASE_REPLY[phase]
     # The first wave is the chunks that wait for none, in as many documents as are read at once.
     begun = parts[: settings.concurrency]

@@ -6,7 +6,7 @@ from bisect import bisect_right
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 from .errors import InputError
 from .metadata import plain_metadata
@@ -15,6 +15,8 @@ DEFAULT_TENANT = "default"
 UNTYPED = "other"  # the type of an entity that fits no type, or that nothing has typed
 JUDGED = "the model judged them the same"  # the reason for a judge's merge
 BODY = "body"  # the kind of section that is read by default
+AUTHOR = "author"  # the holder of a claim that its text asserts
+OTHERS = "others"  # that of a view which a text reports without a name
 RELATED = "related to"  # the predicate of a fact that says only that there is a link
 
 
@@ -231,7 +233,10 @@ Override = tuple[str, str, str]  # "same" or "different", and two names
 
 @dataclass(frozen=True, slots=True)
 class TheoryAtom:
-    """A quoted span of a document whose `role` is "hypothesis" or "evidence", and the entities in it."""
+    """A quoted span of a document whose `role` is "hypothesis" or "evidence", and the entities in it.
+
+    `holder` is "author", or for a view that the text only reports a name or "others".
+    """
 
     id: str
     document_id: str
@@ -242,6 +247,29 @@ class TheoryAtom:
     strength: float | None = None
     chunk_id: str = ""
     entities: tuple[str, ...] = ()
+    holder: str = AUTHOR
+
+    @property
+    def is_reported_view(self) -> bool:
+        return self.role == "hypothesis" and self.holder != AUTHOR
+
+
+class CitedFact(NamedTuple):
+    """A fact in words, the sentence that states it, and the digest of that sentence's document."""
+
+    fact: str
+    sentence: str
+    digest: str
+
+
+class Summary(NamedTuple):
+    """What a model wrote of a community. The mark "[1]" in its `text` cites the first of `citations`."""
+
+    text: str
+    citations: tuple[CitedFact, ...]
+    digests: tuple[str, ...]  # of all the documents that the model was shown something of
+    facts: str  # a hash of what it was shown
+    writer: str  # a hash of the model
 
 
 @dataclass(frozen=True, slots=True)
@@ -255,13 +283,15 @@ class Community:
     members: tuple[str, ...] = ()
     parent: str = ""
     stale: bool = False
+    summary: Summary | None = None
 
 
 @dataclass(frozen=True, slots=True)
 class Relation:
     """An edge other than a fact. `ends` are the labels of its two nodes, if not the usual ones for its type.
 
-    MENTIONS keeps the span `[start, end)` and its `page`, and SAME_AS the `reason`.
+    MENTIONS keeps the span `[start, end)` and its `page`, and SAME_AS the `reason`. That of COMPARED is
+    its verdict: "same", "conflict", "supports" or "none". `judge` is a hash of the model, if one judged.
 
     >>> Relation(atom.id, "MENTIONS", entity.id, ends=("TheoryAtom", "Entity"))
     """
@@ -274,6 +304,7 @@ class Relation:
     end: int = 0
     reason: str = ""
     page: int | None = None
+    judge: str = ""
 
     @property
     def key(self) -> tuple[str, str, str]:
@@ -284,7 +315,8 @@ class Relation:
 class Theory:
     """What the `phases` that have run added to a graph. Entities are named by their ids within a document.
 
-    `links` are SUPPORTS and ATTACKS between atoms. `restated` maps a claim to the first statement of it.
+    `links` are SUPPORTS and ATTACKS within documents, and `compared` has the verdict on each pair of atoms
+    that phase 5 compared. `restated` maps a claim to the first statement of it.
     `done` has the ids of the documents that each phase ran on, each with a stamp that tells how it ran:
     a hash, and on a second line JSON for people to read.
     `saved` names the store that holds a phase's results already.
@@ -300,12 +332,52 @@ class Theory:
     converged: bool = True
     done: Mapping[str, Mapping[str, str]] = field(default_factory=dict, compare=False)
     saved: Mapping[str, str] = field(default_factory=dict, compare=False)
+    compared: Sequence[Relation] = field(default_factory=list)
+
+    @cached_property
+    def atom(self) -> dict[str, TheoryAtom]:
+        """The atoms by id."""
+        return {atom.id: atom for atom in self.atoms}
+
+    @cached_property
+    def verdicts(self) -> list[Relation]:
+        """Those of `compared` whose atoms are both here, and their authors' own."""
+        own = {atom.id for atom in self.atoms if atom.holder == AUTHOR}
+        return [verdict for verdict in self.compared if verdict.source in own and verdict.target in own]
+
+    @cached_property
+    def arguments(self) -> list[Relation]:
+        """`links`, and those between documents. A conflict goes both ways, unless only one is evidence."""
+        found = list(self.links)
+        for verdict in self.verdicts:
+            a = self.atom[verdict.source]
+            b = self.atom[verdict.target]
+            if verdict.reason == "supports":
+                found.append(Relation(a.id, "SUPPORTS", b.id))
+            for source, target in ((a, b), (b, a)):
+                if verdict.reason == "conflict" and (source.role, target.role) != ("hypothesis", "evidence"):
+                    found.append(Relation(source.id, "ATTACKS", target.id))
+        return found
 
     def pairs(self, type: str) -> list[tuple[str, str]]:
-        """The distinct links of one type, with each restated claim taken as its first statement."""
+        """The distinct links of one type that count, with each restated claim taken as its first statement.
+
+        Each further document that makes a claim supports it once. A reported view bears on nothing.
+        """
         head = self.restated.get
-        pairs = ((head(r.source, r.source), head(r.target, r.target)) for r in self.links if r.type == type)
-        return [(a, b) for a, b in dict.fromkeys(pairs) if a != b]
+        links = [(r.source, r.target) for r in self.arguments if r.type == type]
+        pairs = [(head(a, a), head(b, b)) for a, b in links]
+        if type == "SUPPORTS":
+            echoes = {(self.atom[id].document_id, first): id for id, first in sorted(self.restated.items())}
+            for (document, first), id in echoes.items():
+                if document != self.atom[first].document_id:
+                    pairs.append((id, first))
+        return [(a, b) for a, b in dict.fromkeys(pairs) if a != b and not self.atom[a].is_reported_view]
+
+    def finished(self, phase: str) -> dict[str, str]:
+        """The documents on which no cap or failure cut a phase short, with the hash of how it ran."""
+        stamps = {id: stamp.partition("\n")[0] for id, stamp in self.done.get(phase, {}).items()}
+        return {id: stamp.removesuffix("/") for id, stamp in stamps.items() if stamp.endswith("/")}
 
     def after(self, phase: str, found: Mapping[str, Any]) -> Theory:
         """This with a phase's results, and without what rested on that phase's earlier ones."""
@@ -313,6 +385,8 @@ class Theory:
         theory = replace(self, phases=tuple(dict.fromkeys((*self.phases, phase))), saved=saved, **found)
         if theory.inferred != self.inferred:
             theory = replace(theory, communities=[replace(c, stale=True) for c in theory.communities])
-        if phase != "strengths" and theory.restated != self.restated:
+        if phase == "arguments" and theory.atom.keys() != self.atom.keys():
+            theory = replace(theory, done={**theory.done, "comparisons": {}})
+        if phase != "strengths" and (theory.restated, theory.compared) != (self.restated, self.compared):
             theory = replace(theory, atoms=[replace(atom, strength=None) for atom in theory.atoms])
         return theory

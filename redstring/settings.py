@@ -23,7 +23,14 @@ Phases = int | str | Sequence[str]
 Base = float | Mapping[str, float]
 
 DEFAULT_TYPES = ("person", "organization", "place", "work", "event", "concept")
-PHASES = {"relations": 3, "descriptions": 4, "arguments": 4, "communities": 5, "strengths": 6}
+PHASES = {
+    "relations": 3,
+    "descriptions": 4,
+    "arguments": 4,
+    "comparisons": 5,
+    "communities": 5,
+    "strengths": 6,
+}
 CHOICES = {
     "schedule": ("wavefront", "rolling"),
     "carryover": ("recent", "indexed", "none"),
@@ -72,7 +79,7 @@ class Settings:
         judge: Whether the language model is asked about doubtful pairs of names.
         overrides: Your own `Overrides`, which say that names are the same or different.
         phases: The last phase to run, from 2 (entities and facts) to 6 or "all", or a list of some of
-            "relations", "descriptions", "arguments", "communities" and "strengths".
+            "relations", "descriptions", "arguments", "comparisons", "communities" and "strengths".
         max_calls: The cap on calls for each phase after 2. By default it grows with the text.
         seed: The seed for finding communities.
         semantics: How an argument's strength is worked out: "quadratic" or "df-quad".

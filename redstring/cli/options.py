@@ -78,8 +78,8 @@ THEORY = group(
         "--phases",
         type=_phases,
         metavar="N|all|NAME,...",
-        help="Go on to phase N, up to 6, or run some of relations, descriptions, arguments, communities and "
-        "strengths.  [default: 2]",
+        help="Go on to phase N, up to 6, or run some of relations, descriptions, arguments, comparisons, "
+        "communities and strengths.  [default: 2]",
     ),
     option("--max-calls", type=int, help="The cap on each of those phases."),
     option("--seed", type=int, help="For communities.  [default: 0]"),

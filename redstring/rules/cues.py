@@ -1,4 +1,4 @@
-"""Whether the words around one use of a name are those around a person's."""
+"""Patterns of cue words, and whether the words around one use of a name are those around a person's."""
 
 import re
 
@@ -29,6 +29,12 @@ _THING_BEFORE = re.compile(
     re.X | re.I,
 )
 _THING_AFTER = re.compile(rf" (?:borders|lies)\b|(?:,| is| was)? (?:an?|the) (?:\w+ )?{_SORT}\b")
+
+
+def cue(alternatives: str) -> re.Pattern[str]:
+    """Any of these patterns, which have commas between them, as whole words."""
+    either = re.sub(r",\s+", "|", alternatives)
+    return re.compile(rf"(?<!\w)(?:{either})(?!\w)", re.IGNORECASE)
 
 
 def reads_as_person(before: str, after: str) -> bool:

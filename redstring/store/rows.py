@@ -28,7 +28,11 @@ KEPT = {
 def row_of(r: Chunk | Entity | Triple | Relation | TheoryAtom | Community) -> Row:
     match r:
         case Relation():
-            values = {"MENTIONS": (r.start, r.end, r.page), "SAME_AS": (r.reason,)}.get(r.type, ())
+            values = {
+                "MENTIONS": (r.start, r.end, r.page),
+                "SAME_AS": (r.reason,),
+                "COMPARED": (r.reason, r.judge),
+            }.get(r.type, ())
             return _edge_table(r.type, r.ends).row(r.source, r.target, *values)
         case Triple():
             cited = (r.chunk_id, r.start, r.end, r.sentence, r.guessed)
@@ -42,9 +46,11 @@ def row_of(r: Chunk | Entity | Triple | Relation | TheoryAtom | Community) -> Ro
         case Chunk():
             return CHUNK.row(r.id, r.document_id, r.index, r.start, r.end, r.text, vector(r.embedding))
         case TheoryAtom():
-            return ATOM.row(r.id, r.document_id, r.role, r.text, r.start, r.end, r.strength)
+            return ATOM.row(r.id, r.document_id, r.role, r.text, r.start, r.end, r.strength, r.holder)
         case _:
-            return COMMUNITY.row(r.id, r.tenant, r.level, r.label, r.stale)
+            summary = r.summary.text if r.summary else None
+            basis = json.dumps(r.summary[1:], ensure_ascii=False) if r.summary else None
+            return COMMUNITY.row(r.id, r.tenant, r.level, r.label, r.stale, summary, basis)
 
 
 def vector(values: Any) -> list[float] | None:

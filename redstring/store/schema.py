@@ -50,10 +50,10 @@ ENTITY = Table(
 ATOM = Table(
     "TheoryAtom",
     "id",
-    "document_id role text start_char end_char strength",
+    "document_id role text start_char end_char strength holder",
     needed="role text start_char end_char",
 )
-COMMUNITY = Table("Community", "id", "tenant level label stale")
+COMMUNITY = Table("Community", "id", "tenant level label stale summary basis")
 NAME_KEY = Table("NameKey", "id", "tenant unlinked entities alike")
 MARKER = Table("Redstring", "id", "version")  # one node, which says that this is a store
 
@@ -73,13 +73,26 @@ ATOM_MENTIONS = Table("MENTIONS", "start_char end_char", "page", "TheoryAtom Ent
 SUPPORTS = Table("SUPPORTS", ends="TheoryAtom TheoryAtom")
 ATTACKS = Table("ATTACKS", ends="TheoryAtom TheoryAtom")
 RESTATES = Table("SAME_AS", rest="reason", ends="TheoryAtom TheoryAtom")
+COMPARED = Table("COMPARED", rest="verdict judge", ends="TheoryAtom TheoryAtom", needed="verdict")
 MEMBER = Table("IN_COMMUNITY", ends="Entity Community")
 PARENT = Table("IN_COMMUNITY", ends="Community Community")
 
 EXTRACTED = (CHUNK, ENTITY, CONTAINS, NEXT, MENTIONS, RELATES)  # what a document is written with
 ARGUMENTS = (ATOM, CONTAINS_ATOM, ATOM_MENTIONS, SUPPORTS, ATTACKS)  # what phase 4 adds to it
 # In the order of writing. Of two tables with one name, the usual one comes first.
-TABLES = (DOCUMENT, *EXTRACTED, *ARGUMENTS, COMMUNITY, NAME_KEY, MARKER, LINK, RESTATES, MEMBER, PARENT)
+TABLES = (
+    DOCUMENT,
+    *EXTRACTED,
+    *ARGUMENTS,
+    COMMUNITY,
+    NAME_KEY,
+    MARKER,
+    LINK,
+    RESTATES,
+    COMPARED,
+    MEMBER,
+    PARENT,
+)
 
 # Every other property is a STRING.
 TYPES = {

@@ -9,7 +9,9 @@ from typing import Any
 
 from ..graph import DocumentGraph, Graph
 from ..records import (
+    AUTHOR,
     Chunk,
+    CitedFact,
     Community,
     Document,
     Entity,
@@ -17,6 +19,7 @@ from ..records import (
     Merge,
     Relation,
     Section,
+    Summary,
     Theory,
     TheoryAtom,
     Triple,
@@ -44,7 +47,7 @@ async def read(tx: Transaction, ids: Collection[str]) -> Rows:
     """These documents with what joins them to others: links, and their tenants' communities."""
     rows = await read_owned(tx, (DOCUMENT, CHUNK, ENTITY, schema.MENTIONS, RELATES, LINK), ids)
     argued = {atom.document_id for atom in await tx.read(ATOM, "document_id", ids, light=True)}
-    rows.add(await read_owned(tx, (*schema.ARGUMENTS, schema.RESTATES), argued))
+    rows.add(await read_owned(tx, (*schema.ARGUMENTS, schema.RESTATES, schema.COMPARED), argued))
     for table in (COMMUNITY, schema.PARENT):
         rows.add(await tx.read(table, "tenant", {row.tenant for row in rows.of(DOCUMENT)}))
     if rows[COMMUNITY]:  # a group is in one through its head, which may be another document's entity
@@ -64,6 +67,10 @@ def as_graph(rows: Rows, lacks: Mapping[str, list[str]], store: str) -> Graph:
     atoms = _atoms(rows, entities)
     edges = (row for row in rows.of(schema.SUPPORTS, schema.ATTACKS) if atoms.keys() >= set(row))
     arguments = [Relation(row.source, row.table.name, row.target) for row in edges]
+    verdicts = (row for row in rows.of(schema.COMPARED) if atoms.keys() >= set(row[:2]))
+    compared = [
+        Relation(v.source, "COMPARED", v.target, reason=v.verdict, judge=v.judge or "") for v in verdicts
+    ]
     communities = _communities(rows, graph.heads, entities)
 
     done: dict[str, dict[str, str]] = defaultdict(dict)
@@ -75,6 +82,7 @@ def as_graph(rows: Rows, lacks: Mapping[str, list[str]], store: str) -> Graph:
         "relations": inferred,
         "descriptions": descriptions,
         "arguments": atoms,
+        "comparisons": compared,
         "communities": communities,
         "strengths": any(atom.strength is not None for atom in atoms.values()),
     }
@@ -90,6 +98,7 @@ def as_graph(rows: Rows, lacks: Mapping[str, list[str]], store: str) -> Graph:
         converged=not any(stamp.startswith(UNSETTLED) for stamp in done["strengths"].values()),
         done={phase: done[phase] for phase in phases},
         saved=dict.fromkeys(phases, store),
+        compared=sorted(compared, key=attrgetter("key")),
     )
     return replace(graph, theory=theory)
 
@@ -194,6 +203,19 @@ def as_triple(row: Row) -> Triple:
     return Triple(row.source, row.predicate, row.target, *cited, passages, bool(row.guessed))
 
 
+def as_atom(row: Row) -> TheoryAtom:
+    return TheoryAtom(*row[:7], holder=row.holder or AUTHOR)
+
+
+def as_summary(community: Row) -> Summary | None:
+    if not community.basis:
+        return None
+    citations, digests, facts, writer = json.loads(community.basis)
+    return Summary(
+        community.summary or "", tuple(map(CitedFact._make, citations)), tuple(digests), facts, writer
+    )
+
+
 def _atoms(rows: Rows, entities: Collection[str]) -> dict[str, TheoryAtom]:
     """By id, in order of source and place."""
     chunks = {atom: chunk for chunk, atom in rows[schema.CONTAINS_ATOM]}
@@ -204,7 +226,7 @@ def _atoms(rows: Rows, entities: Collection[str]) -> dict[str, TheoryAtom]:
     sources = {row.id: row.source for row in rows.of(DOCUMENT)}
     atoms = {}
     for row in sorted(whole(rows, ATOM), key=lambda row: (sources[row.document_id], row.start_char)):
-        atom = TheoryAtom(*row)
+        atom = as_atom(row)
         atoms[row.id] = replace(atom, chunk_id=chunks.get(row.id, ""), entities=tuple(sorted(named[row.id])))
     return atoms
 
@@ -227,6 +249,7 @@ def _communities(rows: Rows, heads: Mapping[str, str], entities: Collection[str]
             tuple(sorted(members[c.id])),
             parents.get(c.id, ""),
             bool(c.stale),
+            as_summary(c),
         )
         for c in rows.of(COMMUNITY)
     ]

@@ -6,8 +6,23 @@ from collections.abc import Collection, Iterable
 from ..errors import StoreError
 from ..graph import Graph
 from . import counts, links, snapshot
-from .schema import ARGUMENTS, ATOM, COMMUNITY, DOCUMENT, ENTITY, MEMBER, PARENT, RELATES, RESTATES, Row, Rows
+from .schema import (
+    ARGUMENTS,
+    ATOM,
+    COMMUNITY,
+    COMPARED,
+    DOCUMENT,
+    ENTITY,
+    MEMBER,
+    PARENT,
+    RELATES,
+    RESTATES,
+    Row,
+    Rows,
+)
 from .transaction import Transaction
+
+WEIGHED = ["conflict", "supports"]  # the verdicts that strengths rest on; "same" counts as a restatement
 
 
 async def write(tx: Transaction, graph: Graph, given: Rows) -> bool:
@@ -43,11 +58,18 @@ async def write(tx: Transaction, graph: Graph, given: Rows) -> bool:
         await links.mark_stale(tx, tenants)
         for id in documents:
             stamps[id]["communities"] = None
+        for id in ran["arguments"]:
+            stamps[id]["comparisons"] = None
     current = {atom.id for atom in theory.atoms if atom.document_id not in outdated}
     is_newest = True
-    if "communities" in theory.phases:
+    if not {"comparisons", "communities"}.isdisjoint(theory.phases):
         is_behind = bool(outdated) or await links.documents_of(tx, *tenants) != documents.keys()
-        is_newest = await _write_fusion(tx, given, tenants, current, is_behind)
+        if "comparisons" in theory.phases:
+            await _write_comparisons(tx, given, current, is_behind)
+        if is_behind:  # so there are pairs of documents that it did not see
+            ran.pop("comparisons", None)
+        if "communities" in theory.phases:
+            is_newest = await _write_fusion(tx, given, tenants, current, is_behind)
     if not is_newest:
         del ran["communities"]
     if "strengths" in theory.phases:
@@ -71,13 +93,28 @@ async def _write_per_document(tx: Transaction, given: Rows, ran: dict[str, set[s
 
     old = await snapshot.read_owned(tx, ARGUMENTS, ran["arguments"])
     old.add(row for row in await tx.read(RELATES, "document_id", ran["relations"]) if row.inferred)
-    new = Rows(row for row in given if row.table not in (ENTITY, COMMUNITY, MEMBER, PARENT, RESTATES))
+    new = Rows(
+        row for row in given if row.table not in (ENTITY, COMMUNITY, MEMBER, PARENT, RESTATES, COMPARED)
+    )
     for rows in (old, new):  # strengths are phase 6's, so an atom that is found again keeps the stored one
         rows.add([atom._replace(strength=None) for atom in rows.of(ATOM)])
     differing = [row for row in [*old, *new] if old.like(row) != new.like(row)]
     await outdate_strengths(tx, old[ATOM].keys() & {id for row in differing for id in row[:2]})
     await tx.replace(old, new)
     return any(row.table is not RELATES for row in differing) or old[RELATES].keys() != new[RELATES].keys()
+
+
+async def _write_comparisons(tx: Transaction, given: Rows, atoms: set[str], is_behind: bool) -> None:
+    """Phase 5's verdicts on these atoms. A model's stored verdict gives way only to another model's."""
+    stored = {frozenset(row[:2]): row for row in await tx.read(COMPARED, "id", atoms) if row.target in atoms}
+    verdicts = {pair: row for pair, row in stored.items() if row.judge or is_behind}
+    for row in given.of(COMPARED):
+        pair = frozenset(row[:2])
+        if pair <= atoms and (row.judge or pair not in verdicts):
+            verdicts[pair] = row
+    changed = {row[:3] for row in stored.values()} ^ {row[:3] for row in verdicts.values()}
+    await outdate_strengths(tx, {id for *pair, verdict in changed if verdict in WEIGHED for id in pair})
+    await tx.replace(Rows(stored.values()), Rows(verdicts.values()))
 
 
 async def _write_fusion(
@@ -106,7 +143,10 @@ async def _write_strengths(tx: Transaction, graph: Graph, current: set[str]) -> 
     atoms = graph.theory.atoms
     doubtful = {atom.id for atom in atoms} - current
     stored = await tx.read(RESTATES, "id", current) + await tx.read(RESTATES, "id", current, end="b")
-    for pair in [*graph.theory.restated.items(), *(row[:2] for row in stored)]:
+    for end in "ab":
+        stored += (row for row in await tx.read(COMPARED, "id", current, end=end) if row.verdict in WEIGHED)
+    verdicts = ((v.source, v.target) for v in graph.theory.verdicts if v.reason in WEIGHED)
+    for pair in [*graph.theory.restated.items(), *verdicts, *(row[:2] for row in stored)]:
         if not current.issuperset(pair):
             doubtful.update(pair)
     doubtful = await _connected(tx, doubtful)
@@ -116,7 +156,8 @@ async def _write_strengths(tx: Transaction, graph: Graph, current: set[str]) -> 
 async def _connected(tx: Transaction, atoms: Iterable[str]) -> set[str]:
     """These atoms, and all that links and restatements lead to from them."""
     cypher = (
-        "MATCH (a:TheoryAtom {id: row.id})-[:SUPPORTS|ATTACKS|SAME_AS]-(b:TheoryAtom) RETURN DISTINCT b.id"
+        "MATCH (a:TheoryAtom {id: row.id})-[r:SUPPORTS|ATTACKS|SAME_AS|COMPARED]-(b:TheoryAtom) "
+        f"WHERE r.verdict IS NULL OR r.verdict IN {WEIGHED} RETURN DISTINCT b.id"
     )
     found: set[str] = set()
     new = set(atoms)
@@ -143,6 +184,20 @@ async def relabel(tx: Transaction, tenants: Collection[str]) -> None:
     old = await tx.read(COMMUNITY, "tenant", tenants)
     new = (row._replace(label=_label(row, names[row.id]), stale=True) for row in old if row.id in names)
     await tx.replace(Rows(old), Rows(new))
+    await forget_summaries(tx, tenants)
+
+
+async def forget_summaries(tx: Transaction, tenants: Collection[str]) -> None:
+    """Delete each summary whose writer was shown anything of a text that is no longer stored."""
+    summarised = [row for row in await tx.read(COMMUNITY, "tenant", tenants) if row.basis]
+    if summarised:
+        texts = {(row.tenant, row.digest) for row in await tx.read(DOCUMENT, "tenant", tenants, light=True)}
+        emptied = Rows()
+        for row in summarised:
+            summary = snapshot.as_summary(row)
+            if summary and any((row.tenant, digest) not in texts for digest in summary.digests):
+                emptied.add([row._replace(summary=None, basis=None)])
+        await tx.write(emptied)
 
 
 def _label(community: Row, names: list[str]) -> str:

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from ..errors import StoreError
 from ..graph import DocumentGraph
-from ..records import Document, TheoryAtom, make_id, normalise
+from ..records import Document, make_id, normalise
 from ..text.tables import has_no_id
 from . import counts, links, schema, snapshot, theory
 from .rows import row_of
@@ -132,6 +132,8 @@ async def write(
     await replace_documents(tx, old, new, successors)
     await counts.note_phases(tx, stamps)
     await links.mark_stale(tx, stale)
+    if {row.digest for row in old.of(DOCUMENT)} - {row.digest for row in new.of(DOCUMENT)}:
+        await theory.forget_summaries(tx, stale)
     return {id: results for id, results in dropped.items() if results}
 
 
@@ -143,12 +145,12 @@ async def replace_documents(tx: Transaction, old: Rows, new: Rows, successors: M
     gone = old.node_ids() - new.node_ids()
     redrawn = Rows()
     heads: dict[str, str] = {}
-    for table in (LINK, schema.RESTATES, schema.MEMBER):
+    for table in (LINK, schema.RESTATES, schema.COMPARED, schema.MEMBER):
         edges = await tx.read(table, "id", gone) + await tx.read(table, "id", gone, end="b")
         for edge in sorted(edges, key=table.key_of):
             source = successors.get(edge.source, edge.source)
             target = successors.get(edge.target, edge.target)
-            if source in gone:
+            if source in gone or (target in gone and table is schema.COMPARED):
                 continue
             if target in gone:
                 target = heads.setdefault(target, source)
@@ -164,9 +166,9 @@ def _phases_still_done(origin: Row, lacks: list[str], found_more: bool, is_copy:
     """The stamps of the phases that need not run again on a new version with the same text."""
     undone = [phase for phase, word in counts.RESULTS.items() if word in lacks]
     if found_more:  # so there is more to infer and describe
-        undone += ["relations", "descriptions"]
+        undone += ["relations", "descriptions", "comparisons"]
     if is_copy:
-        undone += ["communities", "strengths"]
+        undone += ["comparisons", "communities", "strengths"]
     return {phase: stamp for phase, stamp in counts.stamps_of(origin).items() if phase not in undone}
 
 
@@ -227,7 +229,7 @@ def _carried(
         if row.description and heirs.get(row.id) in new[ENTITY]:
             yield new[ENTITY][heirs[row.id]]._replace(description=row.description)
     for row in snapshot.whole(old, ATOM):
-        atom = TheoryAtom(*row)
+        atom = snapshot.as_atom(row)
         if atom.document_id != document.id:
             id = make_id(document.id, "atom", atom.start, atom.end, atom.text)
             atom = replace(atom, id=id, document_id=document.id, strength=None if is_copy else atom.strength)

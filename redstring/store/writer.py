@@ -209,6 +209,8 @@ async def upsert_theory(writer: GraphWriter, graph: Graph, heads: Mapping[str, s
         )
         await writer.persist(writer.upsert_relations, edges)
         await writer.persist(writer.upsert_relations, theory.links)
+    if "comparisons" in theory.phases:
+        await writer.persist(writer.upsert_relations, theory.verdicts)
     if "communities" in theory.phases:
         await writer.persist(writer.upsert_communities, theory.communities)
         await writer.persist(writer.upsert_relations, _fusion_edges(theory))

@@ -11,7 +11,9 @@ from .locating import UNSPACED
 from .small_words import ABBREVIATIONS
 
 RAISED = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
-_INVISIBLE = re.compile("\u00ad[ \t]*\n[ \t]*|\x1b\\[[0-9;?]*[A-Za-z]|[\x00\u00ad\u200b\u2060\ufeff]")  # colours too
+_INVISIBLE = re.compile(
+    "\u00ad[ \t]*\n[ \t]*|\x1b\\[[0-9;?]*[A-Za-z]|[\x00\u00ad\u200b\u2060\ufeff]"
+)  # colours too
 _LIGATURE_OR_SPACE = re.compile("[\ufb00-\ufb06\xa0\u202f]")
 # Raised numbers after a word or a stop point to a note. Those in "km²" and "10⁶" do not.
 _NOTE_MARK = re.compile(r"[¹²³⁴-⁹](?:(?<=[^\W\d_]{3}.)|(?<=[.,;:!?”’\"].))(?:[,–-]?[⁰¹²³⁴-⁹])*+(?!\w)")

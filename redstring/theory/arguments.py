@@ -2,8 +2,7 @@
 
 import asyncio
 import heapq
-import math
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 from typing import Any
@@ -14,6 +13,7 @@ from ..records import Relation, TheoryAtom
 from ..rules import is_objection, stance, wording
 from .asker import Asker, clipped
 from .atoms import STANCES, find_atoms
+from .pairing import tf_idf
 
 NEAR = 15  # atoms; evidence usually stands closer than this to its claim
 NEARNESS = 0.3  # what standing side by side adds to two atoms' cosine
@@ -47,11 +47,15 @@ def _pairs(atoms: Sequence[TheoryAtom], by_rules: bool) -> Iterator[Pair]:
     """Each atom of a document with the hypotheses that it is most likely to bear on."""
     for n, scores in enumerate(_scores(atoms)):
         source = atoms[n]
+        if source.is_reported_view:
+            continue
         objects = is_objection(source.text)
         likely = []
         for other, score in scores.items():
             # A hypothesis leads on to later ones or objects to earlier ones, so no pair props itself up.
             is_in_order = source.role == "evidence" or (other < n if objects else other > n)
+            if atoms[other].is_reported_view and not is_in_order:
+                is_in_order = not by_rules or stance(source.text, atoms[other].text) == "attacks"
             # A model that read a chunk has already said all that it saw within it.
             is_open = by_rules or atoms[other].chunk_id != source.chunk_id
             if is_in_order and is_open and score >= LIKELY[source.role]:
@@ -62,7 +66,7 @@ def _pairs(atoms: Sequence[TheoryAtom], by_rules: bool) -> Iterator[Pair]:
 
 def _scores(atoms: Sequence[TheoryAtom]) -> Iterator[dict[int, float]]:
     """For each atom, a score for each hypothesis that is near it or shares its words, by their indexes."""
-    vectors = _tf_idf([sorted(wording(atom.text).stems.union(atom.entities)) for atom in atoms])
+    vectors = tf_idf([sorted(wording(atom.text).stems.union(atom.entities)) for atom in atoms])
     holders = defaultdict(list)
     for n, atom in enumerate(atoms):
         if atom.role == "hypothesis":
@@ -78,14 +82,3 @@ def _scores(atoms: Sequence[TheoryAtom]) -> Iterator[dict[int, float]]:
             if atoms[other].role == "hypothesis":
                 scores[other] += NEARNESS * (1 - abs(other - n) / NEAR)
         yield scores
-
-
-def _tf_idf(texts: Sequence[Sequence[str]]) -> list[dict[str, float]]:
-    """A vector of length 1 for each text's distinct words, in which rarer words weigh more."""
-    counts = Counter(word for words in texts for word in words)
-    vectors = []
-    for words in texts:
-        weights = {word: math.log(1 + len(texts) / counts[word]) for word in words}
-        length = math.hypot(*weights.values())
-        vectors.append({word: weight / length for word, weight in weights.items()})
-    return vectors

@@ -14,6 +14,7 @@ from ..graph import Graph
 from ..models.base import CallFailed, Transient, Unreachable
 from ..models.questions import Question, ask_numbered
 from ..progress import bar
+from ..records import make_id
 from ..tasks import together
 
 BATCH = 8  # questions in a call
@@ -29,12 +30,22 @@ class Asker:
     progress: bool = False
     failures: list[str] = field(default_factory=list)
     skipped: int = 0
+    undone: str = ""  # what the calls that were skipped would have done
     is_full: bool = False  # whether the phase had questions for all the calls that it was allowed
 
     @property
     def by_rules(self) -> bool:
         """Whether there is no language model, so that each question gets the answer that came with it."""
         return self.run.session is None
+
+    @property
+    def stamp(self) -> str:
+        """A hash of the model, for results that are kept one by one."""
+        return make_id(self.run.server.identity, self.run.settings.repeat)[:12]
+
+    def has_paid(self, stamp: str) -> bool:
+        """Whether a result with this stamp need not be asked for again."""
+        return bool(stamp == self.stamp and self.run.server.identity and self.run.settings.cache)
 
     async def each[T](self, calls: Sequence[Callable[[], Coroutine[Any, Any, T]]]) -> list[T | None]:
         """Make as many of these calls as the cap allows. One that fails or is not made gives None."""
@@ -58,8 +69,12 @@ class Asker:
         with bar(total=len(made), desc=self.phase.title(), unit="call", disable=is_hidden) as shown:
             return await together(map(one, made)) + [None] * unmade
 
-    async def answers(self, instructions: str, questions: Sequence[Question]) -> list[str | None]:
-        """An answer to each question, asked in batches and in order until the cap is reached."""
+    async def answers(
+        self, instructions: str, questions: Sequence[Question], undone: str = ""
+    ) -> list[str | None]:
+        """An answer to each question, in batches and in order. `undone` names what the cap leaves out."""
+        if undone:
+            self.undone = f", which leaves {len(questions) - self.left * BATCH} {undone}: raise max_calls"
         self.is_full = len(questions) >= self.left * BATCH
         batches = list(chunked(questions, BATCH))
         found = await self.each([partial(self._ask, instructions, batch) for batch in batches])
@@ -81,7 +96,9 @@ class Asker:
             said = f"{len(self.failures)} call(s) of the {self.phase} phase failed: {self.failures[0]}"
             check_failures(said, self.run.settings.allow_partial, graph)
         if self.skipped:
-            log.warning(f"the {self.phase} phase reached its cap with {self.skipped} call(s) unmade")
+            log.warning(
+                f"the {self.phase} phase reached its cap with {self.skipped} call(s) unmade{self.undone}"
+            )
 
 
 def clipped(text: str, limit: int = 400) -> str:

@@ -7,8 +7,8 @@ from ..calls import Call
 from ..extraction.compact_reply import schema
 from ..graph import DocumentGraph, Graph
 from ..models.base import BadReply, CallFailed, Reply, Request
-from ..records import Chunk, Relation, TheoryAtom, make_id
-from ..rules import sentence_roles
+from ..records import AUTHOR, OTHERS, Chunk, Relation, TheoryAtom, make_id
+from ..rules import holder_of, sentence_roles
 from ..text.locating import Locator
 from ..text.sentences import sentence_spans
 from .asker import Asker
@@ -16,15 +16,17 @@ from .asker import Asker
 STANCES = {"supports": "SUPPORTS", "attacks": "ATTACKS"}
 INSTRUCTIONS = """Find the arguments in the user's text. A hypothesis is a claim or conclusion that could be \
 disputed. Evidence is an observation, result or reason that is given for or against a claim. Background, \
-aims, methods and narrative are neither. Quote each sentence or clause word for word, and say which supports \
-or attacks which. Reply with compact JSON: {"atoms":[[1,"hypothesis","its quote"],[2,"evidence","its quote"]]\
-,"links":[[2,"supports",1]]}. Either list may be empty."""
+aims, methods and narrative are neither. Quote each sentence or clause word for word, and say whose it is: \
+"author" if the text asserts it, and if the text only reports it as someone else's, their name or "others". \
+Then say which supports or attacks which. Reply with compact JSON: {"atoms":[[1,"hypothesis","its quote",\
+"author"],[2,"evidence","its quote","author"]],"links":[[2,"supports",1]]}. Either list may be empty."""
 _SCHEMA = schema("atoms", "links")
 _GRAMMAR = r"""root ::= "{{\"atoms\":[" (atom ("," atom){{0,{more}}})? "],\"links\":[" links "]}}"
 links ::= (link ("," link){{0,{more}}})?
-atom ::= "[" number ",\"" ("hypothesis" | "evidence") "\",\"" quote "\"]"
+atom ::= "[" number ",\"" ("hypothesis" | "evidence") "\",\"" quote "\",\"" holder "\"]"
 link ::= "[" number ",\"" ("supports" | "attacks") "\"," number "]"
 quote ::= ([^"\\\x00-\x1f] | "\\" ["n]){{1,{longest}}}
+holder ::= "author" | "others" | [A-Z] [^"\\\x00-\x1f]{{1,40}}
 number ::= [1-9] [0-9]? [0-9]?"""
 Found = tuple[list[TheoryAtom], list[Relation]]
 
@@ -45,12 +47,23 @@ async def find_atoms(graph: Graph, asker: Asker) -> Found:
     return _joined(atoms, links)
 
 
-def _atom(part: DocumentGraph, start: int, end: int, role: str) -> TheoryAtom:
+def _atom(part: DocumentGraph, start: int, end: int, role: str, holder: str = "") -> TheoryAtom:
     document = part.document
     quote = document.text[start:end]
     id = make_id(document.id, "atom", start, end, quote)
     entities = part.named_in(start, end)
-    return TheoryAtom(id, document.id, role, quote, start, end, None, part.chunk_at(start), entities)
+    chunk = part.chunk_at(start)
+    return TheoryAtom(
+        id, document.id, role, quote, start, end, None, chunk, entities, holder or holder_of(quote)
+    )
+
+
+def _holder(said: str, locator: Locator) -> str:
+    """A model's word for whose an atom is. A name must be in the chunk. With none, the rules will decide."""
+    said = said.strip()
+    if said.lower().removeprefix("the ").removesuffix("s") in (AUTHOR, "we", "i"):
+        return AUTHOR
+    return said and (said if said[0].isupper() and locator.find(said) else OTHERS)
 
 
 async def _ask(asker: Asker, part: DocumentGraph, chunk: Chunk) -> Found:
@@ -84,10 +97,11 @@ def _read(part: DocumentGraph, chunk: Chunk, reply: Reply, call: Call) -> Found:
     call.dropped = []
     for record in said["atoms"]:
         match record:
-            case [number, "hypothesis" | "evidence" as role, str(quote)]:
+            case [number, "hypothesis" | "evidence" as role, str(quote), *rest]:
                 if spans := locator.find(quote) or locator.find(quote.strip(' .,;…"“”')):
                     start, end = spans[0]
-                    atoms.append(_atom(part, chunk.start + start, chunk.start + end, role))
+                    holder = _holder(str(rest[0] or ""), locator) if rest else ""
+                    atoms.append(_atom(part, chunk.start + start, chunk.start + end, role, holder))
                     ids[str(number)] = atoms[-1].id
                     continue
         call.dropped.append((str(record), "not in the text, or malformed"))

@@ -45,7 +45,7 @@ async def infer_relations(
     >>> graph = await rs.theory.infer_relations(graph, model=rs.RuleModel(), max_calls=5)
     >>> inferred = graph.triples.query("inferred")
     """
-    return await _run_alone("relations", locals())
+    return await _run_alone(locals(), "relations")
 
 
 @explains_settings
@@ -74,7 +74,7 @@ async def describe_entities(
     >>> graph = await rs.theory.describe_entities(graph, model=rs.RuleModel())
     >>> described = graph.entities[["name", "description"]]
     """
-    return await _run_alone("descriptions", locals())
+    return await _run_alone(locals(), "descriptions")
 
 
 @explains_settings
@@ -103,7 +103,7 @@ async def mine_arguments(
     >>> graph = await rs.theory.mine_arguments(graph, model=rs.RuleModel())
     >>> claims = graph.atoms.query("role == 'hypothesis'")
     """
-    return await _run_alone("arguments", locals())
+    return await _run_alone(locals(), "arguments")
 
 
 @explains_settings
@@ -120,11 +120,11 @@ async def fuse(
     allow_partial: bool = False,
     seed: int = 0,
 ) -> Graph:
-    """Phase 5. The graph with `communities`, and with the claims that restate each other grouped.
+    """Phase 5. The graph with `communities`, and with its claims compared across documents.
 
     Args:
         graph: What `build_graph` or a store's `read_graph` gives.
-        model: A language model to judge paraphrases. By default there is none.
+        model: A language model to judge claims and summarise communities. By default rules compare claims.
         store: What `open_store` gives, or a `GraphWriter`, to write the results to.
         progress: Whether to show a bar.
         concurrency: How many calls are made at once. By default as many as in the graph's build.
@@ -133,7 +133,7 @@ async def fuse(
     >>> graph = await rs.theory.fuse(graph, seed=1)
     >>> labels = graph.communities["label"]
     """
-    return await _run_alone("communities", locals())
+    return await _run_alone(locals(), "comparisons", "communities")
 
 
 @explains_settings
@@ -149,10 +149,10 @@ async def weigh(
     >>> graph = await rs.build_graph(rs.sample.document(), model=rs.RuleModel(), phases=4)
     >>> doubted = await rs.theory.weigh(graph, base={graph.atoms["id"][0]: 0.1})
     """
-    return await _run_alone("strengths", locals())
+    return await _run_alone(locals(), "strengths")
 
 
-async def _run_alone(phase: str, arguments: dict[str, Any]) -> Graph:
+async def _run_alone(arguments: dict[str, Any], *phases: str) -> Graph:
     graph = arguments["graph"]
     store = arguments["store"]
     model = arguments.get("model")
@@ -167,9 +167,9 @@ async def _run_alone(phase: str, arguments: dict[str, Any]) -> Graph:
     settings = Settings.from_arguments(arguments | of_the_build)
     if isinstance(store, Store):
         await store
-    if not model and phase not in PER_DOCUMENT:
+    if not model and phases[0] not in PER_DOCUMENT:
         model = RuleModel()
     async with connect(model, settings) as run:
-        graph = await run_phases(graph, [phase], run, arguments.get("progress", False))
+        graph = await run_phases(graph, phases, run, arguments.get("progress", False))
     graph = replace(graph, call_log=[*graph.call_log, *run.caller.log])
     return graph if store is None else await save_theory(graph, store)

@@ -1,7 +1,7 @@
 """Running the theory phases on a graph, each under its cap on calls."""
 
 import asyncio
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from math import ceil
@@ -12,7 +12,7 @@ from ..extraction.provenance import provenance_of
 from ..graph import DocumentGraph, Graph
 from ..records import Theory, make_id
 from ..settings import Settings
-from . import arguments, descriptions, fusion, hypotheses, relations
+from . import arguments, comparisons, descriptions, fusion, hypotheses, relations
 from .asker import Asker
 
 PER_DOCUMENT = {
@@ -21,7 +21,14 @@ PER_DOCUMENT = {
     "arguments": arguments.mine,
 }
 # The default cap, in calls for each chunk or 3,000 characters: what a phase costs grows with the text alone.
-CALLS_A_CHUNK = {"relations": 1, "descriptions": 1, "arguments": 4, "communities": 1, "strengths": 0}
+CALLS_A_CHUNK = {
+    "relations": 1,
+    "descriptions": 1,
+    "arguments": 4,
+    "comparisons": 3,
+    "communities": 1,
+    "strengths": 0,
+}
 
 
 def call_cap(phase: str, settings: Settings, chunk_lengths: Iterable[int]) -> int:
@@ -46,6 +53,8 @@ async def run_phases(
         asker = Asker(run, phase, cap, bars)
         if phase == "strengths":
             found = await asyncio.to_thread(hypotheses.weigh, graph, settings.semantics, settings.base)
+        elif phase == "comparisons":
+            found = await comparisons.compare(graph, asker)
         elif phase == "communities":
             found = await fusion.fuse(graph, asker, settings.seed)
         else:
@@ -55,7 +64,7 @@ async def run_phases(
         limit = ""  # what cut the phase short
         if asker.failures:
             limit = "failed"
-        elif asker.skipped or (asker.is_full and phase != "arguments"):
+        elif asker.skipped or (asker.is_full and phase in ("relations", "descriptions")):
             limit = str(settings.max_calls)
         if limit and keep_earlier:
             found = _with_earlier(graph.theory, found)
@@ -79,7 +88,7 @@ def undone(graph: Graph, phase: str, run: Run) -> list[DocumentGraph]:
     found = []
     for part in graph.parts:
         enough = [f"{stamp}/", f"{stamp}/{settings.max_calls}"]
-        if phase != "communities" or not settings.seed:
+        if phase != "communities" or not (settings.seed or run.session):
             enough.append(part.model)  # the stamp in a store of schema 1
         if stamps.get(part.document.id, "?").partition("\n")[0] not in enough:
             found.append(part)
@@ -94,6 +103,9 @@ def _stamp(theory: Theory, phase: str, run: Run) -> str:
     if phase == "communities":  # with the size of the results, so that a loss of some is noticed
         members = sum(len(community.members) for community in theory.communities)
         how += [run.settings.seed, members, len(theory.restated)]
+        how += sorted(Counter(verdict.reason for verdict in theory.compared).items())
+        if run.session:  # which an earlier release did not ask for
+            how.append("summaries")
     return make_id(*how)[:12]
 
 

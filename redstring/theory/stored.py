@@ -42,8 +42,10 @@ async def update_tenant(tenant: str, store: Store, run: Run, bars: bool) -> Sequ
     if not phases:
         return []
     whole = await store.read_graph(tenant)
-    lacking = [phase for phase in phases if undone(whole, phase, run)]
-    whole = await save_theory(await run_phases(whole, lacking, run, bars), store)
+    for phase in phases:
+        if undone(whole, phase, run):
+            whole = await run_phases(whole, [phase], run, bars)
+    whole = await save_theory(whole, store)
     return whole.theory.communities
 
 

@@ -8,6 +8,7 @@ import redstring as rs
 from redstring.records import Relation
 from redstring.store import Store
 
+from ..theory.test_comparisons import judged, reviewer
 from ..theory.test_phases import SMALL, TRIAL, numbered, sensible
 
 RULES = {"model": rs.RuleModel(), "progress": False}
@@ -74,3 +75,68 @@ async def test_corpus_wide_results_take_in_earlier_builds_and_go_stale(store, tr
     await trial("Cy Roe went off to Porto.", "echo", store=store)
     stored = await store.read_graph(corpus.tenant)
     assert stored.atoms["id"].equals(first.atoms["id"]) and stored.communities["stale"].all()
+
+
+CLAIMS = [
+    "Ada Orr was in Lisbon with Zed Quax.",
+    "Ada Orr was not in Lisbon.",
+    "Ada Orr was in Lisbon that year.",
+    "Ben Pym went off to Porto.",
+]
+
+
+@pytest.fixture
+def review(server, store, corpus, tmp_path):
+    """Build from some of the claims, each a file. Gives the whole stored graph."""
+    server.answer = reviewer
+    for n, claim in enumerate(CLAIMS):
+        (tmp_path / f"{n}.txt").write_text(claim)
+
+    async def review(*names, **more):
+        server.calls.clear()
+        settings = {"model": rs.Endpoint(server.url), "phases": 6, "progress": False} | more
+        files = [tmp_path / f"{name}.txt" for name in names]
+        graph = await rs.build_graph(files, store=store, tenant=corpus.tenant, **settings)
+        corpus.ids |= {part.document.id for part in graph.parts}
+        return await store.read_graph(corpus.tenant)
+
+    return review
+
+
+async def test_only_a_new_papers_pairs_are_judged_and_what_was_paid_for_stays(review, server, tmp_path):
+    first = await review(0, 1, 3)
+    assert (
+        len(rs.theory.disagreements(first)) == 1 and first.communities["summary"].str.endswith("[1].").all()
+    )
+    assert first.atoms["strength"].lt(0.5).tolist() == [True, True, False]
+    added = await review(2)
+    assert len(judged(server.calls)) == 2 and all(CLAIMS[2] in pair for pair in judged(server.calls))
+    assert not any("Porto" in call.prompt for call in server.calls)
+    assert len(rs.theory.disagreements(added)) == 2 and len(added.theory.restated) == 1
+    (tmp_path / "1.txt").rename(tmp_path / "11.txt")
+    for settings in (
+        {},
+        {"phases": 2},
+        {"phases": ["comparisons", "communities"], "model": rs.Endpoint(server.url)},
+    ):
+        again = await review(0, 11, **settings)
+        assert not server.calls and len(rs.theory.disagreements(again)) == 2
+        assert again.atoms["strength"].tolist() == added.atoms["strength"].tolist()
+        assert sorted(again.communities["summary"]) == sorted(added.communities["summary"])
+
+
+@pytest.mark.parametrize("is_removed", [True, False])
+async def test_verdicts_and_summaries_go_with_a_text(review, store, corpus, tmp_path, caplog, is_removed):
+    before = await review(0, 1, 3)
+    assert len(before.theory.compared) == 1 and "Zed Quax" in str(before.theory.communities)
+    if is_removed:
+        await store.remove_document(tmp_path / "0.txt", tenant=corpus.tenant)
+    else:
+        (tmp_path / "0.txt").write_text("It rained.")
+        await review(0, phases=2)
+    after = await store.read_graph(corpus.tenant)
+    assert rs.theory.disagreements(after).empty and "damaged" not in caplog.text
+    assert after.atoms["strength"].isna().tolist() == [True, False] and after.communities["stale"].all()
+    summaries = str([community.summary for community in after.theory.communities])
+    assert "Porto" in summaries and "Quax" not in summaries
+    assert not is_removed or "Quax" not in repr(await corpus.dump(store))

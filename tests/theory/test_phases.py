@@ -40,7 +40,7 @@ def numbered(answer):
 def sensible(item):
     if item.startswith("Claim"):
         return "attacks" if "thriving" in item else "supports"
-    return "none" if "Entities:" in item else "Something that recurs." if "Entity:" in item else "different"
+    return "Something that recurs." if "Entity:" in item else "none"
 
 
 @pytest.fixture
@@ -103,7 +103,10 @@ async def test_phases_share_the_limiter_and_the_cache_and_stay_within_the_plan(s
     graph = await build(story(20), limiter=rs.CallLimiter(2), **settings)
     plan = await rs.plan(rs.Document(story(20)), model=ask["model"], **settings)
     made = graph.calls["kind"].value_counts()
-    assert server.peak == 2 and set(made.index) == {"extract", "relations", "descriptions", "arguments"}
+    assert server.peak == 2 and set(made.index) == {"extract", *plan.phase_calls} - {
+        "comparisons",
+        "strengths",
+    }
     assert all(made.get(phase, 0) <= most for phase, most in plan.phase_calls.items())
     assert "Then arguments: at most" in str(plan)
     assert (await build(story(20), **settings)).calls["cached"].all() and len(server.calls) == made.sum()

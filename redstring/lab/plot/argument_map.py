@@ -1,6 +1,7 @@
 """The argument map: hypotheses, and what supports and attacks them."""
 
 from collections import defaultdict
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -24,7 +25,15 @@ LINE = 60  # characters in a line of a box
 def _box_text(atom: Any) -> str:
     """The whole sentence, short of a runaway one."""
     opening = f"[{atom.strength:.2f}] " if pd.notna(atom.strength) else ""
-    return wrapped(opening + plain(atom.text, 1000), LINE)
+    return atom.heading + wrapped(opening + plain(atom.text, 1000), LINE)
+
+
+def _heading(atom: Any, has_several_documents: bool) -> str:
+    """A line that says whose an atom is, if that is not plain."""
+    said = [Path(atom.document).name] if has_several_documents else []
+    if atom.holder != "author":
+        said.append(f"reported: {atom.holder}")
+    return f"{plain(', '.join(said), LINE)}:\n" if said else ""
 
 
 def arguments_data(graph: Graph, limit: int = 14) -> pd.DataFrame:
@@ -40,7 +49,10 @@ def arguments_data(graph: Graph, limit: int = 14) -> pd.DataFrame:
     """
     require_count("limit", limit)
     theory = graph.theory
-    atoms = {atom.id: atom for atom in theory.atoms}
+    table = graph.atoms.set_index("id")
+    several = table["document"].nunique() > 1
+    table["heading"] = [_heading(atom, several) for atom in table.itertuples()]
+    atoms = {atom.Index: atom for atom in table.itertuples()}
     sources = defaultdict(list)
     for stance in STANCES:
         for source, target in theory.pairs(stance):
@@ -70,7 +82,7 @@ def arguments_data(graph: Graph, limit: int = 14) -> pd.DataFrame:
         if claim not in columns and len(columns) + needed <= limit:
             columns[claim] = 0
             used = place(claim, used)
-    data = graph.atoms.set_index("id").loc[list(columns), ["role", "text", "strength"]]
+    data = table.loc[list(columns), ["role", "text", "strength", "document", "holder", "heading"]]
     return data.assign(column=columns, row=rows).reset_index()
 
 
@@ -102,7 +114,11 @@ def arguments(graph: Graph, limit: int = 14, ax: Axes | None = None) -> Axes:
         ax.fill([], [], fc=colour, ec="#999999", label=role)
     ax.set(xlim=(-0.5, across - 0.5), ylim=(down, 0))
     ax.set_axis_off()
-    title = f"{len(data)} of {len(graph.theory.atoms)} atoms, read by {plain(graph.read_by)}"
+    title = f"{len(data)} of {len(graph.theory.atoms)} atoms"
+    for step, deed in {"arguments": "read by", "comparisons": "compared by"}.items():
+        models = graph.provenance.query(f"step == '{step}'")["model"].dropna().unique()
+        if len(models) and (step == "arguments" or data["document"].nunique() > 1):
+            title += f", {deed} {plain(' and '.join(models))}"
     if data.strength.count():
         title += "\n[strength] is support within these documents, from 0 to 1, not truth"
     return finish(ax, title)
