@@ -20,6 +20,7 @@ MOST_FRAGMENTS = 3  # lines in a row that a list may have, which show nothing by
 FEWEST_UNHEADED = 5  # full citations that make a reference list where no heading does
 
 _CLAUSE_WORDS = AUXILIARIES | PRONOUNS | {"that", "We", "It", "He", "She", "They", "This", "These"}
+_INDEX_TITLES = ("index", "general index", "subject index", "author index")
 _LABEL = re.compile(r"\[[\w+ ]{1,12}\] ?|(?:\(?\d{1,3}[.)]?|[-*•^]) ")
 # A year as a citation gives it, and not as "in May 1990" and "on May 3, 1990" do.
 _YEAR = re.compile(
@@ -39,7 +40,7 @@ _INDEX_PAGES = re.compile(r"[,.] +\d{1,3}\b.{0,12}$")
 _GUTENBERG = re.compile(r"\*\*\* ?(START|END) OF TH(?:E|IS) PROJECT GUTENBERG.*(?:\s+Produced by .{0,400})?")
 _ABOUT_GUTENBERG = re.compile(r"(?im)^.*(?:gutenberg|\be-?books\b).*")
 _NOTICE = re.compile(
-    r"""(?x) (?:Copyright:?\ )?© | Copyright:?\ (?:\(?[cC]\)?\ )?\d{4}(?!\ (?!by)[a-z])
+    r"""(?x) © | Copyright:?\ © | Copyright:?\ (?:\(?[cC]\)?\ )?\d{4}(?!\ (?!by)[a-z])
     | This\ is\ an\ [Oo]pen.[Aa]ccess\ article | Permission\ to\ make\ digital\ or\ hard\ copies
     | This\ (?:article|work|paper)\ is\ (?:licensed|distributed|published|made\ available)\ under"""
 )
@@ -148,7 +149,7 @@ class _Lists:
         kind = kind_of_title(title)
         if name in ("contents", "table of contents"):
             return FURNITURE, self._contents(first)
-        if name in ("index", "general index", "subject index", "author index"):
+        if name in _INDEX_TITLES:
             entries = self._entries(first, _is_index_entry)
             in_order = sum(self.lines[a].lower() < self.lines[b].lower() for a, b in pairwise(entries))
             return FURNITURE, entries[-1] + 1 if in_order > max(8, 0.7 * len(entries)) else 0
@@ -171,7 +172,8 @@ class _Lists:
         return entries
 
     def _is_heading(self, n: int) -> bool:
-        return self.starts[n] in self.titles or bool(kind_of_title(self.lines[n][:40]))
+        line = self.lines[n][:40]
+        return self.starts[n] in self.titles or bool(kind_of_title(line)) or bare_title(line) in _INDEX_TITLES
 
     def _unheaded_references(self, first: int, fewest: int) -> int:
         if not _has_authors(self.lines[first]) or not _is_citation(self.lines[first]):

@@ -20,7 +20,7 @@ _DIVISION = re.compile(
     r"(?i:(part|book|volume)|chapter|appendix) (?:\d+|[IVXLC]+|[A-Z]\w*)(?:$|[.:]| [^a-z])"
 )
 _NUMBER_ABOVE = re.compile(r"(?im)^[ \t]*((?:chapter|part) (?:\d+|[ivxl]+)\.?|\d{1,2}\.)\s+\Z")
-_LABEL = re.compile(r"(?m)(?:^|(?<=\. ))([A-Z][A-Z ,/]{2,40}|[A-Z][a-z]{2,15}): (?=[A-Z0-9])")
+_LABEL = re.compile(r"([A-Z](?:(?<![^\n].)|(?<=\. .))(?:[A-Z ,/]{2,40}|[a-z]{2,15})): (?=[A-Z0-9])")
 _FORMULA_OR_CELLS = re.compile(r"[=|<>{}@\t]|\S {4}|\.{3}|://|\d \d\S* \d|, [A-Z]\.")
 _MAIN_TITLES = words("""abstract introduction background related_work method methods materials_and_methods
     results results_and_discussion discussion conclusion conclusions acknowledgments acknowledgements
