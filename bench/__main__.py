@@ -18,6 +18,7 @@ NAMES = (
     "arguments",
     "scale",
     "crashes",
+    "reading",
 )
 DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 

@@ -1,6 +1,7 @@
 """PDFs as typesetters make them."""
 
 import asyncio
+import re
 from html import escape
 from itertools import pairwise
 
@@ -8,25 +9,27 @@ import pytest
 from more_itertools import chunked
 from reportlab.lib.styles import ParagraphStyle
 from reportlab.pdfgen.canvas import Canvas
-from reportlab.platypus import BaseDocTemplate, Frame, PageTemplate, Paragraph
+from reportlab.platypus import BaseDocTemplate, Frame, PageTemplate, Paragraph, SimpleDocTemplate
 
 import redstring as rs
 from redstring.text import pdf
 from redstring.text.reading import read_documents
 
 from .conftest import facts
+from .test_headings import citations, left_out, titles
 from .test_reading import CLEAN, PARAGRAPHS, RULES, hyphenated
 
 FULL = "the boats of the lake went out each morning and came back each night with"
+PROSE = f"Then {FULL} {FULL} {FULL} fish."
 
 
 def draw(path, pages, **options):
-    """A page is a list of lines, or of `(text, x, y, size)`."""
+    """A page is a list of lines, or of `(text, x, y, size)`, which a font may follow."""
     canvas = Canvas(str(path), **options)
     for page in pages:
         for n, line in enumerate(page):
-            text, x, y, size = (line, 50, 780 - 12 * n, 10) if isinstance(line, str) else line
-            canvas.setFont("Times-Roman", size)
+            text, x, y, size, *font = (line, 50, 780 - 12 * n, 10) if isinstance(line, str) else line
+            canvas.setFont(*font or ["Times-Roman"], size)
             canvas.drawString(x, y, text)
         canvas.showPage()
     canvas.save()
@@ -106,6 +109,74 @@ def test_accents_note_marks_and_cells_are_read_as_they_look(tmp_path):
     noted = [("1", 98.5, 704, 7), ("didn´t come.", 105, 700, 10)]
     cells = [("Ada Orr", 50, 600, 10), ("Ben Pym", 130, 600, 10)]
     assert read(tmp_path, [accented + noted + cells]).text == "Schrödinger didn´t come.\n\nAda Orr | Ben Pym"
+
+
+def typeset(tmp_path, *paragraphs):
+    """A paragraph is its text, or `(text, size, font)`."""
+    story = []
+    for paragraph in paragraphs:
+        text, size, font = (paragraph, 10, "Times-Roman") if isinstance(paragraph, str) else paragraph
+        story.append(Paragraph(text, ParagraphStyle("", fontName=font, fontSize=size, spaceAfter=8)))
+    SimpleDocTemplate(str(tmp_path / "a.pdf")).build(story)
+    return read_documents(tmp_path / "a.pdf")[0]
+
+
+@pytest.mark.parametrize(
+    ("main", "minor"),
+    [
+        (("The lake", 14, "Times-Roman"), ("Its boats", 12, "Times-Roman")),
+        (("Methods", 10, "Times-Bold"), ("Its boats", 10, "Times-Italic")),
+        (("2 THE LAKE", 10, "Times-Roman"), ("2.1 Its boats", 10, "Times-Roman")),
+    ],
+)
+def test_headings_are_found_by_size_font_or_number(tmp_path, main, minor):
+    caption = ("Figure 1 The lake", 10, "Times-Bold")
+    document = typeset(tmp_path, main, PROSE, minor, PROSE, caption, PROSE, "Anna Holt", PROSE)
+    assert titles(document) == [(main[0], 1), (minor[0], 2)]
+
+
+def test_a_heading_is_not_run_into_the_full_line_above_it(tmp_path):
+    heading = ("Its boats", 50, 756, 10, "Times-Bold")
+    document = read(tmp_path, [[FULL, f"{FULL} fish.", heading, f"Then {FULL}", f"{FULL} fish."]])
+    assert titles(document) == [("Its boats", 1)]
+
+
+@pytest.mark.parametrize("heading", [[], ["References"]])
+def test_references_and_a_licence_are_left_out_and_an_appendix_is_not(tmp_path, heading):
+    notice = (
+        "© 2010 Holt et al. This is an Open Access article under the Creative Commons Attribution License."
+    )
+    listed = [*heading, *citations()]
+    document = typeset(tmp_path, PROSE, (notice, 7, "Helvetica"), PROSE, *listed, PROSE)
+    assert left_out(document) == [("licence", notice), ("references", "\n\n".join(listed))]
+
+
+def test_heads_that_count_the_pages_and_stamps_are_removed_and_named(tmp_path):
+    heads = ["8 Holt et al.", "The char of the lake 9", "10 Holt et al."]
+    stamp = ("PREPRINT", 300, 500, 30)
+    body = [(FULL, 50, 780 - 12 * n, 10) for n in range(40)]
+    document = read(tmp_path, [[(head, 50, 815, 10), *body, stamp] for head in heads])
+    assert document.text == " ".join([FULL] * 120) and document.furniture == ("running heads",)
+
+
+@pytest.mark.parametrize("order", ["before", "after", "apart"])
+@pytest.mark.parametrize(("x", "step"), [(25, 1), (25, 5), (400, 1)])
+def test_line_numbers_are_removed(tmp_path, order, x, step):
+    texts = ["The Char", "Ada Orr", *[f"{FULL} Ada"] * 20, f"{FULL} 12", "12 nets."]
+    pages = []
+    for on_page in (list(enumerate(texts, 1))[:2], list(enumerate(texts, 1))[2:]):
+        lines = [(text, 50, 780 - 12 * n, 10) for n, text in on_page]
+        numbers = [(str(n), x, 780 - 12 * n, 8) for n, _ in on_page if n % step == 0]
+        page = numbers + lines if order == "before" else lines + numbers
+        pages.append(page if order == "apart" else sorted(page, key=lambda line: -line[2]))
+    document = read(tmp_path, pages)
+    assert document.text.split() == " ".join(texts).split() and document.furniture == ("line numbers",)
+
+
+def test_the_numbers_of_a_list_or_a_table_stay(tmp_path):
+    items = [[(str(n), 25, 800 - 24 * n, 10), (f"Then {FULL}", 50, 800 - 24 * n, 10)] for n in range(1, 9)]
+    page = [line for item in items for line in (*item, (f"{FULL} fish.", 50, item[0][2] - 12, 10))]
+    assert re.findall(r"\d", read(tmp_path, [page]).text) == [*"12345678"]
 
 
 def test_what_cannot_be_read_is_refused(tmp_path, monkeypatch):

@@ -35,7 +35,7 @@ _DIGIT = re.compile("[0-9]")
 _BETWEEN_NAMES = re.compile(r"[A-ZÀ-Þ]\S{0,30} (?=[A-ZÀ-Þ])")
 _PIECE = re.compile(r"[^\s\x02](?:[^\r\n\x02]*[^\s\x02])?\x02?")  # PDFium marks a line's last hyphen with 2
 _SPACE = re.compile(r"(?<=[^\s`´ˆ˜¯˘˙¨˚˝ˇ¸]) +(?=[^\s`´ˆ˜¯˘˙¨˚˝ˇ¸])")  # an accent may be far from its letter
-_EDGE_NUMBER = re.compile(r"(?<![^\r\n\x02])[0-9]{1,4}(?!\S)|(?<= )[0-9]{1,4}(?= *(?:[\r\n]|\Z))")
+_NUMBER = re.compile(r"(?<![^\s\x02])[0-9]{1,4}(?!\S)")
 _UNREADABLE = re.compile("[\x00\x01\x03-\x08\x0e-\x1a\ue000-\uf8ff\ufffd]")
 
 
@@ -103,10 +103,9 @@ class _TextLayer:
     def numbered_margins(self) -> set[int]:
         """Where the page has line numbers. Unlike those of a list or a table, they are beside prose."""
         numbers = self._counting_in_margin()
-        if not numbers:
+        if len(numbers) < 4:
             return set()
-        text = _EDGE_NUMBER.sub(lambda number: " " * len(number[0]), self.text)
-        lines = [line for line in _PIECE.finditer(text) if line[0][0].islower() and line[0].count(" ") > 4]
+        lines = [line for line in self._bare_lines() if line[0][0].islower() and line[0].count(" ") > 4]
         heights = [self._glyph(line.start()).y for line in lines]
         glyphs = [self._glyph(number.start()) for number in numbers]
         beside = [glyph for glyph in glyphs if any(abs(glyph.y - y) < 5 for y in heights)]
@@ -118,24 +117,27 @@ class _TextLayer:
             glyph = self._glyph(start)
             if any(abs(glyph.x - x) < 2 * glyph.size for x in margins):
                 self.characters[start:end] = " " * (end - start)
-                self.text = "".join(self.characters)
+        self.text = "".join(self.characters)
 
     def _counting_in_margin(self) -> list[re.Match[str]]:
         """The numbers to the left or right of the text, if they go up in ones, fives or tens."""
-        text = _EDGE_NUMBER.sub(lambda number: " " * len(number[0]), self.text)
-        lines = list(_PIECE.finditer(text))
+        lines = self._bare_lines()
         if not lines:
             return []
         lefts = sorted(self._glyph(line.start()).x for line in lines)
         rights = sorted((self._glyph(line.end() - 1).x for line in lines), reverse=True)
         stray = len(lines) // 10  # a running head may stick out
         numbers = []
-        for number in _EDGE_NUMBER.finditer(self.text):
+        for number in _NUMBER.finditer(self.text):
             glyph = self._glyph(number.end() - 1)
             if not lefts[stray] - 0.8 * glyph.size < glyph.x < rights[stray] + glyph.size:
                 numbers.append(number)
         steps = Counter(b - a for a, b in pairwise(sorted(int(number[0]) for number in numbers)))
-        return numbers if max(steps[1], steps[5], steps[10]) >= max(1, len(numbers) / 2) else []
+        return numbers if max(steps[1], steps[5], steps[10]) >= (len(numbers) - 1) / 2 else []
+
+    def _bare_lines(self) -> list[re.Match[str]]:
+        """PDFium's lines, without the numbers at their ends."""
+        return list(_PIECE.finditer(_NUMBER.sub(lambda number: " " * len(number[0]), self.text)))
 
     def _pieces(self) -> Iterator[tuple[int, int]]:
         """PDFium's lines. It runs one on into what is printed next, if that is far back on the same level."""
