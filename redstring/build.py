@@ -1,20 +1,22 @@
-"""A build, from top to bottom: read, cut, extract, consolidate, embed, write, link, and the theory phases.
+"""A build, from top to bottom: read, cut, extract, join, embed, write, correct, link, and the theory phases.
 
 `build_graph` is the outline, and a new document's steps follow in the order in which it takes them.
 """
 
 import asyncio
 import json
-from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import aclosing
 from dataclasses import replace
 from typing import Any
 
+from more_itertools import map_reduce
+
 from .cluster import extract_on
 from .connections import Build, Target, open_build
 from .consolidation import consolidate, link_documents
 from .consolidation.judge import judge_pairs
+from .corrections.editing import corrected, corrected_alone
 from .errors import log
 from .extraction import wavefront
 from .extraction.extractor import AnyModel
@@ -24,10 +26,11 @@ from .limiter import CallLimiter
 from .models.embedding import EmbeddingModel
 from .overrides import NO_OVERRIDES, Overrides
 from .progress import Listener
-from .records import DEFAULT_TENANT, Change, Community, Document, Entity, Merge, Theory, summarise
+from .records import DEFAULT_TENANT, Change, Community, Document, Merge, Theory, summarise
 from .reuse.comparison import Earlier, change_made, compare_with_store
 from .reuse.table_rows import remove_lost_lines, with_free_sources
 from .settings import Base, Cache, Carryover, Chunker, Phases, Settings, Terms, explains_settings
+from .store import corrections
 from .tasks import together
 from .text.chunking import chunked
 from .text.reading import Sources, read_documents
@@ -108,7 +111,7 @@ async def build_graph(
     try:
         async with open_build(model, store, embedder, cluster, progress, settings, changes, files) as build:
             parts, earlier = await add_documents(documents, build)
-            links, _ = await link(parts, build, tenant, is_whole=not any(part.failed for part in parts))
+            parts, links, _ = await finish(parts, build, tenant, not any(part.failed for part in parts))
             run = build.run
             graph = Graph(parts, links, run.caller.log, run.provenance, skipped=skipped, changes=changes)
             graph = await add_theory(graph.checked(allow_partial), build)
@@ -162,9 +165,9 @@ async def _join_and_embed(part: DocumentGraph, earlier: dict[str, Earlier], buil
     if not is_joined:
         judged = before.judged
         if judged is None and settings.judge and run.session and is_kept and not run.stopped:
-            judged = await judge_pairs(part, settings.overrides, run.caller, run.session, settings.repeat)
+            judged = await judge_pairs(part, NO_OVERRIDES, run.caller, run.session, settings.repeat)
         if settings.consolidate:
-            part = await asyncio.to_thread(consolidate, part, settings.overrides, judged or ())
+            part = await asyncio.to_thread(consolidate, part, NO_OVERRIDES, judged or ())
         recipe = build.recipe | {"consolidate": settings.consolidate, "judge": judged is not None}
         part = replace(part, recipe=json.dumps(recipe))
     if is_kept:
@@ -176,60 +179,85 @@ async def _write(parts: Sequence[DocumentGraph], earlier: dict[str, Earlier], bu
     """Store each document in place of its stored version, and note what that changed."""
     kept = build.kept(parts)
     if kept and build.store:
-        dropped = await build.store.write_documents(kept)  # in store/store.py
+        shown = [await _corrected_alone(part, build) for part in kept]
+        dropped = await build.store.write_documents(shown)  # in store/store.py
+        build.written.update(part.document.id for part in kept)
         for part in kept:
             if change := change_made(part, earlier[part.document.id], dropped.get(part.document.id, [])):
                 build.changes.append(change)
-    elif kept and build.writer is not None:
+    elif kept and build.writer is not None and not build.writes_last:
         await build.writer.write_graph(Graph(kept))
 
 
-async def link(
-    parts: Sequence[DocumentGraph], build: Build, tenant: str | None, is_whole: bool
-) -> tuple[list[Merge], set[str]]:
-    """Link each tenant's documents to each other, and to its stored ones.
+async def _corrected_alone(part: DocumentGraph, build: Build) -> DocumentGraph:
+    """With the corrections that need no other document, so that the store never shows it without them."""
+    overrides = build.corrections[part.document.tenant]
+    if not overrides.listed:
+        return part
+    return await asyncio.to_thread(corrected_alone, part, overrides)
 
-    Gives the links, and the ids of the stored documents that had lost some. If the build `is_whole`,
-    the lines that have gone from its files leave the store first.
+
+async def finish(
+    parts: Sequence[DocumentGraph], build: Build, tenant: str | None, is_whole: bool
+) -> tuple[list[DocumentGraph], list[Merge], set[str]]:
+    """Correct each tenant's documents, and link them to each other and to its stored ones.
+
+    Gives the parts as corrected, their links, and the ids of the stored documents that this changed.
+    If the build `is_whole`, the lines that have gone from its files leave the store first.
     """
     build.tracker.close()
+    store = build.store
+    if not store:
+        return *await _finish_in_memory(parts, build, is_whole), set()
+    settings = build.run.settings
+    if is_whole:
+        tenant = tenant or DEFAULT_TENANT
+        build.changes += await remove_lost_lines(store, tenant, build.files, build.sources.get(tenant, ()))
+    changed = set()
+    for tenant, sources in sorted(build.sources.items()):
+        rewritten = await corrections.settle(store, tenant, settings.overrides if is_whole else NO_OVERRIDES)
+        for id, source in sorted((rewritten or {}).items()):
+            if id not in build.written:
+                build.changes.append(Change(source, "updated", "the overrides that bear on it changed"))
+            changed.add(id)
+        if settings.consolidate:
+            for id in sorted(await store.link_documents(tenant, NO_OVERRIDES, sources) & sources.keys()):
+                if not rewritten:
+                    build.changes.append(Change(sources[id], "mended", "some of its links were missing"))
+                changed.add(id)
+    if changed or any(overrides.listed for overrides in build.corrections.values()):
+        stored = await store.read_documents([part.document.id for part in build.kept(parts)])
+        parts = _with(parts, stored.parts)
+    return list(parts), await store.stored_links(build.kept(parts)) if settings.consolidate else [], changed
+
+
+async def _finish_in_memory(
+    parts: Sequence[DocumentGraph], build: Build, is_whole: bool
+) -> tuple[list[DocumentGraph], list[Merge]]:
     settings = build.run.settings
     links: list[Merge] = []
-    mended: set[str] = set()
-    if build.store and is_whole:
-        tenant = tenant or DEFAULT_TENANT
-        build.changes += await remove_lost_lines(
-            build.store, tenant, build.files, build.sources.get(tenant, ())
-        )
-    if build.store and settings.consolidate:
-        for tenant, sources in sorted(build.sources.items()):
-            lost = await build.store.link_documents(tenant, settings.overrides, sources)
-            for id in sorted(lost & sources.keys()):
-                mended.add(id)
-                build.changes.append(Change(sources[id], "mended", "some of its links were missing"))
-        links = await build.store.stored_links(build.kept(parts))
-    elif settings.consolidate and len(parts) > 1:
-        entities: dict[str, list[Entity]] = defaultdict(list)
-        for part in build.kept(parts):
-            entities[part.document.tenant] += part.joined_entities
-        for of_tenant in entities.values():
-            links += await asyncio.to_thread(link_documents, of_tenant, settings.overrides)
-        if build.writer is not None:
+    for own in map_reduce(parts, lambda part: part.document.tenant).values():
+        linking = NO_OVERRIDES
+        if settings.overrides.listed:
+            own, matches = await asyncio.to_thread(corrected, own, settings.overrides)
+            linking = matches.linking
+            parts = _with(parts, own)
+            if is_whole:
+                matches.warn(settings.overrides, of_facts="relations" not in settings.phases)
+        if settings.consolidate and len(own) > 1:
+            entities = [entity for part in build.kept(own) for entity in part.joined_entities]
+            links += await asyncio.to_thread(link_documents, entities, linking)
+    if build.writer is not None:
+        if build.writes_last:
+            await build.writer.write_graph(Graph(build.kept(parts)))
+        if links:
             await build.writer.write_links(links)
-    if settings.overrides != NO_OVERRIDES and is_whole:
-        await _warn_of_idle_overrides(parts, build)
-    return links, mended
+    return list(parts), links
 
 
-async def _warn_of_idle_overrides(parts: Sequence[DocumentGraph], build: Build) -> None:
-    entities = [entity for part in parts for entity in part.entities]
-    if build.store:
-        for tenant in build.sources:
-            entities += await build.store.stored_entities(tenant)
-    names = {name for entity in entities for name in (entity.name, *entity.aliases)}
-    for name, nearest in build.run.settings.overrides.unmatched(names).items():
-        hint = f"; the nearest is {nearest!r}" if nearest else ""
-        log.warning(f"an override names {name!r}, which is no name in the graph{hint}")
+def _with(parts: Sequence[DocumentGraph], newer: Sequence[DocumentGraph]) -> list[DocumentGraph]:
+    by_id = {part.document.id: part for part in newer}
+    return [by_id.get(part.document.id, part) for part in parts]
 
 
 async def add_theory(graph: Graph, build: Build) -> Graph:
@@ -259,6 +287,10 @@ async def _reuse_stored(
     """
     earlier: dict[str, Earlier] = {}
     if build.store:
+        for tenant in {document.tenant for document in documents} - build.corrections.keys():
+            build.corrections[tenant] = await corrections.add(
+                build.store, tenant, build.run.settings.overrides
+            )
         documents = await with_free_sources(documents, build.store, build.changes)
         embedder = build.embedder.name if build.embedder else ""
         earlier = await compare_with_store(

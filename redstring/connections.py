@@ -12,6 +12,7 @@ from .extraction.connection import check_model, connect
 from .extraction.extractor import AnyModel, Run
 from .graph import DocumentGraph
 from .models.embedding import EmbeddingModel
+from .overrides import Overrides
 from .progress import Listener, Tracker
 from .records import Change
 from .reuse.recipes import Recipe, recipe_of
@@ -35,6 +36,13 @@ class Build:
     changes: list[Change]  # what has been done to stored documents
     files: dict[str, bool]  # each file of records, and whether all of it was read
     sources: dict[str, dict[str, str]] = field(default_factory=dict)  # of the documents, by tenant and id
+    corrections: dict[str, Overrides] = field(default_factory=dict)  # all that the store has, by tenant
+    written: set[str] = field(default_factory=set)  # the ids of the documents that have been stored
+
+    @property
+    def writes_last(self) -> bool:
+        """A writer that cannot be read cannot be corrected later, so with overrides it waits for them all."""
+        return self.writer is not None and not self.store and bool(self.run.settings.overrides.listed)
 
     def kept(self, parts: Sequence[DocumentGraph]) -> list[DocumentGraph]:
         """Those to store and link: the whole ones, and with `allow_partial` any that found something."""

@@ -8,7 +8,7 @@ from typing import Any
 
 from more_itertools import constrained_batches
 
-from .build import add_documents, add_theory, link
+from .build import add_documents, add_theory, finish
 from .connections import Build, Target, open_build
 from .errors import InputError, ModelError, check_failures, log
 from .extraction.extractor import AnyModel
@@ -140,8 +140,9 @@ async def build_corpus(
             while batch and not build.run.stopped:
                 held += await _add_batch(batch, build, report, unchanged)
                 batch = await asyncio.to_thread(lambda: next(batches, ()))
-            links, mended = await link(held, build, tenant, is_whole=not batch and not report.failures)
-            report.counts.update(unchanged=len(unchanged - mended), updated=len(unchanged & mended))
+            is_whole = not batch and not report.failures
+            held, links, changed = await finish(held, build, tenant, is_whole)
+            report.counts.update(unchanged=len(unchanged - changed), updated=len(unchanged & changed))
             if batch:
                 raise ModelError(build.run.stopped)
             check_failures(" ".join(report.failures[:3]), allow_partial)
@@ -178,7 +179,7 @@ async def _add_batch(
     _count(report, theory, build)
     if build.store:
         return []
-    return kept if settings.phases else [_names_only(part) for part in kept]
+    return kept if settings.phases or build.writes_last else [_names_only(part) for part in kept]
 
 
 def _count(report: Report, theory: Theory, build: Build) -> None:

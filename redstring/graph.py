@@ -9,6 +9,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
+from operator import attrgetter
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -69,7 +70,8 @@ def join_triples(triples: Iterable[Triple], heads: Mapping[str, str]) -> list[Tr
     """The facts between heads, each with its first sure statement, less needless vague ones."""
     joined: dict[tuple[str, str, str], Triple] = {}
     for t in between_heads(triples, heads):
-        if joined.setdefault(t.key, t).guessed and not t.guessed:
+        first = joined.setdefault(t.key, t)
+        if (first.guessed, first.added) > (t.guessed, t.added):
             joined[t.key] = t
     vague = {id for a, predicate, b in joined if predicate == RELATED for id in (a, b)}
     worded = {frozenset((a, b)) for a, predicate, b in joined if a in vague and predicate != RELATED}
@@ -99,7 +101,8 @@ class DocumentGraph:
     embedder: str = ""
     recipe: str = ""  # the model and settings that made it, as JSON of their hashes
     provenance: str = field(default="", repr=False, compare=False)  # the same by name, for people to read
-    overrides: tuple[Override, ...] = ()  # those of its build that name its entities
+    overrides: tuple[Override, ...] = ()  # the user's corrections that bear on it
+    withheld: str = field(default="", repr=False)  # what those replaced, as JSON
     topic: str = ""  # if `Graph.about` cut it down
 
     @cached_property
@@ -153,6 +156,17 @@ class DocumentGraph:
         last = bisect_left(self.mentions, end, key=lambda mention: mention.start)
         named = (m.entity_id for m in self.mentions[first:last] if m.end <= end)
         return tuple(sorted({self.heads.get(id, id) for id in named}))
+
+
+def in_order(part: DocumentGraph) -> DocumentGraph:
+    """With its records in the order that a `DocumentGraph` promises."""
+    return replace(
+        part,
+        chunks=sorted(part.chunks, key=attrgetter("index")),
+        entities=sorted(part.entities, key=attrgetter("id")),
+        mentions=sorted(part.mentions, key=attrgetter("start", "end", "entity_id", "chunk_id")),
+        triples=sorted(part.triples, key=attrgetter("start", "end", "key", "chunk_id")),
+    )
 
 
 @dataclass(frozen=True, repr=False)
@@ -220,7 +234,7 @@ class Graph:
         found: dict[tuple[Any, ...], tuple[Triple, Document]] = {}
         for part in self.parts:
             for t in between_heads(part.triples, self.heads):
-                if t.key in facts and t.guessed == facts[t.key].guessed:
+                if t.key in facts and t.guessed == facts[t.key].guessed and not t.added:
                     found.setdefault((t.key, part.document.id, t.start), (t, part.document))
         return list(found.values())
 
@@ -233,7 +247,7 @@ class Graph:
     def triples(self) -> pd.DataFrame:
         """A row a fact, with entity ids as `source` and `target`, and the first sentence that states it.
 
-        `sources` is how many documents state it.
+        `sources` is how many documents state it. `added` is true of a fact that only the user states.
         """
         documents = {chunk.id: part.document for part in self.parts for chunk in part.chunks}
         sources = Counter(key for key, _ in {(t.key, document.id) for t, document in self._statements})
@@ -241,8 +255,8 @@ class Graph:
         for t in self.joined_triples:
             passages = [documents[t.chunk_id].text[start:end] for start, end in t.passages]
             cited = self._cited(t, documents.get(t.chunk_id))
-            rows.append((*cited, bool(passages), passages, t.guessed, sources[t.key]))
-        return self._placed(table(rows, f"{CITED} inferred passages guessed sources"))
+            rows.append((*cited, bool(passages), passages, t.guessed, sources[t.key], t.added))
+        return self._placed(table(rows, f"{CITED} inferred passages guessed sources added"))
 
     @cached_property
     def evidence(self) -> pd.DataFrame:

@@ -201,6 +201,7 @@ class Triple:
 
     A fact that was inferred from several `passages` has their spans, and the first as its sentence.
     `guessed` means that no sentence plainly states it, and this is only the likeliest.
+    `added` means that it is the user's own, and has no sentence.
     """
 
     source: str
@@ -212,6 +213,7 @@ class Triple:
     sentence: str = ""
     passages: tuple[tuple[int, int], ...] = ()
     guessed: bool = False
+    added: bool = False
 
     @property
     def key(self) -> tuple[str, str, str]:
@@ -228,7 +230,7 @@ class Merge:
     reason: str
 
 
-Override = tuple[str, str, str]  # "same" or "different", and two names
+Override = tuple[str, ...]  # a keyword of `Overrides`, and then the words of one correction
 
 
 @dataclass(frozen=True, slots=True)

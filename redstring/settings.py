@@ -77,7 +77,7 @@ class Settings:
             By default it raises `BuildError`.
         consolidate: Whether the names that are one entity are joined.
         judge: Whether the language model is asked about doubtful pairs of names.
-        overrides: Your own `Overrides`, which say that names are the same or different.
+        overrides: Your own corrections, as `Overrides`. A store adds them to those that it keeps.
         phases: The last phase to run, from 2 (entities and facts) to 6 or "all", or a list of some of
             "relations", "descriptions", "arguments", "comparisons", "communities" and "strengths".
         max_calls: The cap on calls for each phase after 2. By default it grows with the text.
@@ -138,8 +138,8 @@ class Settings:
         self._check_kinds()
         if self.lag is not None and self.schedule != "rolling":
             raise InputError('lag applies only to schedule="rolling"')
-        if not self.consolidate and (self.judge or self.overrides != NO_OVERRIDES):
-            raise InputError("judge and overrides are part of consolidation, which is turned off")
+        if not self.consolidate and (self.judge or self.overrides.same or self.overrides.different):
+            raise InputError("judge, same and different are part of consolidation, which is turned off")
 
     def _check_numbers(self) -> None:
         require_count("chunk_size", self.chunk_size, 20)
@@ -191,11 +191,6 @@ class Settings:
         """The settings that say how chunks are cut, scheduled and read, which are those up to `repeat`."""
         names = [setting.name for setting in fields(self)]
         return {name: getattr(self, name) for name in names[: names.index("repeat") + 1]}
-
-    @cached_property
-    def apart(self) -> list[str]:
-        """The names that must keep their own spelling, because an override tells them from another."""
-        return [name for pair in self.overrides.different for name in pair]
 
     @cached_property
     def glossary(self) -> dict[str, str]:

@@ -12,9 +12,9 @@ import redstring as rs
 
 ROOT = Path(rs.__file__).parent
 ORDER = """
-errors metadata records calls tasks limiter progress overrides settings export graph text rules models extraction
-consolidation store theory answers vectors reuse cluster connections build corpus labels planning sample tools
-lab cli
+errors metadata records calls tasks limiter progress overrides settings export graph text rules models
+extraction consolidation corrections store theory answers vectors reuse cluster connections build corpus
+labels planning sample tools lab cli
 """
 LAYERS = ORDER.split()
 NEVER = {"models": {"graph", "export", "rules"}, "store": {"models", "extraction"}}

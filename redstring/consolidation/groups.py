@@ -42,19 +42,19 @@ class Groups:
 
     def obey(self, overrides: Overrides, names: Iterable[Iterable[str]]) -> None:
         """Do as the user says, before any other mark or join. `names` has each member's names."""
-        if not overrides.same and not overrides.different:
+        if not overrides.listed:
             return
         holders = defaultdict(list)
         for member, own in enumerate(names):
-            for name in own:
-                holders[overrides.key(name)].append(member)
+            for key in overrides.keys_of(own):
+                holders[key].append(member)
         for pair in overrides.different:
             sides = set(map(overrides.key, pair))
             for side in sides:
                 for member in holders[side]:
                     # A name that is different from itself keeps all its holders apart.
                     self.mark(member, {pair: side if len(sides) == 2 else member})
-        for key in sorted({overrides.key(name) for name, _ in overrides.same}):
+        for key in sorted(set(overrides.classes().values())):
             for member in holders[key]:
                 self.join(holders[key][0], member, "your override")
 

@@ -141,7 +141,7 @@ def _add_short_forms(found: Sequence[Traced], passage: Passage) -> None:
     """A model that lists only "Ines Carvalho" means her by "Carvalho" too, if there is no rival."""
     listed = {name.entity.name: name for name in found}
     types = dict(passage.carryover) | {name.entity.name: name.entity.type for name in found}
-    taken = passage.index.apart.union(map(normalise, listed))
+    taken = passage.index.glossary.union(map(normalise, listed))
     for full, spans in rules.shortened_in(passage.text, types, taken):
         if full in listed:
             listed[full].spans += spans

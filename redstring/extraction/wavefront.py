@@ -57,7 +57,7 @@ async def extract(
 
 async def _read_document(part: DocumentGraph, run: Run, tracker: Tracker) -> list[Findings]:
     settings = run.settings
-    index = TextIndex(text_to_read(part.document, settings), settings.glossary, settings.apart)
+    index = TextIndex(text_to_read(part.document, settings), settings.glossary)
     needs_spots = run.extractor.uses_spots or settings.carryover == "indexed"
     await asyncio.to_thread(lambda: index.full_forms if needs_spots else index.sentences)  # off the loop
     carried = CarriedNames(settings, index)

@@ -11,7 +11,7 @@ from typing import Any
 
 from more_itertools import always_iterable
 
-from redstring import Document, InputError, LocalModel, Plan, Settings, plan
+from redstring import Document, InputError, LocalModel, Overrides, Plan, Settings, plan
 from redstring.tools import fingerprint, make_id
 
 from .runs import AXES, WRITTEN, documents_hash, run_key
@@ -127,6 +127,9 @@ def _plain(value: Any) -> Any:
     """A function, overrides, a limiter, an embedder or a cluster, as what tells one from another."""
     if callable(value):
         return f"function {fingerprint(value)[:12]}"
+    if isinstance(value, Overrides):  # the first studies knew only two kinds, and their runs must be found
+        kinds = {field.name: getattr(value, field.name) for field in fields(value)}
+        return {kind: given for kind, given in kinds.items() if given or kind in ("same", "different")}
     if is_dataclass(value):
         return {field.name: getattr(value, field.name) for field in fields(value)}
     if hasattr(value, "nthreads"):

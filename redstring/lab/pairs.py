@@ -13,12 +13,6 @@ MOST_PAIRS = 300
 WIDE = {"width": "844px", "max_width": "98%"}
 
 
-def combined(newer: Overrides, older: Overrides) -> Overrides:
-    """The newer decisions, and the older ones that neither repeat nor contradict them."""
-    decisions = [(kind, a, b) for kind in ("same", "different") for a, b in getattr(older, kind)]
-    return newer.added(found for found in decisions if found[1:] not in getattr(newer, found[0]))
-
-
 class PairJudge(widgets.VBox):
     """Lists a graph's variant pairs with their passages. Its two buttons collect `overrides`."""
 
@@ -61,7 +55,8 @@ class PairJudge(widgets.VBox):
 
     def _decide(self, button: widgets.Button) -> None:
         pair = self.pair.value
-        self.overrides = combined(Overrides(**{button.description: [pair]}), self.overrides)
+        decision = Overrides(**{button.description: [pair]})
+        self.overrides = decision.added(self.overrides.listed)
         counts = f"{len(self.overrides.same)} same and {len(self.overrides.different)} different"
         decided = escape(f"{' and '.join(pair)}: {button.description}.")
         self.said.value = (

@@ -19,7 +19,7 @@ from redstring import InputError, ModelError, Overrides, RedstringError, read_do
 from redstring.tools import AnyModel, Sources
 
 from .analysis import varied
-from .pairs import WIDE, PairJudge, combined
+from .pairs import WIDE, PairJudge
 from .plane import Plane, png
 from .plot import pages, timeline
 from .runs import SETTING, WRITTEN, MeasuredRun, documents_hash, origin
@@ -140,7 +140,7 @@ class Tuner(widgets.VBox):
         """The chosen setting and any `overrides`, as keywords for `build_graph`."""
         settings = self._setting()
         if self.overrides != Overrides():
-            settings["overrides"] = combined(self.overrides, settings.get("overrides", Overrides()))
+            settings["overrides"] = self.overrides.added(settings.get("overrides", Overrides()).listed)
         return settings
 
     def _setting(self) -> dict[str, Any]:

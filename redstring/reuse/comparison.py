@@ -3,9 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from ..corrections.rejoining import unjoined
+from ..corrections.withheld import uncorrected
 from ..extraction.extractor import Run
 from ..graph import DocumentGraph
-from ..overrides import NO_OVERRIDES
 from ..records import JUDGED, Change, Document
 from ..settings import Settings
 from ..store import Store, Stored
@@ -13,14 +14,14 @@ from ..store.counts import RESULTS
 from ..vectors import lacks_vectors
 from .first_recipes import translated
 from .recipes import Recipe, stored_recipe, why_join_again, why_read_again
-from .reshaping import moved, unjoined
+from .reshaping import moved
 
 EXTRACTED = {"chunks", "entities", "mentions", "facts"}  # what only the model can give back
 
 
 @dataclass(frozen=True)
 class Earlier:
-    """What the store has of a document, and what a build can use of it.
+    """What the store has of a document, and what a build can use of it, both without the user's corrections.
 
     `usable` is None if the model must read the document, and has no recipe if its names must be joined again.
     `judged` are the pairs that a judge called the same, if one was asked. `change` counts once it is written.
@@ -56,7 +57,7 @@ async def compare_with_store(
     parts = {part.document.id: part for part in graph.parts}
     for document, stored in unsettled:
         if part := parts.get(stored.part.document.id):
-            stored = stored._replace(part=translated(part, run, wanted))
+            stored = stored._replace(part=translated(uncorrected(part), run, wanted))
             earlier = _compare(document, stored, run, wanted, embedder)
             found[document.id] = replace(earlier, moved_from=part.document.path if stored.moved else "")
     return found
@@ -69,7 +70,7 @@ def _is_plainly_current(
     part = stored.part
     if stored.digest != document.digest or replace(part.document, text=document.text) != document:
         return False
-    if stored.lacks or stored.joined or part.failed or part.overrides or settings.overrides != NO_OVERRIDES:
+    if stored.lacks or stored.joined or part.failed:
         return False
     if embedder and not (part.embedder == embedder and stored.has_vectors):
         return False
@@ -90,7 +91,7 @@ def _compare(document: Document, stored: Stored, run: Run, wanted: Recipe, embed
     if why_join:
         if settings.consolidate and stored_recipe(part).get("judge"):
             judged = [(merge.entity_id, merge.into) for merge in part.merges if merge.reason == JUDGED]
-        part = replace(unjoined(part, settings.overrides, settings.types), recipe="")
+        part = replace(unjoined(part, settings.types), recipe="")
 
     if stored.moved:
         was = "known by its line" if old.path == document.path else f"in {old.path}"

@@ -9,7 +9,7 @@ from pathlib import Path
 from ..extraction.extractor import Run
 from ..graph import DocumentGraph
 from ..models.local import DEFAULT_MODEL, LocalModel
-from ..overrides import Overrides
+from ..overrides import Overrides, as_overrides
 from ..records import JUDGED, make_id
 from .recipes import CHUNKING, Recipe
 
@@ -34,7 +34,7 @@ def translated(part: DocumentGraph, run: Run, reading: Recipe) -> DocumentGraph:
         f"instructions={settings.instructions!r}, repeat={settings.repeat})",
     )
     scheduled = (settings.concurrency, settings.schedule, settings.lag)
-    for given in (settings.overrides, Overrides().added(part.overrides), Overrides()):
+    for given in (settings.overrides, as_overrides(part.overrides), Overrides()):
         written = f"Overrides(same={given.same}, different={given.different})"
         hashes = _hashes(identity, server.name, printed, scheduled, written, part.embedder or None)
         if part.recipe in hashes:

@@ -1,14 +1,13 @@
 """A document's recipe: hashes of the model and settings that made it, and whether a build wants others."""
 
 import json
-from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
 from ..extraction.extractor import Run
 from ..graph import DocumentGraph
 from ..models.fingerprint import fingerprint
-from ..records import Document, Override, make_id, normalise
+from ..records import Document, make_id
 from ..settings import Settings
 from ..text.chunking import chunked
 from ..text.selection import spans_to_read
@@ -94,11 +93,4 @@ def why_join_again(stored: DocumentGraph, settings: Settings) -> str:
         return "consolidate changed"
     if settings.judge and not had.get("judge"):
         return "the judge was added"
-    names = (name for entity in stored.entities for name in (entity.name, *entity.aliases))
-    if _meaning(settings.overrides.about(names)) != _meaning(stored.overrides):
-        return "the overrides that name its entities changed"
     return ""
-
-
-def _meaning(overrides: Iterable[Override]) -> set[tuple[str, frozenset[str]]]:
-    return {(kind, frozenset(map(normalise, names))) for kind, *names in overrides}

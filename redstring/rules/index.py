@@ -1,6 +1,6 @@
 """A document read once without a model: its sentences, its spotted names, and their full forms."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from functools import cached_property, lru_cache, partial
 from weakref import WeakKeyDictionary
 
@@ -16,13 +16,12 @@ REACH = 200_000  # characters; a search of the whole text for each name would ta
 
 
 class TextIndex:
-    """`terms` maps the names of a glossary to their types. Names in `apart` are never given a full form."""
+    """`terms` maps the names of a glossary to their types. They are never given a full form."""
 
-    def __init__(self, text: str, terms: Mapping[str, str], apart: Iterable[str] = ()) -> None:
+    def __init__(self, text: str, terms: Mapping[str, str]) -> None:
         self.text = text
         self.terms = terms
         self.glossary = set(map(normalise, terms))
-        self.apart = self.glossary.union(map(normalise, apart))
         self._region = lru_cache(2)(partial(_region, text))  # chunks are read in order
 
     @cached_property
@@ -35,7 +34,7 @@ class TextIndex:
 
     @cached_property
     def full_forms(self) -> dict[str, Name]:
-        return full_forms({found.name: found.type for found in self.spots}, self.apart)
+        return full_forms({found.name: found.type for found in self.spots}, self.glossary)
 
     def uses_near(self, name: str, position: int) -> int:
         """How often the text has a name, also within a word. A long text is only searched near `position`."""

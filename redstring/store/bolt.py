@@ -30,6 +30,7 @@ INDEXED = {
     "RedstringTheoryAtom": ["document_id"],
     "RedstringCommunity": ["tenant"],
     "RedstringNameKey": ["unlinked"],
+    "RedstringOverrides": [],
     "Redstring": [],
 }
 

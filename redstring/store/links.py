@@ -13,10 +13,10 @@ from importlib.metadata import version
 from ..consolidation import link_documents
 from ..consolidation.corpus import KEY_VERSION, name_keys
 from ..graph import DocumentGraph
-from ..overrides import Overrides
+from ..overrides import Overrides, meaning
 from ..records import Entity, Merge, Override, make_id, normalise
 from .counts import count
-from .schema import DOCUMENT, ENTITY, LINK, MARKER, NAME_KEY, Row, Rows
+from .schema import DOCUMENT, ENTITY, LINK, MARKER, NAME_KEY, OVERRIDES, Row, Rows
 from .transaction import Transaction
 
 GONE = "both were linked to an entity that is gone"
@@ -104,13 +104,13 @@ async def link(
     await lock_links(tx)
     changed = await tx.ids("Document", "unlinked", [tenant])
     unsettled = await tx.ids("NameKey", "unlinked", [tenant])
-    overrides = given.added(await stored_overrides(tx, tenant))
+    overrides = given.joining.added(await stored_overrides(tx, tenant, "linking"))
     index = NameIndex(tenant, overrides)
 
     # One further NameKey holds a hash of the rules that the tenant was linked by, and how many links it got.
     # All is linked again if the rules have changed, or the store now has another number of links.
     note = make_id(tenant, "rules")
-    rules = [make_id(RULES, _normalised(overrides.same), _normalised(overrides.different))]
+    rules = [make_id(RULES, sorted(map(meaning, overrides.listed)))]
     index.stored.add(await tx.read(NAME_KEY, "id", [note]))
     noted: Row = index.stored[NAME_KEY].get(note)
     has_rules = noted and noted.entities == rules and noted.alike.isdigit()  # at first there was no number
@@ -143,10 +143,6 @@ async def link(
     if has_rules and not changed and not unsettled:
         return written, {index.entities[row.source].document_id for row in written}
     return written, set()
-
-
-def _normalised(pairs: Iterable[tuple[str, str]]) -> list[tuple[str, str]]:
-    return sorted({(normalise(a), normalise(b)) for a, b in pairs})
 
 
 async def unsettle(tx: Transaction, old: Rows) -> None:
@@ -182,14 +178,10 @@ def _as_entities(rows: Iterable[Row]) -> list[Entity]:
     return [Entity(row.id, row.document_id, row.name, row.type, tuple(row.aliases or ())) for row in named]
 
 
-async def overrides_by_document(tx: Transaction, tenant: str) -> dict[str, list[Override]]:
-    cypher = "MATCH (d:Document) WHERE d.overrides STARTS WITH '[[' AND d.tenant = $tenant"
-    rows = await tx.run(f"{cypher} RETURN d.id, d.overrides", tenant=tenant)
-    return {id: list(map(tuple, json.loads(listed))) for id, listed in rows}
-
-
-async def stored_overrides(tx: Transaction, tenant: str) -> list[Override]:
-    return sorted(set().union(*(await overrides_by_document(tx, tenant)).values()))
+async def stored_overrides(tx: Transaction, tenant: str, column: str = "listed") -> list[Override]:
+    """A tenant's corrections, or with "linking" those that its links must obey."""
+    rows = await tx.read(OVERRIDES, "id", [make_id(tenant, "overrides")])
+    return [tuple(override) for row in rows for override in json.loads(getattr(row, column))]
 
 
 async def replace_links(

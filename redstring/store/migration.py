@@ -2,8 +2,11 @@
 
 import json
 import re
+from collections import defaultdict
 
-from . import counts
+from ..overrides import NO_OVERRIDES
+from ..records import Override
+from . import corrections, counts
 from .schema import COMMUNITY, DOCUMENT, EXTRACTED, VERSION
 from .transaction import Transaction
 
@@ -18,8 +21,20 @@ async def upgrade(tx: Transaction) -> None:
     [[version]] = await tx.run(f"{marker} coalesce(s.version, {VERSION}) RETURN s.version")
     if version == 1:
         await _count_schema_1(tx)
-    if version < VERSION:  # schema 3 only adds properties, which may be missing
+    if version < VERSION:  # besides this, schema 3 only adds properties, which may be missing
+        await _gather_overrides(tx)
         await tx.run(f"{marker} {VERSION}")
+
+
+async def _gather_overrides(tx: Transaction) -> None:
+    """Only documents kept overrides. Where two disagree, names stay apart."""
+    found: dict[str, list[Override]] = defaultdict(list)
+    cypher = "MATCH (d:Document) WHERE d.overrides STARTS WITH '[['"
+    for tenant, listed in await tx.run(f"{cypher} RETURN d.tenant, d.overrides ORDER BY d.id"):
+        found[tenant] += map(tuple, json.loads(listed))
+    for tenant, listed in found.items():
+        overrides = NO_OVERRIDES.added(listed)
+        await corrections.save(tx, tenant, overrides, overrides)
 
 
 async def _count_schema_1(tx: Transaction) -> None:

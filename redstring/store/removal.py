@@ -1,15 +1,13 @@
 """Removing documents, and every trace of them in what other documents and the tenant hold."""
 
-import json
 import os
 import re
 from collections.abc import Collection, Iterable
-from itertools import pairwise
 
 from ..errors import StoreError
-from ..overrides import Overrides
-from ..records import Entity, Override, make_id, normalise
-from . import links, snapshot, theory, versions
+from ..overrides import Overrides, as_overrides
+from ..records import Entity, make_id, normalise
+from . import corrections, links, snapshot, theory, versions
 from .schema import ATOM, CHUNK, DOCUMENT, ENTITY, LINK, NAME_KEY, Row, Rows
 from .transaction import Transaction
 
@@ -48,15 +46,13 @@ async def remove(tx: Transaction, tenant: str, ids: Collection[str]) -> None:
     await theory.outdate_strengths(tx, old[ATOM])
     await versions.replace_documents(tx, old, Rows(), {})
 
-    # Names that only these documents had may be quoted in the others' overrides, and in reasons for links.
+    # Names that only these documents had may be quoted in reasons for links, and in what keeps links.
     others = await links.documents_of(tx, tenant)
     names -= _names(await links.read_entities(tx, "document_id", others))
-    for id, listed in (await links.overrides_by_document(tx, tenant)).items():
-        kept = listed
-        for name in sorted(names & {normalise(name) for _, *pair in listed for name in pair}):
-            kept = _without(kept, name)
-        if kept != listed:
-            await tx.update(DOCUMENT, "overrides", [(id, json.dumps(kept))])
+    if overrides := await links.stored_overrides(tx, tenant):
+        held = as_overrides(overrides)
+        await corrections.save(tx, tenant, held, held.joining)
+        await tx.update(DOCUMENT, "corrected", ((id, None) for id in sorted(others)))
     if not others:
         await tx.run("MATCH (k:NameKey {tenant: $tenant}) DELETE k", tenant=tenant)
     elif await tx.read(NAME_KEY, "id", [make_id(tenant, "rules")]):  # a build has linked this tenant
@@ -71,15 +67,3 @@ async def remove(tx: Transaction, tenant: str, ids: Collection[str]) -> None:
 
 def _names(entities: Collection[Entity]) -> set[str]:
     return set(map(normalise, {name for entity in entities for name in (entity.name, *entity.aliases)}))
-
-
-def _without(overrides: list[Override], gone: str) -> list[Override]:
-    """Less those with this name. The names that were the same through it stay the same."""
-    kept = []
-    partners = []
-    for kind, a, b in overrides:
-        if gone not in (normalise(a), normalise(b)):
-            kept.append((kind, a, b))
-        elif kind == "same":
-            partners += [name for name in (a, b) if normalise(name) != gone]
-    return kept + [("same", a, b) for a, b in pairwise(partners)]

@@ -20,7 +20,9 @@ from .schema import ATOM, CHUNK, COMMUNITY, DOCUMENT, ENTITY, RELATES, TABLES, R
 KEPT = {
     "entities": attrgetter("id", "document_id", "name", "type", "aliases"),
     "mentions": attrgetter("entity_id", "chunk_id", "start", "end"),
-    "triples": attrgetter("source", "predicate", "target", "chunk_id", "start", "end", "sentence", "guessed"),
+    "triples": attrgetter(
+        "source", "predicate", "target", "chunk_id", "start", "end", "sentence", "guessed", "added"
+    ),
     "merges": attrgetter("entity_id", "into", "reason"),
 }
 
@@ -37,7 +39,7 @@ def row_of(r: Chunk | Entity | Triple | Relation | TheoryAtom | Community) -> Ro
         case Triple():
             cited = (r.chunk_id, r.start, r.end, r.sentence, r.guessed)
             passages = json.dumps(r.passages) if r.passages else None
-            return RELATES.row(r.source, r.target, r.predicate, *cited, bool(passages), passages)
+            return RELATES.row(r.source, r.target, r.predicate, *cited, bool(passages), passages, r.added)
         case Entity():
             description = r.description or None
             return ENTITY.row(
@@ -110,6 +112,9 @@ def document_rows(graph: Graph, joined: bool = False) -> Iterator[Row]:
             failed=json.dumps(dict(part.failed)),
             joined=joined,
             overrides=json.dumps(part.overrides),
+            withheld=part.withheld or None,
+            aside=None,
+            corrected=None,
             counts=None,
             phases=None,
             unlinked=part.document.tenant,

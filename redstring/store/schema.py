@@ -36,7 +36,7 @@ DOCUMENT = Table(
     "Document",
     "id",
     "tenant source path digest pages model embedder recipe complete failed joined overrides "
-    "counts phases unlinked sections metadata provenance extracted text",
+    "counts phases unlinked corrected withheld aside sections metadata provenance extracted text",
 )
 CHUNK = Table(
     "Chunk",
@@ -55,6 +55,7 @@ ATOM = Table(
 )
 COMMUNITY = Table("Community", "id", "tenant level label stale summary basis")
 NAME_KEY = Table("NameKey", "id", "tenant unlinked entities alike")
+OVERRIDES = Table("Overrides", "id", "tenant listed linking")
 MARKER = Table("Redstring", "id", "version")  # one node, which says that this is a store
 
 CONTAINS = Table("CONTAINS", ends="Document Chunk")
@@ -63,7 +64,7 @@ MENTIONS = Table("MENTIONS", "start_char end_char", "page", "Chunk Entity", need
 RELATES = Table(
     "RELATES",
     "predicate",
-    "chunk_id start_char end_char sentence guessed inferred passages",
+    "chunk_id start_char end_char sentence guessed inferred passages added",
     ends="Entity Entity",
     needed="predicate chunk_id start_char end_char sentence",
 )
@@ -79,25 +80,14 @@ PARENT = Table("IN_COMMUNITY", ends="Community Community")
 
 EXTRACTED = (CHUNK, ENTITY, CONTAINS, NEXT, MENTIONS, RELATES)  # what a document is written with
 ARGUMENTS = (ATOM, CONTAINS_ATOM, ATOM_MENTIONS, SUPPORTS, ATTACKS)  # what phase 4 adds to it
+LEDGERS = (NAME_KEY, OVERRIDES, MARKER)
 # In the order of writing. Of two tables with one name, the usual one comes first.
-TABLES = (
-    DOCUMENT,
-    *EXTRACTED,
-    *ARGUMENTS,
-    COMMUNITY,
-    NAME_KEY,
-    MARKER,
-    LINK,
-    RESTATES,
-    COMPARED,
-    MEMBER,
-    PARENT,
-)
+TABLES = (DOCUMENT, *EXTRACTED, *ARGUMENTS, COMMUNITY, *LEDGERS, LINK, RESTATES, COMPARED, MEMBER, PARENT)
 
 # Every other property is a STRING.
 TYPES = {
     **dict.fromkeys(("position", "start_char", "end_char", "level", "page", "version"), "INT64"),
-    **dict.fromkeys(("complete", "joined", "stale", "inferred", "guessed"), "BOOL"),
+    **dict.fromkeys(("complete", "joined", "stale", "inferred", "guessed", "added"), "BOOL"),
     "strength": "DOUBLE",
     "pages": "INT64[]",
     "aliases": "STRING[]",

@@ -7,7 +7,7 @@ from dataclasses import replace
 from operator import attrgetter
 from typing import Any
 
-from ..graph import DocumentGraph, Graph
+from ..graph import DocumentGraph, Graph, in_order
 from ..records import (
     AUTHOR,
     Chunk,
@@ -147,17 +147,6 @@ def as_parts(rows: Rows) -> Graph:
     return Graph(parts, [link for link in links if link.entity_id in alive])
 
 
-def in_order(part: DocumentGraph) -> DocumentGraph:
-    """With its records in the order that a `DocumentGraph` promises."""
-    return replace(
-        part,
-        chunks=sorted(part.chunks, key=attrgetter("index")),
-        entities=sorted(part.entities, key=attrgetter("id")),
-        mentions=sorted(part.mentions, key=attrgetter("start", "end", "entity_id", "chunk_id")),
-        triples=sorted(part.triples, key=attrgetter("start", "end", "key", "chunk_id")),
-    )
-
-
 def bare_part(row: Row) -> DocumentGraph:
     """What a Document row says by itself."""
     document = Document(
@@ -177,6 +166,7 @@ def bare_part(row: Row) -> DocumentGraph:
         recipe=row.recipe or "",
         provenance=row.provenance or "",
         overrides=tuple(map(tuple, json.loads(row.overrides or "[]"))),
+        withheld=row.withheld or "",
     )
 
 
@@ -193,14 +183,14 @@ def _restored(kind: str, values: Sequence[Any], rows: Rows) -> Any:
         node = rows[ENTITY].get(id)
         return Entity(id, document_id, name, type, tuple(aliases), node and node.embedding)
     if kind == "triples":  # schema 1 did not say whether it was guessed
-        return replace(Triple(*values[:7]), guessed=any(values[7:]))
+        return replace(Triple(*values[:7]), guessed=any(values[7:8]), added=any(values[8:]))
     return Mention(*values) if kind == "mentions" else Merge(*values)
 
 
 def as_triple(row: Row) -> Triple:
     passages = tuple(map(tuple, json.loads(row.passages))) if row.passages else ()
     cited = (row.chunk_id, row.start_char, row.end_char, row.sentence)
-    return Triple(row.source, row.predicate, row.target, *cited, passages, bool(row.guessed))
+    return Triple(row.source, row.predicate, row.target, *cited, passages, bool(row.guessed), bool(row.added))
 
 
 def as_atom(row: Row) -> TheoryAtom:

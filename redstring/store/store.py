@@ -14,11 +14,11 @@ from contextvars import ContextVar
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, Self
 
-from more_itertools import batched, constrained_batches
+from more_itertools import batched, constrained_batches, map_reduce
 
 from ..errors import InputError, StoreError, log, require_count
 from ..graph import DocumentGraph, Graph, table
-from ..overrides import Overrides
+from ..overrides import NO_OVERRIDES, Overrides, as_overrides, described, meaning
 from ..records import (
     DEFAULT_TENANT,
     Chunk,
@@ -32,7 +32,7 @@ from ..records import (
     Triple,
 )
 from ..tasks import together
-from . import counts, links as linking, removal, snapshot, theory, versions
+from . import corrections, counts, links as linking, removal, snapshot, theory, versions
 from .in_flight import write_batches
 from .rows import document_rows, own_columns, row_of, vector
 from .schema import DOCUMENT, LINK, Row, Rows
@@ -292,6 +292,10 @@ class Store(GraphWriter):
                 entities = {entity.id for part in parts for entity in part.entities}
                 await self._replace_links({part.document.tenant for part in parts}, graph.links, entities)
         await self.write_theory(graph)
+        for tenant, own in map_reduce(parts, lambda part: part.document.tenant).items():
+            theirs = NO_OVERRIDES.added(override for part in own for override in part.overrides)
+            if (await corrections.add(self, tenant, theirs)).listed:
+                await self._settle(tenant)
 
     async def write_theory(self, graph: Graph) -> None:
         """Store what the theory phases added to a graph, all at once or not at all.
@@ -318,7 +322,54 @@ class Store(GraphWriter):
             tenant: The tenant that has them.
         """
         ids = await self._transact(lambda tx: removal.find(tx, tenant, map(str, (source, *more)), self.name))
+        await corrections.forget(self, tenant, ids)
         await self._erase(lambda tx: removal.remove(tx, tenant, ids))
+        await self._settle(tenant)
+
+    # Correcting
+
+    async def correct(self, overrides: Overrides, *, tenant: str = DEFAULT_TENANT) -> None:
+        """Store corrections, and make them in every stored document. No file or model is needed.
+
+        Args:
+            overrides: They are added to the stored ones, in place of any that they contradict.
+            tenant: The tenant that has the documents.
+
+        >>> async with rs.open_store("graph.db") as store:
+        ...     await rs.build_graph(rs.Document("Anna Holt left Porto."), model=rs.RuleModel(), store=store)
+        ...     await store.correct(rs.Overrides(rename={"Porto": "Oporto"}))
+        ...     await store.withdraw(await store.stored_overrides())
+        """
+        if not isinstance(overrides, Overrides):
+            raise InputError(f"correct takes Overrides, not {overrides!r:.60}")
+        await self._transact(lambda tx: corrections.check_correctable(tx, tenant, self.name), write=False)
+        await corrections.add(self, tenant, overrides)
+        await self._settle(tenant, overrides)
+
+    async def withdraw(
+        self, overrides: Overrides | Iterable[Override], *, tenant: str = DEFAULT_TENANT
+    ) -> None:
+        """Take back stored corrections. What they had replaced comes back.
+
+        Args:
+            overrides: `Overrides`, or some of what `stored_overrides` gives. Each must be stored.
+            tenant: The tenant that has the documents.
+        """
+        listed = (overrides if isinstance(overrides, Overrides) else as_overrides(overrides)).listed
+        unwanted = {meaning(override): override for override in listed}
+
+        def without(stored: list[Override]) -> Overrides:
+            if missing := unwanted.keys() - set(map(meaning, stored)):
+                raise InputError(f"{self.name} has no override {described(unwanted[min(missing)])}")
+            return NO_OVERRIDES.added(o for o in stored if meaning(o) not in unwanted)
+
+        await self._transact(lambda tx: corrections.check_correctable(tx, tenant, self.name), write=False)
+        await self._transact(lambda tx: corrections.change(tx, tenant, without))
+        await self._settle(tenant)
+
+    async def _settle(self, tenant: str, given: Overrides = NO_OVERRIDES) -> None:
+        if await corrections.settle(self, tenant, given) is not None:
+            await self.link_documents(tenant, NO_OVERRIDES, ())
 
     # Linking
 
@@ -327,7 +378,7 @@ class Store(GraphWriter):
 
         Args:
             tenant: Tenants are never linked to each other.
-            overrides: They are added to those that the stored documents keep.
+            overrides: For this linking, they are added to those that the store keeps.
             ids: A build's documents. If some were not written, links are counted to see that none is lost.
         """
         written, mended = await self._transact(lambda tx: linking.link(tx, tenant, overrides, ids))
@@ -426,7 +477,7 @@ class Store(GraphWriter):
         return sorted(await self._transact(work, write=False), key=lambda entity: entity.id)
 
     async def stored_overrides(self, tenant: str = DEFAULT_TENANT) -> list[Override]:
-        """The overrides that documents were built with, those that keep names apart first.
+        """The corrections that hold, each as its kind and its words, such as `("drop", "ISBN")`.
 
         Args:
             tenant: The tenant that has the documents.

@@ -11,7 +11,7 @@ from ..errors import StoreError
 from .schema import TABLES, Row, Rows, Table
 
 IDS_AT_ONCE = 10_000  # the embedded store may scan a table for each batch of ids
-BULKY = ("text", "extracted", "embedding")
+BULKY = ("text", "extracted", "withheld", "embedding")
 
 
 class Conflict(StoreError):
@@ -214,7 +214,9 @@ def _for_neo4j(cypher: str, *columns: str) -> str:
 
     Each node has its plain label, for users' queries, and one of ours, for our constraints and our queries.
     """
-    cypher = re.sub(r":(Document|Chunk|Entity|TheoryAtom|Community|NameKey)\b", r":Redstring\1", cypher)
+    cypher = re.sub(
+        r":(Document|Chunk|Entity|TheoryAtom|Community|NameKey|Overrides)\b", r":Redstring\1", cypher
+    )
     cypher = re.sub(r"(CREATE \(n|ON CREATE SET n):Redstring(\w+)", r"\1:\2:Redstring\2", cypher)
     # Name the index: Neo4j keeps a plan made while the store was small, which scans for every row.
     lookup = r"MATCH \((\w+:Redstring\w+) \{(\w+): \w+\.\w+\}\)\S*"

@@ -10,11 +10,12 @@ from dataclasses import replace
 from functools import cache
 from typing import NamedTuple
 
+from ..corrections.withheld import uncorrected
 from ..errors import StoreError
 from ..graph import DocumentGraph
 from ..records import Document, make_id, normalise
 from ..text.tables import has_no_id
-from . import counts, links, schema, snapshot, theory
+from . import counts, links, schema, set_aside, snapshot, theory
 from .rows import row_of
 from .schema import ATOM, DOCUMENT, ENTITY, LINK, RELATES, Row, Rows
 from .transaction import Transaction
@@ -112,14 +113,21 @@ async def write(
         heirs = _heirs(old_part, part)
         if is_copy or not _has_same_facts(old_part, part, heirs):
             stale.add(document.tenant)
-        carried = Rows(_carried(Rows(owned[origin.id]), part, new, heirs, is_copy))
-        new.add(carried)
+        old_plain = uncorrected(old_part)
+        plain = uncorrected(part)
+        plain_heirs = _heirs(old_plain, plain) if old_part.withheld or part.withheld else heirs
+        results = set_aside.results(Rows(owned[origin.id]), origin)
+        followed = (set_aside.followed(r, plain_heirs) or set_aside.followed(r, heirs) for r in results)
+        carried = set_aside.place(list(filter(None, followed)), part, new)
+        arguments = list(_carried(Rows(owned[origin.id]), part, heirs, is_copy))
+        new.add(arguments)
         if not is_copy:
             successors |= heirs
-            dropped[id] = list(_results(owned[origin.id]) - _results(carried))
+            had = [*results, *(row for row in owned[origin.id] if row.table is ATOM)]
+            dropped[id] = list(_results(had) - _results([*carried, *arguments]))
         if id in stored and origin.id != id:
             dropped[id] = [*_results(owned[id]), "the text that it had"]
-        found_more = _findings(old_part) != _findings(part)
+        found_more = _findings(old_plain) != _findings(plain)
         if done := _phases_still_done(origin, lacks[origin.id], found_more, is_copy):
             stamps[id] = done
 
@@ -219,15 +227,9 @@ def _has_same_facts(old: DocumentGraph, new: DocumentGraph, heirs: Mapping[str, 
     return same_names and facts == {triple.key for triple in new.joined_triples}
 
 
-def _carried(
-    old: Rows, part: DocumentGraph, new: Rows, heirs: dict[str, str], is_copy: bool
-) -> Iterator[Row]:
-    """A document's theory, as rows for a version with the same text. Its atoms' ids are added to `heirs`."""
+def _carried(old: Rows, part: DocumentGraph, heirs: dict[str, str], is_copy: bool) -> Iterator[Row]:
+    """A document's arguments, as rows for a version with the same text. Its atoms' ids go into `heirs`."""
     document = part.document
-    # Where two descriptions meet in one entity, its own comes last and wins.
-    for row in sorted(old.of(ENTITY), key=lambda row: heirs.get(row.id) == row.id):
-        if row.description and heirs.get(row.id) in new[ENTITY]:
-            yield new[ENTITY][heirs[row.id]]._replace(description=row.description)
     for row in snapshot.whole(old, ATOM):
         atom = snapshot.as_atom(row)
         if atom.document_id != document.id:
@@ -237,10 +239,6 @@ def _carried(
         atom = replace(atom, chunk_id=part.chunk_at(atom.start), entities=part.named_in(atom.start, atom.end))
         yield row_of(atom)
         yield from map(row_of, atom_edges(atom, document, {}))
-    for row in old.of(schema.SUPPORTS, schema.ATTACKS, RELATES):
+    for row in old.of(schema.SUPPORTS, schema.ATTACKS):
         if row.source in heirs and row.target in heirs:
-            row = row._replace(source=heirs[row.source], target=heirs[row.target])
-            if row.table is not RELATES:
-                yield row
-            elif row.inferred and row.source != row.target and part.chunks and not new.like(row):
-                yield row._replace(chunk_id=part.chunk_at(row.start_char))
+            yield row._replace(source=heirs[row.source], target=heirs[row.target])

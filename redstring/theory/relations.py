@@ -10,6 +10,7 @@ from itertools import combinations, permutations
 from operator import itemgetter
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from ..corrections.withheld import dropped_facts, uncorrected
 from ..errors import require_count
 from ..graph import DocumentGraph, Graph, table
 from ..models.questions import Question, literal
@@ -75,7 +76,9 @@ async def infer(graph: Graph, asker: Asker) -> dict[str, Any]:
         phrase = f"({' | '.join(map(literal, vocabulary.values()))})"
     answers = await asker.answers(instructions, [_question(pair, phrase) for pair in pairs])
     facts = (_fact(pair, answer or "", vocabulary) for pair, answer in zip(pairs, answers, strict=True))
-    return {"inferred": sorted(filter(None, facts), key=lambda fact: fact.key)}
+    dropped = set().union(*map(dropped_facts, graph.parts))
+    wanted = [t for t in facts if t and (t.source, normalise(t.predicate), t.target) not in dropped]
+    return {"inferred": sorted(wanted, key=lambda fact: fact.key)}
 
 
 def _question(pair: UnlinkedPair, phrase: str) -> Question:
@@ -108,7 +111,8 @@ def _fact(pair: UnlinkedPair, answer: str, vocabulary: dict[str, str]) -> Triple
 
 def _ranked(graph: Graph, limit: int) -> list[UnlinkedPair]:
     """The best pairs of all documents. Two entities that several documents name are one pair."""
-    linked = {_heads(graph, [fact.source, fact.target]) for part in graph.parts for fact in part.triples}
+    stated = (fact for part in graph.parts for fact in (*part.triples, *uncorrected(part).triples))
+    linked = {_heads(graph, [fact.source, fact.target]) for fact in stated}
     parts = [part for part in graph.parts if len(part.chunks) > 1]
     found = [pair for part in parts for pair in _of_document(graph, part, linked, limit)]
     best: dict[frozenset[str], UnlinkedPair] = {}

@@ -66,6 +66,8 @@ async def test_overrides_outlive_a_later_build_and_can_be_taken_back(store, corp
     await build("ab", same=[("Boz", "Charles Dickens")], different=[("John Smith", "John Smith")])
     assert await build("c") == ["Charles Dickens", "John Smith", "John Smith"]
     assert "Boz" in await build("c", different=[("Charles Dickens", "Boz")])
+    assert await build("abc") == ["Boz", "Charles Dickens", "John Smith", "John Smith"]
+    await store.withdraw([("different", "John Smith", "John Smith")], tenant=corpus.tenant)
     assert await build("abc") == ["Boz", "Charles Dickens", "John Smith"]
 
 

@@ -125,7 +125,7 @@ async def test_an_embedder_only_embeds_and_an_edit_keeps_the_vectors_of_the_same
     assert "its text changed" in edited.changes[0].reason and "atoms" in edited.changes[0].reason
 
 
-async def test_an_override_that_matches_is_applied_to_the_stored_extraction(rules):
+async def test_an_override_that_matches_is_applied_to_the_stored_extraction(rules, store, corpus):
     text = "Ines Carvalho left Lisbon. Carvalho said that Boz left Porto. Charles Dickens wrote."
     overrides = rs.Overrides(same=[("Boz", "Charles Dickens")], different=[("Carvalho", "Ines Carvalho")])
     plain = await rules(rs.Document(text))
@@ -133,6 +133,7 @@ async def test_an_override_that_matches_is_applied_to_the_stored_extraction(rule
     afresh = await rs.build_graph(plain.parts[0].document, overrides=overrides, **RULES)
     assert overruled.calls.empty and kinds(overruled) == ["updated"] and facts(overruled) == facts(afresh)
     assert sorted(overruled.entities["name"]) == sorted(afresh.entities["name"])
+    await store.withdraw(overrides, tenant=corpus.tenant)
     assert sorted((await rules(rs.Document(text))).entities["name"]) == sorted(plain.entities["name"])
 
 
