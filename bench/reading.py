@@ -15,15 +15,15 @@ import pandas as pd
 import redstring as rs
 from redstring.records import BODY, make_id
 
-SAMPLE = 50  # sentences of each build
-CONTEXT = 80  # characters on each side of a sentence
+SAMPLE = 40  # passages, for the facts and for the mentions of each build
+CONTEXT = 90  # characters on each side of a passage
+BUILDS = {"all": "all", "default": BODY}
 
 
 class Reading(NamedTuple):
-    """Of one file: the number of facts in each passage, for two builds, and the lines that are left out."""
+    """Of one file: how many facts or mentions each build has in each passage, and the lines left out."""
 
-    everything: Counter[str]
-    default: Counter[str]
+    tallies: dict[str, Counter[str]]
     left_out: set[str]
 
 
@@ -35,60 +35,68 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(options: argparse.Namespace) -> dict:
     readings = {file.name: asyncio.run(read(file)) for file in options.files}
-    passages = {
-        id_of(passage): passage
-        for everything, default, left_out in readings.values()
-        for passage in (*sample(everything), *sample(default), *left_out)
-    }
+    passages = {}
+    for tallies, left_out in readings.values():
+        for chosen in (*map(sample, tallies.values()), left_out):
+            passages |= {id_of(passage): passage for passage in chosen}
     if options.passages:
         options.passages.write_text("".join(f"{id} {passages[id]}\n" for id in sorted(passages)), "utf-8")
-    rows = {
-        name: {"facts, all": everything.total(), "facts": default.total(), "lines left out": len(left_out)}
-        for name, (everything, default, left_out) in readings.items()
-    }
-    if options.labels:
-        labels = dict(line.split()[:2] for line in options.labels.read_text("utf-8").splitlines() if line)
-        if missing := passages.keys() - labels.keys():
-            raise SystemExit(f"Error: {len(missing)} passages have no label, such as {min(missing)}")
-        body = {passage for id, passage in passages.items() if labels[id] == BODY}
-        for name, (everything, default, left_out) in readings.items():
-            rows[name]["not body, all"] = estimate(everything, body)
-            rows[name]["not body"] = estimate(default, body)
-            rows[name]["body lines lost"] = len(left_out & body)
-            for line in sorted(left_out & body):
-                print(f"Lost from {name}: {line}")
-    table = pd.DataFrame(rows).T
-    table.loc["total"] = table.sum()
-    if options.labels:
-        table["%, all"] = 100 * table.pop("not body, all") / table["facts, all"]
-        table["%"] = 100 * table.pop("not body") / table["facts"]
-    print(
-        f"Measured, with RuleModel. The % is of facts that are not from the body.\n{table.round(1).to_string()}"
+    counts = table(
+        {name: {key: tally.total() for key, tally in r.tallies.items()} for name, r in readings.items()}
     )
-    return table.to_dict("index")
+    print(f"Measured, with RuleModel\n{counts.to_string()}\n")
+    if not options.labels:
+        return {"counts": counts.to_dict("index")}
+    labels = dict(line.split()[:2] for line in options.labels.read_text("utf-8").splitlines() if line)
+    if missing := passages.keys() - labels.keys():
+        raise SystemExit(f"Error: {len(missing)} passages have no label, such as {min(missing)}")
+    body = {passage for id, passage in passages.items() if labels[id] == BODY}
+    others = {
+        name: {key: estimate(tally, body) for key, tally in r.tallies.items()} for name, r in readings.items()
+    }
+    shares = (100 * table(others) / counts).round(1)
+    print(f"% that are not from the body\n{shares.to_string()}\n")
+    lost = [f"{name}: {line}" for name, r in readings.items() for line in sorted(r.left_out & body)]
+    print(
+        f"{len(lost)} of {sum(len(r.left_out) for r in readings.values())} lines left out are body",
+        *lost,
+        sep="\n",
+    )
+    return {"counts": counts.to_dict("index"), "not body": shares.to_dict("index"), "lost": lost}
+
+
+def table(rows: dict[str, dict]) -> pd.DataFrame:
+    frame = pd.DataFrame(rows).T
+    frame.loc["total"] = frame.sum()
+    return frame
 
 
 async def read(file: Path) -> Reading:
-    everything = await rs.build_graph(file, model=rs.RuleModel(), sections="all", progress=False)
-    default = await rs.build_graph(file, model=rs.RuleModel(), progress=False)
-    part = default.parts[0]
-    unread = list(part.document.text)
-    for chunk in part.chunks:
+    """Rules find few facts in a paper, so the mentions of names are counted too."""
+    tallies = {}
+    for build, sections in BUILDS.items():
+        graph = await rs.build_graph(file, model=rs.RuleModel(), sections=sections, progress=False)
+        text = graph.parts[0].document.text
+        for what, rows in {"facts": graph.evidence, "mentions": graph.mentions}.items():
+            tallies[f"{what}, {build}"] = Counter(
+                passage_at(text, row.start, row.end) for row in rows.itertuples()
+            )
+    unread = list(text)
+    for chunk in graph.parts[0].chunks:  # of the default build
         unread[chunk.start : chunk.end] = "\n" * len(chunk.text)
     lines = [" ".join(line.split()) for line in "".join(unread).splitlines() if re.search(r"\w{3}", line)]
-    left_out = {f"«{line if len(line) < 300 else f'{line[:200]} … {line[-100:]}'}»" for line in lines}
-    return Reading(facts_by_passage(everything), facts_by_passage(default), left_out)
+    return Reading(tallies, {f"«{shortened(line)}»" for line in lines})
 
 
-def facts_by_passage(graph: rs.Graph) -> Counter[str]:
-    """A passage is a fact's «sentence» with a little of what is around it."""
-    text = graph.parts[0].document.text
-    passages = Counter[str]()
-    for start, end in zip(graph.evidence["start"], graph.evidence["end"], strict=True):
-        before = text[max(0, start - CONTEXT) : start]
-        passage = f"{before}«{text[start:end][:300]}»{text[end : end + CONTEXT]}"
-        passages[" ".join(re.sub(r"\n+", " ¶ ", passage).split())] += 1
-    return passages
+def passage_at(text: str, start: int, end: int) -> str:
+    passage = (
+        f"{text[max(0, start - CONTEXT) : start]}«{shortened(text[start:end])}»{text[end : end + CONTEXT]}"
+    )
+    return " ".join(re.sub(r"\n+", " ¶ ", passage).split())
+
+
+def shortened(text: str) -> str:
+    return text if len(text) < 220 else f"{text[:140]} … {text[-70:]}"
 
 
 def id_of(passage: str) -> str:
@@ -101,7 +109,7 @@ def sample(passages: Counter[str]) -> list[str]:
 
 
 def estimate(passages: Counter[str], body: set[str]) -> float:
-    """How many of the facts are not from the body, going by the sample."""
+    """How many are not from the body, going by the sample."""
     sampled = sum(passages[passage] for passage in sample(passages))
     others = sum(passages[passage] for passage in sample(passages) if passage not in body)
     return passages.total() * others / max(1, sampled)
