@@ -58,11 +58,12 @@ def sentence_roles(text: str) -> Iterator[tuple[Span, str]]:
         ends_paragraph = "\n\n" in following or not following.strip()
         line = " ".join(text[start:end].split())
         role = _role(line, after_findings, reasons_left > 0, ends_paragraph)
-        is_plain = len(line) <= SHORT and proposition(line)
-        is_timeless = not (_PAST.search(line) or _STATISTIC.search(line) or line.endswith("?"))
-        if (is_plain or len(spans) == 1) and is_timeless:
+        is_plain = len(line) <= SHORT and not _METHOD.search(line) and proposition(line)
+        if (is_plain or len(spans) == 1) and not (
+            _PAST.search(line) or _STATISTIC.search(line) or "?" in line
+        ):
             role = "hypothesis"
-        elif is_plain and not _METHOD.search(line):
+        elif is_plain:
             role = role or "evidence"
         if role:
             yield (start, end), role

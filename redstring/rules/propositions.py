@@ -51,13 +51,17 @@ _REWORDINGS = [
         "",
     ),
     (r"\b(?:can['’]t|cannot|fail(?:s|ed)? to)\b|n['’]t\b", " not"),
-    (r"\b(?:significantly|substantially|markedly|clearly|consistently|also|much|far)\b| by [\d.]+ ?%", ""),
+    (
+        r"\b(?:significantly|substantially|markedly|greatly|strongly|clearly|also|much|far)\b| by [\d.]+ ?%",
+        "",
+    ),
     (r"\bin (?:this|our|the present) \w+,?", ""),
     (r"^ +| +(?= )", ""),
     (r"^(.+?) (?:is|are|was|were|(?:has|have|had) been)( not)? (\w+ed|beaten) by (.+)", r"\4\2 \3 \1"),
     (r"\bnon-?inferior\b", "not inferior"),
     (r"\b(?:outperform\w*|beat(?:s|en)?|surpass\w*|outd(?:o|oes|id))\b", "is better than"),
     (r"\b(superior|inferior) to\b", r"\1 than"),
+    (r"\bat least as (\w+) as\b", r"not less \1 than"),
     (r"\bnot as (\w+) as\b", r"less \1 than"),
     (r"\bas (?!well)(\w+) as\b", r"equally \1 than"),
     (r"\b(?:has|have|had) no (?:significant )?effect on\b", "not affect"),
@@ -142,7 +146,7 @@ def _effect(tokens: list[str]) -> Proposition | None:
     for at, word in enumerate(tokens[:14]):
         scale, outcomes = _EFFECTS.get(stem(word), ("", MORE | LESS))
         is_verb = not word.endswith(("ing", "ion", "ment", "or", "ive", "ity", "ful"))
-        if at and is_verb and (scale or stem(word) == "affect"):
+        if at and is_verb and tokens[at - 1] not in ("the", "of", "to") and (scale or stem(word) == "affect"):
             before = " ".join(tokens[:at])
             subject = _BEFORE_VERB.sub("", before)
             if _DENIAL.search(before, len(subject)):
