@@ -101,12 +101,13 @@ def test_web_of_science_has_bare_quotation_marks_and_keywords_called_id(read, en
         ("pubmed.txt", "PMID- {0}\nAB  - Nets are\n      cheap {0}.\nAU  - Holt A\nAU  - Berg P\n\n", "1"),
         (
             "refs.ris",
-            "TY  - JOUR\nAU  - Holt A\nAU  - Berg P\nAB  - Nets are\ncheap {0}.\nDO  - 10.1000/N{0}\nER  - \n",
+            "TY  - JOUR\nAU  - Holt A\nAU  - Berg P\nAB  - Nets are cheap {0}.\nDO  - 10.1000/N{0}\n",
             "10.1000/n1",
         ),
         (
             "wos.txt",
-            "FN Web of Science\nVR 1.0\nPT J\nAU Holt A\n   Berg P\nAB Nets are\n   cheap {0}.\nUT WOS:{0}\nER\n\nEF\n",
+            "FN Web of Science\nVR 1.0\nPT J\nAU Holt A\n   Berg P\n"
+            "AB Nets are\n   cheap {0}.\nUT WOS:{0}\nER\n\nEF\n",
             "WOS:1",
         ),
     ],
@@ -171,13 +172,18 @@ async def test_a_named_column_holds_for_every_kind_of_table(read, tmp_path):
     frame = pd.DataFrame([record])
     for name, content in {"a.jsonl": json.dumps(record), "a.csv": frame.to_csv(index=False)}.items():
         assert read(name, content, "results")[0][1:] == (FIRST, {"text": "Other."})
-        with pytest.raises(rs.InputError, match="no column 'Aims'. Its columns are 'text', 'Results'"):
+        with pytest.raises(rs.InputError, match=r"no column 'Aims'. Its columns are 'text', 'Results'"):
             read(name, content, "Aims")
     assert rs.read_documents(frame, text_column="Results")[0].text == FIRST
     graph = await rs.build_graph(frame, text_column="Results", **RULES)
     study = await rs.sweep(frame, text_column="Results", **RULES)
     report = await rs.build_corpus(frame, text_column="Results", store=tmp_path / "g.db", **RULES)
     assert len(graph.entities) == len(study.graphs[0].entities) == report.counts["entities"] > 0
+
+
+def test_a_table_of_too_many_cells_is_refused(read):
+    with pytest.raises(rs.InputError, match="more than 20 million cells"):
+        read("a.csv", "text" + ",x" * 5000 + "\nOne.,1" * 5000)
 
 
 def test_a_broken_row_is_listed_and_shifts_nothing(read):

@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -131,18 +132,22 @@ class _SourceReader:
         self.files[file] = bool(earlier) and not self.unreadable
 
     def _records(self, records: RecordSet, file: str = "") -> Iterator[Document]:
-        """Every record that is left out is listed, and the first few are warned of."""
-        left_out = 0
+        """Every record that is left out is listed, and the first few of each kind are warned of."""
+        left_out: Counter[str] = Counter()
         for label, record in records.records:
             try:
                 yield _checked(records.document(record, file))
             except InputError as error:
-                self.unreadable += not isinstance(error, NoText)
-                left_out += 1
-                note = self.skip if left_out <= MOST_WARNINGS else self.skipped.append
+                kind = "empty" if isinstance(error, NoText) else "unreadable"
+                left_out[kind] += 1
+                note = self.skip if left_out[kind] <= MOST_WARNINGS else self.skipped.append
                 note(f"{records.place} {label}: {error}")
-        if left_out > MOST_WARNINGS:
-            log.warning(f"Skipped: {left_out - MOST_WARNINGS} more of its records, which `skipped` lists")
+        self.unreadable += left_out["unreadable"]
+        for kind, count in left_out.items():
+            if count > MOST_WARNINGS:
+                log.warning(
+                    f"Skipped: {count - MOST_WARNINGS} more {kind} records of {file or 'the DataFrame'}"
+                )
 
 
 def _checked(document: Document) -> Document:

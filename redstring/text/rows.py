@@ -141,7 +141,7 @@ def _sheet_rows(workbook: Any, name: str, tells_merges: bool) -> list[Row]:
     """A cell that is merged over several rows belongs to each of them."""
     sheet = workbook.get_sheet_by_name(name, load_merged_cells=tells_merges)
     rows = sheet.to_python(skip_empty_area=False)
-    filled = [(number, row) for number, row in enumerate(rows, 1) if any(map(is_filled, row))]
+    filled = [(number, row) for number, row in enumerate(rows, 1) if any(row) and any(map(is_filled, row))]
     for (top, column), (bottom, _) in sheet.merged_cell_ranges if tells_merges else ():
         for row in rows[top + 1 : bottom + 1]:
             row[column : column + 1] = rows[top][column : column + 1]

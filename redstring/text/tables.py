@@ -24,6 +24,7 @@ WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
 SEPARATED = (".csv", ".tsv", ".tab")
 TAGGED = (".ris", ".nbib")
 TABLES = (*SEPARATED, *WORKBOOKS, *TAGGED, *JSON_LINES)
+MOST_CELLS = 20_000_000  # rows times columns
 # What identifies a row of an export, the surest first. "do" and "di" are tags for a DOI.
 EXPORTED_IDS = ("id", "eid", "ut", "ut (unique wos id)", "ut (unique id)", "pmid", "doi", "do", "di")
 _DOI = re.compile(r"10\.\d{4,}/\S+")
@@ -63,7 +64,7 @@ class RecordSet:
         text = record[column]
         if not isinstance(text, str) or _NO_TEXT.fullmatch(text):
             kind = InputError if isinstance(text, list | dict) else NoText
-            raise kind(f'its "{column}" is {text!r:.40}')
+            raise kind(f'its "{column}" is {repr(text)[:40] if is_filled(text) else "empty"}')
         text = tidy(text)
 
         ids = {key: _label(key, record[names[key]]) for key in self.id_keys if key in names}
@@ -195,6 +196,7 @@ def _table(
         raise InputError(f"{place} needs a first row that names its columns, such as text and year")
     first, header = readable[index]
     names = columns.distinct_names(header)
+    _require_cells(place, len(names) * len(numbered))
     repeated = list(map(key_of, header))
     width = max(len(header), mode(len(cells) for _, cells in readable))
     records: list[tuple[int, Any]] = []
@@ -219,6 +221,7 @@ def _exported(
     if not records:
         raise InputError(f"{place} has no records")
     names = dict.fromkeys(name for record in whole for name in record)
+    _require_cells(place, len(names) * len(records))
     columns.refuse_our_own(place, names)
     for name in names:
         cells = [str(record.setdefault(name, "")).strip() for record in whole]
@@ -230,6 +233,11 @@ def _exported(
                 record[name] = cell if cell.isascii() and cell.isprintable() else plain(cell)
     keys = _text_keys(place, records[:SAMPLE], text_column, may_guess)
     return RecordSet(f"{place}, {unit}", records, keys, EXPORTED_IDS)
+
+
+def _require_cells(place: str, count: int) -> None:
+    if count > MOST_CELLS:
+        raise InputError(f"{place} has more than {MOST_CELLS // 10**6} million cells; split it")
 
 
 def _text_keys(
