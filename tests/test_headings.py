@@ -123,6 +123,11 @@ def test_lists_of_people_and_dates_are_not_references(row):
     assert left_out(read(PROSE, *citations(row))) == []
 
 
+def test_a_table_of_studies_and_a_quoted_marker_are_body():
+    assert left_out(read(PROSE, "References", *citations("{name} et al. (2001) | 120 | 0.4"), PROSE)) == []
+    assert left_out(read("We cut each book at *** END OF THE PROJECT GUTENBERG EBOOK.", PROSE)) == []
+
+
 def test_contents_and_an_index_are_left_out():
     contents = ["CONTENTS", "Preface", "Chapter 1. Nets", "Of nets. Of boats.", "Chapter 2. Char"]
     book = ["PREFACE", PROSE, "1. NETS", PROSE, "2. CHAR", PROSE]

@@ -37,7 +37,10 @@ _WHERE_PUBLISHED = re.compile(
 )
 _PAGE_AT_END = re.compile(r"(?i)(?<!chapter)(?<!part)[ .\t]\d{1,3}$")
 _INDEX_PAGES = re.compile(r"[,.] +\d{1,3}\b.{0,12}$")
-_GUTENBERG = re.compile(r"\*\*\* ?(START|END) OF TH(?:E|IS) PROJECT GUTENBERG.*(?:\s+Produced by .{0,400})?")
+_GUTENBERG = re.compile(
+    r"(?m)^\*\*\* ?(START|END) OF TH(?:E|IS) PROJECT GUTENBERG.*(?:\s+Produced by .{0,400})?"
+)
+_GUTENBERG_TITLE = re.compile(r"(?m)^\W{0,5}(?:The )?Project Gutenberg")
 _ABOUT_GUTENBERG = re.compile(r"(?im)^.*(?:gutenberg|\be-?books\b).*")
 _NOTICE = re.compile(
     r"""(?x) © | Copyright:?\ © | Copyright:?\ (?:\(?[cC]\)?\ )?\d{4}(?!\ (?!by)[a-z])
@@ -85,7 +88,7 @@ def _gutenberg(text: str) -> Iterator[_Aside]:
     done = 0
     for mark, following in pairwise([*marks, None]):
         if mark[1] == "START":
-            first = _ABOUT_GUTENBERG.search(text, max(done, mark.start() - 15_000), mark.end())
+            first = _GUTENBERG_TITLE.search(text, max(done, mark.start() - 15_000), mark.end())
             start = first.start() if first else mark.start()
             done = mark.end()
         else:
@@ -107,7 +110,8 @@ def _notices(text: str) -> Iterator[_Aside]:
         end = 0
         for first, last in sentence_spans(line):
             sentence = line[first:last]
-            is_credit = first == 0 and len(sentence) < 150 and not _clause_words(sentence)
+            is_dated = first == 0 and len(sentence) < 150 and re.search(r"\d{4}", sentence)
+            is_credit = is_dated and not _clause_words(sentence)
             if not (is_credit or _ABOUT_RIGHTS.search(sentence)):
                 break
             end = last
@@ -153,9 +157,11 @@ class _Lists:
             entries = self._entries(first, _is_index_entry)
             in_order = sum(self.lines[a].lower() < self.lines[b].lower() for a, b in pairwise(entries))
             return FURNITURE, entries[-1] + 1 if in_order > max(8, 0.7 * len(entries)) else 0
-        if kind == REFERENCES and (entries := self._entries(first, _is_citation)):
+        is_heading = self.starts[first - 1] in self.titles  # and not, say, the head of a table's column
+        entries = self._entries(first, _is_citation) if kind == REFERENCES else []
+        if any(is_heading or _WHERE_PUBLISHED.search(self.lines[n]) for n in entries):
             return kind, self._after_citations(entries)
-        if kind in (REFERENCES, FURNITURE) and self.starts[first - 1] in self.titles:
+        if kind in (REFERENCES, FURNITURE) and is_heading:
             return kind, self._links(first)
         return "", 0
 
@@ -274,7 +280,8 @@ def _is_citation(line: str) -> bool:
     has_authors = _has_authors(line)
     years = len(_YEAR.findall(line))
     parts = [line.startswith("["), has_authors, years, _WHERE_PUBLISHED.search(line)]
-    if sum(map(bool, parts)) < 2 or CAPTION.match(line):
+    is_row = line.count(" | ") + line.count("\t") > 1
+    if sum(map(bool, parts)) < 2 or is_row or CAPTION.match(line):
         return False
     works = max(1, years)
     most_clause_words = 1 + works if has_authors else works // 2

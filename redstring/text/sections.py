@@ -12,7 +12,7 @@ LICENCE = "licence"
 FURNITURE = "furniture"
 
 _TITLES = {
-    REFERENCES: """references, reference, reference list, references and notes, notes and references,
+    REFERENCES: """references, reference list, references and notes, notes and references,
         references cited, bibliography, selected bibliography, literature cited, works cited,
         cited literature, further reading, external links, literatur, literaturverzeichnis, références,
         bibliographie, referencias, bibliografía, referências, bibliografia, литература, список литературы,
