@@ -374,7 +374,8 @@ class Theory:
             for (document, first), id in echoes.items():
                 if document != self.atom[first].document_id:
                     pairs.append((id, first))
-        return [(a, b) for a, b in dict.fromkeys(pairs) if a != b and not self.atom[a].is_reported_view]
+        reported = {atom.id for atom in self.atoms if atom.is_reported_view}
+        return [(a, b) for a, b in dict.fromkeys(pairs) if a != b and a not in reported]
 
     def finished(self, phase: str) -> dict[str, str]:
         """The documents on which no cap or failure cut a phase short, with the hash of how it ran."""
