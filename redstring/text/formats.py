@@ -1,29 +1,31 @@
-"""The text of one file, by its suffix. Markdown and Word files are read by way of HTML."""
+"""The text of one file, by its suffix. Formats with markup are read by way of HTML."""
 
 import re
 import zipfile
+from contextlib import suppress
 from pathlib import Path
 
 from ..errors import InputError
 from ..records import Document
-from .tidying import RAISED, plain, tidy
+from .latex_source import LatexFolder
+from .markup import Markup, markup_document
+from .tidying import tidy
 
 MAX_BYTES = 50_000_000
 HTML = (".html", ".htm", ".xhtml")
 MARKDOWN = (".md", ".markdown")
-READ = (".txt", ".text", *MARKDOWN, *HTML, ".pdf", ".docx")
+ZIPPED = (".docx", ".epub")
+JATS = (".xml", ".nxml")
+LATEX = (".tex", ".ltx")
+MARKUP = (*MARKDOWN, *HTML, *ZIPPED, *JATS, *LATEX, ".rst")
+READ = (".txt", ".text", ".pdf", *MARKUP)
 REFUSED = {
-    **dict.fromkeys((".doc", ".rtf", ".odt", ".epub", ".pptx"), "save it as .docx, PDF or text"),
+    **dict.fromkeys((".doc", ".rtf", ".odt", ".pptx"), "save it as .docx, PDF or text"),
     **dict.fromkeys((".json", ".parquet"), "pass a DataFrame, or save it as JSON Lines"),
 }
 _ENCODINGS = """ascii utf-8 utf-8-sig utf-16 utf-16-le utf-16-be utf-32
     cp1250 cp1251 cp1252 cp1253 cp1254 cp1255 cp1256 cp1257 cp932 cp949 gb18030 big5"""  # Unicode and Windows
-_BLOCKS = """address, article, aside, blockquote, br, caption, dd, div, dl, dt, figcaption, footer,
-    h1, h2, h3, h4, h5, h6, header, hr, li, main, ol, p, pre, section, summary, table, tr, ul"""
-_UNREAD = """script, style, template, noscript, nav, title, svg, [hidden],
-    a[href^='#footnote'], a[href^='#endnote']"""
-_BLOCK_EDGE = "\u2029"  # Unicode's paragraph separator
-_FRONT_MATTER = re.compile(r"(?s)\A---\r?\n\w+:.*?\n---\r?\n")
+_TEXT_PART = re.compile(r"(?i)\.(?:x?html?|xml|rels|opf)|(?:^|/)[^./]+$")  # of a zipped document
 
 
 def read_file(path: Path) -> Document:
@@ -35,18 +37,21 @@ def read_file(path: Path) -> Document:
         from .pdf import read_pdf
 
         return read_pdf(path)
-    if suffix == ".docx":
-        text = _html_text(_docx_html(path))
-    elif suffix in HTML:
-        text = _html_text(decoded(path, is_html=True))
-    elif suffix in MARKDOWN:
-        from markdown_it import MarkdownIt
+    if suffix in MARKUP:
+        return _read_markup(path, suffix)
+    return Document(tidy(decoded(path)), path=str(path.resolve()))
 
-        body = _FRONT_MATTER.sub("", plain(decoded(path)))
-        text = _html_text(MarkdownIt().enable("table").render(body), keep_lines=True)
-    else:
-        text = tidy(decoded(path))
-    return Document(text, path=str(path.resolve()))
+
+def without_parts(files: list[Path]) -> list[Path]:
+    """These files, less those that a LaTeX document among them includes, and that are read with it."""
+    parts: set[Path] = set()
+    for file in files:
+        if file.suffix.lower() in LATEX:
+            folder = LatexFolder(file.resolve(), decoded)
+            with suppress(InputError, OSError):  # reading it will say what is wrong
+                if r"\begin{document}" in folder.source(folder.main):
+                    parts.update(folder.files[1:])
+    return [file for file in files if file.resolve() not in parts] if parts else files
 
 
 def require_size(name: object, size: int) -> None:
@@ -55,50 +60,67 @@ def require_size(name: object, size: int) -> None:
 
 
 def decoded(path: Path, is_html: bool = False) -> str:
+    return _text(path.read_bytes(), path, is_html)
+
+
+def _text(data: bytes, name: object, is_html: bool) -> str:
     import chardet
 
-    data = path.read_bytes()
     encodings = None if is_html else _ENCODINGS.split()  # a page may declare any
     encoding = chardet.detect(data, max_bytes=MAX_BYTES, include_encodings=encodings)["encoding"]
     try:
         return data.decode(encoding or "unknown").removeprefix("\ufeff")
     except (LookupError, UnicodeError) as error:
-        raise InputError(f"{path} is binary, or text in an unusual encoding; save it as UTF-8") from error
+        raise InputError(f"{name} is binary, or text in an unusual encoding; save it as UTF-8") from error
 
 
-def _html_text(html: str, keep_lines: bool = False) -> str:
-    """What a reader sees, with a blank line between blocks. A table's row is a block."""
-    from selectolax.lexbor import LexborHTMLParser
-
-    page = LexborHTMLParser(html.replace(_BLOCK_EDGE, "\n"))
-    for element in page.css(_UNREAD):
-        element.remove()
-    for element in page.css("sup"):
-        element.insert_before(element.text().translate(RAISED))
-        element.remove()
-    for element in page.css(_BLOCKS):
-        element.insert_before(_BLOCK_EDGE)
-        element.insert_after(_BLOCK_EDGE)
-    for element in page.css("td, th"):
-        element.insert_before(" | ")
-    text = page.body.text() if page.body else ""
-    blocks = [block.strip(" |\t\r\n") for block in text.split(_BLOCK_EDGE)]
-    if not keep_lines:  # a line end after a hyphen stays, so that `tidy` can mend the word
-        blocks = [re.sub(r"(?<!-)\s+", " ", block) for block in blocks]
-    return tidy("\n\n".join(filter(str.strip, blocks)))
-
-
-def _docx_html(path: Path) -> str:
-    import mammoth
-
+def _read_markup(path: Path, suffix: str) -> Document:
     try:
-        with zipfile.ZipFile(path) as archive:
-            size = sum(part.file_size for part in archive.filelist if part.filename.endswith(".xml"))
-        require_size(f"the text of {path}", size)
-        return mammoth.convert_to_html(
-            path, convert_image=lambda _: [], include_embedded_style_map=False
-        ).value
-    except InputError:
-        raise
-    except Exception as error:  # mammoth lets through whatever its zip and XML readers raise
-        raise InputError(f"{path} is damaged, has a password, or is no .docx file ({error})") from error
+        return markup_document(_markup(path, suffix), str(path.resolve()))
+    except RecursionError:
+        raise InputError(f"{path} has parts that are nested too deeply") from None
+    except InputError as error:
+        if str(path) in str(error):
+            raise
+        raise InputError(f"{path}: {error}") from error
+
+
+def _markup(path: Path, suffix: str) -> Markup:
+    """The file as HTML. A format's library is loaded only when it is needed."""
+    if suffix in HTML:
+        return Markup(decoded(path, is_html=True), is_web_page=True)
+    if suffix in ZIPPED:
+        return _zipped_markup(path, suffix)
+    if suffix in JATS:
+        from .jats import read_jats
+
+        return read_jats(decoded(path, is_html=True))
+    if suffix in LATEX:
+        from .latex import read_latex
+
+        return read_latex(path, decoded)
+    from .markdown import read_markdown, read_rst
+
+    return read_rst(decoded(path)) if suffix == ".rst" else read_markdown(decoded(path))
+
+
+def _zipped_markup(path: Path, suffix: str) -> Markup:
+    with path.open("rb") as file:
+        try:
+            archive = zipfile.ZipFile(file)
+            members = [member for member in archive.filelist if _TEXT_PART.search(member.filename)]
+            require_size(f"the text of {path}", sum(member.file_size for member in members))
+            parts = {member.filename: archive.read(member) for member in members}
+            if suffix == ".docx":
+                from .word import read_docx
+
+                return read_docx(parts)
+            from .epub import read_epub
+
+            return read_epub(parts, lambda data: _text(data, "a chapter", is_html=True))
+        except InputError:
+            raise
+        except Exception as error:  # whatever the zip and XML readers raise, or a part that is missing
+            raise InputError(
+                f"{path} is damaged, has a password, or is no {suffix} file ({error})"
+            ) from error

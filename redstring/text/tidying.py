@@ -49,10 +49,15 @@ def tidy(text: str) -> str:
 
 def plain(text: str) -> str:
     """The text without ligatures, invisible characters and the marks of notes."""
+    return _NOTE_MARK.sub("", visible(text))
+
+
+def visible(text: str) -> str:
+    """The text with one kind of line end, composed accents, and no ligatures or invisible characters."""
     text = _INVISIBLE.sub("", text.replace("\r\n", "\n"))
     text = re.sub("[\r\v\f\x85]", "\n", text).replace("‐", "-")
     text = _LIGATURE_OR_SPACE.sub(lambda found: unicodedata.normalize("NFKC", found[0]), text)
-    return _NOTE_MARK.sub("", unicodedata.normalize("NFC", text))
+    return unicodedata.normalize("NFC", text)
 
 
 class LineJoiner:
