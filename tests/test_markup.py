@@ -131,7 +131,7 @@ async def test_a_text_gives_the_same_graph_in_every_format(paper, suffix):
     assert (
         document.metadata == expected.parts[0].document.metadata == {"title": "Kestrel", "author": "Ada Orr"}
     )
-    columns = ["subject", "predicate", "object", "section"]
+    columns = ["source", "predicate", "target", "section"]
     assert graph.triples[columns].equals(expected.triples[columns]) and len(graph.triples) > 3
     names = set(graph.entities["name"])
     assert names == set(expected.entities["name"]) and "Anna Holt" in names and "Heron Press" not in names
@@ -169,7 +169,8 @@ def test_a_page_keeps_its_body_apart_from_its_furniture_and_references(tmp_path)
         <main><header><h1>Kestrel Labs</h1></header>
         <p>It began in 1990.<sup class="reference"><a href="#cite_note-1">[1]</a></sup>
         <div class="share-tools">Share on Heron</div>
-        <section id="related-work"><h2>Related work<span class="mw-editsection">[edit]</span></h2><p>None.</section>
+        <section id="related-work"><h2>Related work<span class="mw-editsection">[edit]</span></h2>
+        <p>None.</section>
         <aside><p>{PROSE}</aside>
         <h2>Notes</h2><ol class="references"><li>Orr, ISBN 12</ol>
         <table class="navbox"><tr><td>Other firms<td>Heron Systems</table></main>
@@ -304,14 +305,16 @@ def test_a_word_file_keeps_its_equations_and_not_what_is_struck_out(tmp_path):
 
 
 def test_a_jats_article_is_read_without_its_markup(tmp_path):
-    front = """<article-id pub-id-type="doi">10.1/a</article-id><pub-date><month>3</month><year>2020</year></pub-date>
+    front = """<article-id pub-id-type="doi">10.1/a</article-id>
+        <pub-date><month>3</month><year>2020</year></pub-date>
         <permissions><license><license-p>Free to all.</license-p></license></permissions>
         <abstract><p>We counted.</p></abstract>"""
     body = """<sec><label>1</label><title>Nets</title><!-- check --><p>STAT3<sup><xref rid="r">1</xref></sup>
         binds <inline-formula><alternatives><tex-math>\\alpha</tex-math>
         <m:math xmlns:m="http://www.w3.org/1998/Math/MathML"><m:mi>α</m:mi></m:math></alternatives></inline-formula>.</p>
         </sec>"""
-    back = "<ref-list><ref><element-citation><source>Nets</source><year>1999</year></element-citation></ref></ref-list>"
+    back = """<ref-list><ref><element-citation><source>Nets</source><year>1999</year></element-citation>
+        </ref></ref-list>"""
     document = read(tmp_path, "a.xml", jats(body, front, back))
     assert part(document) == "Abstract\n\nWe counted.\n\n1 Nets\n\nSTAT3 binds α."
     assert (part(document, "references"), part(document, "licence")) == ("Nets 1999", "Free to all.")
@@ -408,3 +411,12 @@ def test_a_locked_or_oversized_book_is_refused_and_a_locked_font_is_no_matter(tm
     write_epub(tmp_path / "a.epub", [" " * 50_000_001])
     with pytest.raises(rs.InputError, match="larger than 50 MB"):
         read(tmp_path, "a.epub")
+
+
+@pytest.mark.parametrize(
+    ("encoding", "text"),
+    [("koi8-r", "Анна Петрова"), ("euc-jp", "田中花子"), ("iso-8859-15", "Zoë paid 5 €.")],
+)
+def test_a_page_is_read_in_the_encoding_that_it_declares(tmp_path, encoding, text):
+    (tmp_path / "a.html").write_bytes(f'<meta charset="{encoding}"><p>{text}'.encode(encoding))
+    assert read_documents(tmp_path / "a.html")[0].text == text

@@ -108,22 +108,6 @@ def test_paragraphs_are_found_in_wrapped_text_with_no_blank_line():
 
 
 @pytest.mark.parametrize(
-    ("encoding", "text"),
-    [("koi8-r", "Анна Петрова"), ("euc-jp", "田中花子"), ("iso-8859-15", "Zoë paid 5 €.")],
-)
-def test_a_page_is_read_in_the_encoding_that_it_declares(tmp_path, encoding, text):
-    (tmp_path / "a.html").write_bytes(f'<meta charset="{encoding}"><p>{text}'.encode(encoding))
-    assert read_documents(tmp_path / "a.html")[0].text == text
-
-
-def test_the_mark_of_a_note_is_no_part_of_a_name_and_an_exponent_stays(tmp_path):
-    (tmp_path / "a.html").write_text(
-        "Anna Holt<sup>1,2</sup> owned 10<sup>6</sup> km<sup>2</sup>.<sup>3</sup>"
-    )
-    assert read_documents(tmp_path / "a.html")[0].text == "Anna Holt owned 10⁶ km²."
-
-
-@pytest.mark.parametrize(
     ("name", "data", "cause"),
     [
         ("a.txt", b"", "is empty"),

@@ -24,10 +24,11 @@ _CITATIONS = """cite citep citet citealp citealt citeauthor citeyear citeyearpar
 _DROPPED = {
     "*[[{": _CITATIONS,
     "*[{": """label ref eqref autoref cref Cref pageref vref index includegraphics bibliography
-        bibliographystyle vspace hspace color rowcolor cellcolor pagestyle thispagestyle pagenumbering cline phantom
-        hphantom vphantom sout xout st deleted todo usepackage documentclass documentstyle hypersetup
-        captionsetup graphicspath affiliation affil address institute email orcid thanks inst titlerunning
-        authorrunning shorttitle shortauthors ead cortext orcidID bibitem linespread input noalign""",
+        bibliographystyle vspace hspace color rowcolor cellcolor pagestyle thispagestyle pagenumbering
+        cline phantom hphantom vphantom sout xout st deleted todo usepackage documentclass documentstyle
+        hypersetup captionsetup graphicspath affiliation affil address institute email orcid thanks inst
+        titlerunning authorrunning shorttitle shortauthors ead cortext orcidID bibitem
+        linespread input noalign""",
     "[{{": "setlength addtolength setcounter addtocounter rule markboth fontsize",
     "[{{{": "addcontentsline definecolor specialrule",
     "*{[{[": "newtheorem",
@@ -62,7 +63,7 @@ _DRAWINGS = ("tikzpicture", "picture", "pspicture", "filecontents", "CCSXML")
 _MATHS = re.compile(r"(?:equation|eqnarray|align|alignat|flalign|gather|multline|displaymath|math)\*?")
 _SIGNS = {"par": "<p>", "newline": "<br>", "and": "; ", "And": "; ", "AND": "; ", "today": "", "xspace": " "}
 _SIGNS |= {"maketitle": "", "LaTeX": "LaTeX", "TeX": "TeX", "newblock": " ", "textasciicircum": "^"}
-_RULE = re.compile(r"\\cmidrule(?:\[[^\[\]]*\])?(?:\(\w*\))?|\\[hv]skip\s*-?[\d.]+\s*[a-z]{2}")
+_SPACING = re.compile(r"\\cmidrule[^{}\n]{0,20}\{[\d -]*\}|\\[hv]skip\s*-?[\d.]+\s*[a-z]{2}")
 _LINE_END = "<wbr> "
 _SYMBOLS = latex2text.LatexNodes2Text()
 
@@ -74,11 +75,12 @@ def _by_name(groups: dict[str, str]) -> dict[str, str]:
 _UNREAD = _by_name(_DROPPED)
 _WRAPPERS = _by_name(_LAST_ARGUMENT)
 _COMMANDS = _UNREAD | _WRAPPERS | _by_name(_OTHERS)
+_FIXED = {*_TAGS, *_FRONT, *_CITATIONS.split(), "item", "bibitem", "footnote", "label", "begin", "end"}
 
 
 def read_latex(path: Path, decode: Callable[[Path], str]) -> Markup:
     folder = LatexFolder(path.resolve(), decode)
-    source = expanded(folder.source(folder.main), fixed={*_COMMANDS, "item", "begin", "end"})
+    source = expanded(folder.source(folder.main), fixed=_FIXED)
     if folder.missing:
         names = ", ".join(folder.missing)
         log.warning(f"{path} is read without {names}, which it includes but which its folder does not hold")
@@ -117,7 +119,7 @@ def _parsed(source: str) -> list[_Node]:
         environments=[macrospec.EnvironmentSpec(*named) for named in _by_name(_ENVIRONMENTS).items()],
         specials=[macrospec.SpecialsSpec(sign, macrospec.MacroStandardArgsParser("{")) for sign in "^_"],
     )
-    walker = _Parser(_RULE.sub(r"\\cline", source), context, tolerant_parsing=True)
+    walker = _Parser(_SPACING.sub(" ", source), context, tolerant_parsing=True)
     return walker.get_latex_nodes()[0]
 
 
@@ -223,9 +225,7 @@ class _HtmlWriter:
         if arguments and not is_accent:
             return "".join(arguments)
         symbol = escape(_SYMBOLS.node_to_text(node))
-        if self.in_maths:  # a command that is not known is named, as it may be a function or a variable
-            return symbol + node.macro_post_space
-        return symbol
+        return symbol + node.macro_post_space if self.in_maths else symbol
 
     def _environment(self, node: _Node) -> str:
         name = node.environmentname

@@ -74,8 +74,7 @@ def _escaped(html: str, meant: set[str]) -> str:
 
 
 def read_rst(text: str) -> Markup:
-    from docutils import nodes
-    from docutils.core import publish_doctree, publish_from_doctree
+    from docutils.core import publish_parts
 
     settings = {
         "_disable_config": True,
@@ -88,8 +87,5 @@ def read_rst(text: str) -> Markup:
         "syntax_highlight": "none",
         "embed_stylesheet": False,
     }
-    doctree = publish_doctree(text, settings_overrides=settings)
-    for image in list(doctree.findall(nodes.image)):  # the writer would open its file
-        image.parent.remove(image)
-    html = publish_from_doctree(doctree, writer="html5", settings_overrides=settings)
-    return Markup(html.decode(), keep_lines=True)
+    parts = publish_parts(text, writer="html5", settings_overrides=settings)
+    return Markup(parts["whole"], keep_lines=True)
