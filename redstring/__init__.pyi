@@ -4,6 +4,8 @@ from .build import build_graph as build_graph
 from .calls import Call as Call
 from .consolidation import doubtful_pairs as doubtful_pairs, group_names as group_names
 from .corpus import build_corpus as build_corpus
+from .corrections.decisions import read_review as read_review
+from .corrections.review import write_review as write_review
 from .errors import (
     BuildError as BuildError,
     InputError as InputError,

@@ -17,7 +17,7 @@ import redstring as rs
 from ..errors import BuildError, InputError, RedstringError
 from ..export import check_export, to_csv, write_whole
 from . import options
-from .options import take_embedder, take_model
+from .options import take_embedder, take_model, take_overrides
 
 say = functools.partial(click.echo, err=True)
 
@@ -91,20 +91,17 @@ async def demo(out: Path, **given: Any) -> None:
 @click.option("--tenant", help="Keeps these documents apart from others in the store.")
 @click.option("--consolidate/--no-consolidate", default=True, help="Join the names that are one entity.")
 @click.option("--judge", is_flag=True, help="Let the model judge unclear pairs of names.")
-@click.option("--same", nargs=2, multiple=True, metavar="A B", help="Two names that are one entity.")
-@click.option("--different", nargs=2, multiple=True, metavar="A B", help="Two names that are not.")
+@options.OVERRIDES
 @click.option("--cache/--no-cache", default=True, help="Reuse finished calls.")
 @click.option("--allow-partial", is_flag=True, help="Store a document even if some chunks failed.")
 @command
-async def build(
-    paths: list[str], store: str, same: Any, different: Any, export: str = "", **given: Any
-) -> None:
+async def build(paths: list[str], store: str, export: str = "", **given: Any) -> None:
     """Build a graph from files, folders or globs, and store it. Unchanged documents are skipped."""
     if export:
         check_export(export)
     given["model"] = take_model(given)
     given["embedder"] = take_embedder(given)
-    given["overrides"] = rs.Overrides(same, different)
+    given["overrides"] = take_overrides(given)
     began = perf_counter()
     if export:  # which needs the whole graph in memory
         graph = await rs.build_graph(paths, store=store, **given)
@@ -128,11 +125,73 @@ async def build(
 async def export(path: str, store: str, **given: Any) -> None:
     """Write a stored graph to a .json, .csv, .graphml, .gexf or .ttl file."""
     check_export(path)
+    graph = await _stored_graph(store, **given)
+    say(f"Exported to {graph.export(path)}: {graph.summary}.")
+
+
+async def _stored_graph(store: str, **given: Any) -> Any:
     async with rs.open_store(store, create=False, read_only=True) as opened:
         graph = await opened.read_graph(**given)
     if not graph.parts:
         raise InputError(f"{opened.name} has no documents for this tenant")
-    say(f"Exported to {graph.export(path)}: {graph.summary}.")
+    return graph
+
+
+@main.command()
+@click.argument("path", type=click.Path(), default="review.csv")
+@options.STORE
+@click.option("--tenant")
+@command
+async def review(path: str, store: str, **given: Any) -> None:
+    """Write a CSV sheet in which to correct a stored graph."""
+    sheet = rs.write_review(await _stored_graph(store, **given), path)
+    say(f"Fill in {sheet} with a spreadsheet, and give it to `correct` or `build` as --overrides.")
+
+
+@main.command()
+@options.OVERRIDES
+@options.STORE
+@click.option("--tenant")
+@command
+async def correct(store: str, **given: Any) -> None:
+    """Correct a stored graph, with no file or model. Corrections last until they are withdrawn."""
+    overrides = take_overrides(given)
+    if not overrides.listed:
+        raise InputError("there is nothing to correct: give an option, or a sheet that has decisions")
+    async with rs.open_store(store, create=False) as opened:
+        await opened.correct(overrides, **given)
+        say(
+            f"Stored {len(overrides.listed)} correction(s); {len(await opened.stored_overrides(**given))} hold."
+        )
+
+
+@main.command()
+@options.STORE
+@click.option("--tenant")
+@command
+async def corrections(store: str, **given: Any) -> None:
+    """List the stored corrections, each as an option of `correct` and `withdraw`."""
+    async with rs.open_store(store, create=False, read_only=True) as opened:
+        for kind, *words in await opened.stored_overrides(**given):
+            name = "drop-fact" if kind == "drop" and len(words) > 1 else kind
+            click.echo(shlex.join([f"--{name}", *words]))
+
+
+@main.command()
+@options.OVERRIDES
+@click.option("--all", "everything", is_flag=True, help="Every stored correction.")
+@options.STORE
+@click.option("--tenant")
+@command
+async def withdraw(store: str, everything: bool, **given: Any) -> None:
+    """Take back corrections. What the model had found comes back."""
+    listed = take_overrides(given).listed
+    if everything == bool(listed):
+        raise InputError("name the corrections to withdraw, or else give --all")
+    async with rs.open_store(store, create=False) as opened:
+        listed = listed or await opened.stored_overrides(**given)
+        await opened.withdraw(listed, **given)
+    say(f"Withdrew {len(listed)} correction(s).")
 
 
 @main.command()

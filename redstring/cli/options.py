@@ -96,6 +96,16 @@ TUNING = group(
 TEXT_COLUMN = option("--text-column", metavar="NAME", help="The column of a table that has the texts.")
 PRICES = option("--prices", nargs=2, type=float, metavar="PROMPT REPLY", help="For a million tokens of each.")
 STORE = option("--store", default="graph.db", show_default=True, help="A path, or bolt://host:7687.")
+OVERRIDES = group(
+    option("--overrides", type=click.Path(), metavar="SHEET", help="A review sheet with your decisions."),
+    option("--same", nargs=2, multiple=True, metavar="A B", help="Two names that are one entity."),
+    option("--different", nargs=2, multiple=True, metavar="A B", help="Two names that are not."),
+    option("--rename", nargs=2, multiple=True, metavar="OLD NEW", help="The name to show."),
+    option("--retype", nargs=2, multiple=True, metavar="NAME TYPE", help="An entity's type."),
+    option("--drop", multiple=True, metavar="NAME", help="An entity to leave out, with its facts."),
+    option("--drop-fact", nargs=3, multiple=True, metavar="S P O", help="A fact to leave out."),
+    option("--add", nargs=3, multiple=True, metavar="S P O", help="A fact of your own."),
+)
 EMBEDDER = group(
     option("--embedder", metavar="local|URL", help="What makes the vectors for search."),
     option("--embedder-name", help="The embedding model's name."),
@@ -166,6 +176,17 @@ def take_embedder(given: dict[str, Any]) -> Any:
     if not (kind or name):
         return None
     return rs.EmbeddingModel(None if kind == "local" else kind, name)
+
+
+def take_overrides(given: dict[str, Any]) -> Any:
+    """The corrections in the options and in a sheet. They are taken out of `given`."""
+    from ..overrides import as_overrides
+
+    listed = [*rs.read_review(given.pop("overrides")).listed] if "overrides" in given else []
+    listed += [("drop", name) for name in given.pop("drop")]
+    for name in ("same", "different", "rename", "retype", "drop_fact", "add"):
+        listed += [(name.removesuffix("_fact"), *words) for words in given.pop(name)]
+    return as_overrides(listed)
 
 
 def _take(given: dict[str, Any], *names: str) -> dict[str, Any]:
