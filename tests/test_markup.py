@@ -131,7 +131,7 @@ async def test_a_text_gives_the_same_graph_in_every_format(paper, suffix):
     assert (
         document.metadata == expected.parts[0].document.metadata == {"title": "Kestrel", "author": "Ada Orr"}
     )
-    columns = ["source", "predicate", "target", "section"]
+    columns = ["source_name", "predicate", "target_name", "section"]
     assert graph.triples[columns].equals(expected.triples[columns]) and len(graph.triples) > 3
     names = set(graph.entities["name"])
     assert names == set(expected.entities["name"]) and "Anna Holt" in names and "Heron Press" not in names
