@@ -32,7 +32,7 @@ def _heading(atom: Any, has_several_documents: bool) -> str:
     """A line that says whose an atom is, if that is not plain."""
     said = [Path(atom.document).name] if has_several_documents else []
     if atom.holder != "author":
-        said.append(f"reported: {atom.holder}")
+        said.append(f"reported from {atom.holder}")
     return f"{plain(', '.join(said), LINE)}:\n" if said else ""
 
 
@@ -107,9 +107,12 @@ def arguments(graph: Graph, limit: int = 14, ax: Axes | None = None) -> Axes:
         boxes[atom.id].set(ha="center", va="center", ma="left")
     for stance, look in STANCES.items():
         ax.plot([], [], label=stance.lower(), **look)
-        for source, target in graph.theory.pairs(stance):
-            if source in boxes and target in boxes:
+        drawn = [pair for pair in graph.theory.pairs(stance) if boxes.keys() >= set(pair)]
+        for source, target in drawn:
+            if (target, source) not in drawn:
                 _arrow(ax, boxes[source], boxes[target], look)
+            elif boxes[source].get_position() > boxes[target].get_position():  # one arrow for the two
+                _arrow(ax, boxes[source], boxes[target], look | {"arrowstyle": "<|-|>"})
     for role, colour in FILLS.items():
         ax.fill([], [], fc=colour, ec="#999999", label=role)
     ax.set(xlim=(-0.5, across - 0.5), ylim=(down, 0))
