@@ -183,6 +183,12 @@ def test_every_edit_changes_the_fingerprint(edit):
     assert fingerprint(defined(SOURCE)) != fingerprint(defined(SOURCE.replace(*edit)))
 
 
+@pytest.mark.parametrize("body", ["text[:1]", "text * 1", "text.split(maxsplit=1)", "f'{text:.1}'"])
+def test_a_number_that_the_compiler_folds_away_is_in_the_fingerprint(body):
+    source = f"complete = lambda text: {body}"
+    assert fingerprint(defined(source)) != fingerprint(defined(source.replace("1", "2")))
+
+
 def test_a_fingerprint_is_the_same_in_another_process_and_on_other_lines():
     script = f"{SOURCE}\nfrom redstring.models.functions import fingerprint\nprint(fingerprint(complete))"
     printed = {

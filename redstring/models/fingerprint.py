@@ -23,7 +23,7 @@ from more_itertools import triplewise
 
 from ..records import make_id
 
-SIMPLE = str | bytes | Number | PurePath | Enum | range | None
+SIMPLE = str | bytes | Number | PurePath | Enum | range | slice | None
 LIBRARIES = (sysconfig.get_path("stdlib"), *site.getsitepackages(), site.getusersitepackages(), "<frozen")
 # The attributes that make up each of Python's own kinds of object.
 ATTRIBUTES = {
@@ -123,7 +123,7 @@ def _variables(function: FunctionType) -> dict[str, Any]:
     if not code.co_filename.startswith(LIBRARIES):
         steps = list(_instructions(code))
         read |= {s.argval: function.__globals__.get(s.argval) for s in steps if s.opname == "LOAD_GLOBAL"}
-        attributes = [step.argval for step in steps if step.opname in ("LOAD_ATTR", "LOAD_METHOD")]
+        attributes = [step.argval for step in steps if step.opname == "LOAD_ATTR"]
         for owner, module in list(read.items()):
             if isinstance(module, ModuleType) and _is_the_users(module):
                 read |= {f"{owner}.{name}": vars(module).get(name) for name in attributes}
@@ -142,7 +142,7 @@ def _written(code: CodeType) -> Iterator[str]:
     for step, following, third in triplewise(_instructions(code)):
         rebinds = step.opname == "STORE_DEREF" and step.argval in code.co_freevars
         loads = step.opname in ("LOAD_GLOBAL", "LOAD_DEREF", "LOAD_ATTR")
-        appends = following.opname in ("LOAD_ATTR", "LOAD_METHOD") and following.argval == "append"
+        appends = following.opname == "LOAD_ATTR" and following.argval == "append"
         if step.opname == "STORE_GLOBAL" or rebinds or (loads and appends):
             yield step.argval
         elif step.argrepr in ("+=", "-=") and third.opname == "STORE_ATTR":
