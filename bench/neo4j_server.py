@@ -1,8 +1,10 @@
-"""A real Neo4j server on loopback, for tests and benchmarks. It needs Java 17, and Maven once.
+"""A real Neo4j server on loopback, for tests and benchmarks. It needs Java 25, and Maven once.
 
 `python -m bench.neo4j_server` runs one until Ctrl-C and prints the variables that point the tests at it.
+With `--lts`, it is the long-term support release and not the latest.
 """
 
+import argparse
 import os
 import secrets
 import shutil
@@ -14,7 +16,7 @@ import tempfile
 import time
 from contextlib import ExitStack, suppress
 from pathlib import Path
-from typing import Self
+from typing import NamedTuple, Self
 
 import neo4j
 from filelock import FileLock
@@ -22,7 +24,23 @@ from platformdirs import user_cache_path
 
 from redstring.errors import RedstringError
 
-NEO4J = "org.neo4j:neo4j:5.26.30"
+
+class Release(NamedTuple):
+    version: str
+    main_class: str
+    settings: dict[str, str]  # those that the other release does not know
+
+
+LATEST = Release(
+    "2026.10.2",
+    "org.neo4j.server.Neo4jCommunity",
+    {
+        "db.query.default_language": "CYPHER_25",
+        "dbms.fleet_manager.enabled": "false",
+        "server.fleet_discovery.enabled": "false",  # or it announces itself to the local network
+    },
+)
+LTS = Release("5.26.30", "org.neo4j.server.CommunityEntryPoint", {})
 START_SECONDS = 180
 SETTINGS = {
     "server.default_listen_address": "127.0.0.1",
@@ -81,6 +99,7 @@ class Neo4jServer:
     def __init__(
         self,
         *,
+        release: Release = LATEST,
         heap: str = "1g",
         settings: dict[str, str] | None = None,
         plugins: tuple[Path, ...] = (),
@@ -88,12 +107,15 @@ class Neo4jServer:
     ) -> None:
         self._java_options = [*JAVA_OPTIONS, *java_options]
         self.password = secrets.token_hex(16)
-        self._heap, self._settings, self._plugins = heap, settings or {}, plugins
+        self._release = release
+        self._heap = heap
+        self._settings = release.settings | (settings or {})
+        self._plugins = plugins
 
     def __enter__(self) -> Self:
         if not shutil.which("java"):
-            raise Unavailable("Java 17 is needed to run Neo4j")
-        self._jars = fetch(NEO4J)
+            raise Unavailable("Java 25 is needed to run Neo4j")
+        self._jars = fetch(f"org.neo4j:neo4j:{self._release.version}")
         with socket.socket() as probe:
             probe.bind(("127.0.0.1", 0))
             address = f"127.0.0.1:{probe.getsockname()[1]}"
@@ -145,7 +167,7 @@ class Neo4jServer:
         classes = os.pathsep.join(str(folder / "*") for folder in (self._jars, self.home / "plugins"))
         command = [
             *("java", "-cp", classes, f"-Xms{self._heap}", f"-Xmx{self._heap}", *self._java_options),
-            *("org.neo4j.server.CommunityEntryPoint", "--console-mode"),
+            *(self._release.main_class, "--console-mode"),
             *(f"--home-dir={self.home}", f"--config-dir={self.home / 'conf'}"),
         ]
         if shutil.which("setpriv"):  # on Linux, the server then ends even if we are killed
@@ -168,9 +190,12 @@ class Neo4jServer:
 
 
 def main() -> None:
+    parser = argparse.ArgumentParser(description="Run a Neo4j server until Ctrl-C.")
+    parser.add_argument("--lts", action="store_true", help=f"run {LTS.version} in place of {LATEST.version}")
+    release = LTS if parser.parse_args().lts else LATEST
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
-        with suppress(KeyboardInterrupt), Neo4jServer() as server:
+        with suppress(KeyboardInterrupt), Neo4jServer(release=release) as server:
             for name, value in (
                 ("URI", server.uri),
                 ("USERNAME", server.user),

@@ -10,7 +10,7 @@ from statistics import median
 
 import pandas as pd
 
-from bench.neo4j_server import Neo4jServer, fetch
+from bench.neo4j_server import LTS, Neo4jServer, fetch
 
 from .contest import compare, peer_processes
 from .ours import empty_store, make_graph, timed, write_graph, write_plural, write_singular
@@ -18,7 +18,8 @@ from .ours import empty_store, make_graph, timed, write_graph, write_plural, wri
 PARTS = ("growth", "peers", "singular", "sizes", "vectors")
 STORES = ("neo4j", "embedded")
 SIZES = (2_000, 20_000, 200_000)
-APOC = "org.neo4j.procedure:apoc-{}:5.26.0"  # neo4j-graphrag's writer calls it
+# neo4j-graphrag's writer calls APOC, which Maven has only for Neo4j's long-term support release.
+APOC = "org.neo4j.procedure:apoc-{}:" + LTS.version
 # Java's second compiler keeps a core busy for minutes. Without it a server is slower, but warm in seconds.
 FIRST_COMPILER_ONLY = "-XX:TieredStopAtLevel=1"
 
@@ -48,7 +49,7 @@ def run(options):
             jars = tuple(jar for folder in folders for jar in folder.glob("*.jar"))
             settings = {"server.memory.pagecache.size": "2g"}
             flags = (FIRST_COMPILER_ONLY,) if options.quick else ()
-            server = Neo4jServer(heap="3g", settings=settings, plugins=jars, java_options=flags)
+            server = Neo4jServer(release=LTS, heap="3g", settings=settings, plugins=jars, java_options=flags)
             servers["neo4j"] = stack.enter_context(server)
         measures = {
             "singular": singular,
