@@ -7,6 +7,16 @@ from concurrent.futures import Future
 from contextlib import aclosing
 from typing import Any
 
+from .errors import InputError
+
+
+def require_task() -> None:
+    """Network clients must know the running task, which nest-asyncio hides since Python 3.14."""
+    if asyncio.current_task() is None:
+        raise InputError(
+            "nest_asyncio breaks calls to servers: restart Python, and use `await` or nest_asyncio2 instead"
+        )
+
 
 async def as_finished[T](
     jobs: Iterable[Coroutine[Any, Any, T]], every: float | None = 0.5

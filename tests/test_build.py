@@ -122,20 +122,29 @@ async def test_a_plan_for_the_local_model_needs_no_download():
     assert (await rs.plan(rs.sample.document(), model=model, concurrency=8)).effective_concurrency == 2
 
 
-@pytest.mark.skipif(sys.version_info >= (3, 14), reason="nest-asyncio hides the current task")
-def test_script_code_runs_under_nest_asyncio(server, tmp_path):
+def nested(patcher, arguments, folder):
+    """Run a script that builds inside a running loop, as a notebook's cell would."""
     script = f"""
-import asyncio, nest_asyncio, redstring as rs
-nest_asyncio.apply()
+import asyncio, {patcher}, redstring as rs
+{patcher}.apply()
 async def cell():
-    model, text = rs.Endpoint({server.url!r}), rs.Document({story(4)!r})
-    job = rs.build_graph(text, model=model, store="graph.db", chunk_size=60, overlap=0, concurrency=2)
+    job = rs.build_graph(rs.Document({story(4)!r}), {arguments}, chunk_size=60, overlap=0, concurrency=2)
     print(len(asyncio.run(job).entities))
 asyncio.run(cell())
 """
-    assert (
-        subprocess.run([sys.executable, "-c", script], cwd=tmp_path, stdout=subprocess.PIPE).stdout == b"5\n"
-    )
+    return subprocess.run([sys.executable, "-c", script], cwd=folder, capture_output=True, text=True)
+
+
+def test_script_code_runs_under_nest_asyncio2(server, tmp_path):
+    done = nested("nest_asyncio2", f"model=rs.Endpoint({server.url!r}), store='graph.db'", tmp_path)
+    assert done.stdout == "5\n", done.stderr
+
+
+def test_the_old_nest_asyncio_works_without_servers_and_is_named_with_them(server, tmp_path):
+    assert nested("nest_asyncio", "model=rs.RuleModel(), store='graph.db'", tmp_path).stdout == "5\n"
+    bolt = server.url.replace("http", "bolt").removesuffix("/v1")
+    for arguments in (f"model=rs.Endpoint({server.url!r})", f"model=rs.RuleModel(), store={bolt!r}"):
+        assert nested("nest_asyncio", arguments, tmp_path).stderr.endswith("or nest_asyncio2 instead\n")
 
 
 def test_every_export_resolves_and_importing_loads_nothing_heavy():

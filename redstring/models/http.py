@@ -16,6 +16,7 @@ import certifi
 import truststore
 
 from ..errors import InputError, ModelError
+from ..tasks import require_task
 from .address import Address
 from .base import Busy, CallFailed, Transient, Unreachable
 from .retry import fault_of_status
@@ -86,6 +87,7 @@ class Client:
         """
         import aiohttp
 
+        require_task()
         address = self.address
         timeout = timeout or self.timeout
         # Given to the session instead, the headers would also be shown to a proxy.

@@ -11,6 +11,7 @@ from neo4j import exceptions
 from neo4j.graph import Node, Path, Relationship
 
 from ..errors import StoreError
+from ..tasks import require_task
 from .migration import upgrade
 from .read_only import ReadOnly
 from .schema import VERSION, check_version
@@ -171,6 +172,7 @@ class Neo4jStore(Store):
 
     @contextmanager
     def _errors(self) -> Iterator[None]:
+        require_task()
         try:
             yield
         except exceptions.AuthError as error:

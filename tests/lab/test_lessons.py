@@ -80,7 +80,7 @@ async def test_lesson_7_makes_the_calls_that_it_states_with_and_without_nested_l
     Path("papers").mkdir()
     Path("papers/one.txt").write_text(story(45))
     Path("papers/two.txt").write_text(story(5))
-    for first in ("", "import nest_asyncio; nest_asyncio.apply()"):
+    for first in ("", "import nest_asyncio2; nest_asyncio2.apply()"):
         with Scripted() as server:
             code = cells(NESTED, MODEL=f"rs.Endpoint({server.url!r})", TEXT='"papers"')
             notebook = await run([first, *code])
