@@ -4,12 +4,12 @@ channels:
   - conda-forge
   - nodefaults
 dependencies:
-  - python>=3.11,<3.14  # nest-asyncio does not work on 3.14
+  - python=3.14  # onnxruntime has no build for 3.15 yet
   - ipywidgets
   - jupyterlab
   - matplotlib-base
   - nbval
-  - nest-asyncio
+  - nest-asyncio2
   - pandas
   - pytest
   - pip

@@ -8,7 +8,7 @@ from pathlib import Path
 from filelock import FileLock
 from platformdirs import user_cache_path
 
-PYTHON = "3.13"  # the oldest that PyPI's redstring runs on
+PYTHON = "3.14"  # as ours
 # Each gets the Neo4j driver's Rust extension, as we do.
 PEERS = {
     "redstring": ["redstring[llm,neo4j]==0.13.0", "neo4j-rust-ext"],
@@ -20,7 +20,9 @@ PEERS = {
 def peer_python(name: str) -> Path:
     """The Python that has this peer, installed on first use. Run it with `-I`, or ours shadows it."""
     home = user_cache_path("redstring", ensure_exists=True) / "peers" / name
-    python, receipt, wanted = home / "bin" / "python", home / "installed.txt", "\n".join(PEERS[name])
+    python = home / "bin" / "python"
+    receipt = home / "installed.txt"
+    wanted = "\n".join([PYTHON, *PEERS[name]])
     with FileLock(f"{home}.lock"):
         if not receipt.exists() or receipt.read_text() != wanted:
             print(f"Installing {name} in {home}", file=sys.stderr)
