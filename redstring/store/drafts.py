@@ -11,7 +11,7 @@ from typing import Any
 
 from ..errors import StoreError
 from .embedded_transaction import numbered
-from .engine import connect, run_with_care
+from .engine import opened
 from .schema import TABLES, TYPES, VERSION
 from .write_log import beside
 
@@ -33,7 +33,7 @@ def replace_with(make: Callable[[Path], None], path: Path) -> None:
     discard_draft(path)
     draft.parent.mkdir(0o700)
     try:
-        run_with_care(make, path)
+        make(path)
         if path.exists():
             shutil.copymode(path, draft)
             if sys.platform != "win32":
@@ -56,7 +56,7 @@ def sync_folder(folder: Path) -> None:
 
 
 def empty_store(path: Path) -> None:
-    with connect(_draft(path)) as connection:
+    with opened(_draft(path)) as connection:
         connection.execute("BEGIN TRANSACTION")
         add_tables(connection)
         connection.execute(f"COMMIT; CREATE (:Redstring {{id: 'schema', version: {VERSION}}}); CHECKPOINT")
@@ -81,7 +81,7 @@ def add_tables(connection: Any) -> None:
 def live_copy(path: Path) -> None:
     """Copy every table, the user's too. Deleted rows, which the old file only marks, stay behind."""
     folder = _draft(path).parent
-    with connect(path) as old, connect(_draft(path)) as new:
+    with opened(path) as old, opened(_draft(path)) as new:
         tables = _rows(old, "CALL show_tables() RETURN name, type, comment ORDER BY type, id")  # nodes first
         names = [name for name, _, _ in tables]
         for (graph,) in _rows(old, "CALL show_graphs() RETURN name"):

@@ -127,12 +127,11 @@ class EmbeddedFile:
         """A new connection. After a failure of the disk, the next starts from what the disk holds."""
         database = self._database or self._reopen()
         try:
-            with ladybug.Connection(database) as connection:
+            with engine.connect(database) as connection:
                 yield connection
         except RuntimeError as error:
             if engine.FAILURE.search(str(error)):
-                self._database = None
-                engine.abandon(database)
+                self._shut()
             raise
 
     def transact[T](self, work: Work[T], batch_size: int = 500, write: bool = True) -> T:
@@ -151,8 +150,6 @@ class EmbeddedFile:
         if not self.is_there():
             raise StoreError(f"{self.path} was deleted or replaced: open the store again")
         read_only = not self.writable and self._working == self.path
-        if beside(self._working, "wal.checkpoint").exists():  # opening would finish that checkpoint
-            engine.run_with_care(engine.checkpoint, self._working)
         self._database = engine.open_database(self._working, read_only)
         return self._database
 
@@ -180,12 +177,8 @@ class EmbeddedFile:
         if not self.logged() or not self.is_there():
             return
         began = time.monotonic()
-        if engine.has_room(self.path):
-            with self.connection() as connection:
-                connection.execute("CHECKPOINT")
-        else:
-            self._shut()
-            engine.run_with_care(engine.checkpoint, self.path)
+        with self.connection() as connection:
+            connection.execute("CHECKPOINT")
         self.checkpoint_seconds = time.monotonic() - began
 
     def erase(self, work: Work[None]) -> None:

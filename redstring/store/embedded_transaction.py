@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-import ladybug
 import pyarrow as pa
 from more_itertools import batched
 
@@ -34,11 +33,8 @@ class EmbeddedTransaction(Transaction):
             f"row_{name}": pa.array(values, ARROW[TYPES.get(name, "STRING")], from_pandas=False)
             for name, values in zip(columns, zip(*batch, strict=True), strict=True)
         }
-        parameters = {"batch": pa.table(arrays)}
-        # Given text, the connection would keep the batch and its plan, a megabyte or so, until it closes.
         cypher = "LOAD FROM $batch " + cypher.replace("row.", "row_")
-        statement = ladybug.PreparedStatement(self.connection, cypher, parameters)
-        return self.connection.execute(statement, parameters)
+        return self.connection.execute(cypher, {"batch": pa.table(arrays)})
 
     async def select(self, match: str, columns: Sequence[str], values: Iterable[str]) -> list[Any]:
         # An id comes back with each of its edges, and a sentence with each of its facts. One copy is kept.

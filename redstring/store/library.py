@@ -15,7 +15,7 @@ from ..errors import StoreError
 # The names that Ladybug asks Windows for, and Python's names for the same libraries.
 DLLS = {"libcrypto-3-x64.dll": "libcrypto-3.dll", "libssl-3-x64.dll": "libssl-3.dll"}
 ADVICE = {
-    "win32": "install Python 3.11.5 or later from python.org, or `choco install openssl.light`",
+    "win32": "install Python from python.org, or `choco install openssl.light`",
     "darwin": "run `brew install openssl@3`, on macOS 15 or later",
 }
 

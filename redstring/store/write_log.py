@@ -46,7 +46,7 @@ def record_ends(log: bytes | mmap.mmap) -> Iterator[int]:
 def cut_torn_record(log: Path) -> None:
     """Remove the half of a record that a kill or a full disk left at the end. It was never acknowledged.
 
-    Ladybug refuses such a log, unless it is told to drop in silence all that follows any damage.
+    Ladybug refuses such a log, unless it is told to drop in silence a damaged last commit too.
     """
     if not size(log):
         return

@@ -1,7 +1,6 @@
 """The embedded store as a file: copied while open, written anew after a removal, and short of room."""
 
 import asyncio
-import importlib
 import os
 import shutil
 import subprocess
@@ -212,14 +211,9 @@ def test_a_build_under_ulimit_ends_with_one_line_and_works_without_it(tmp_path):
     assert subprocess.run(build, capture_output=True).returncode == 0
 
 
-def test_a_checkpoint_that_aborts_for_lack_of_room_is_an_error(tmp_path, monkeypatch):
-    (tmp_path / "aborting.py").write_text(
-        "import os\n"
-        "def checkpoint(path):\n"
-        "    os.write(2, b'terminate called after throwing\\n what(): IO exception: Cannot write to file.')\n"
-        "    os._exit(134)\n"
-    )
-    monkeypatch.syspath_prepend(tmp_path)
-    monkeypatch.setattr(engine, "SPARE_ROOM", 1 << 60)
-    with pytest.raises(OSError, match="No space left"):
-        engine.run_with_care(importlib.import_module("aborting").checkpoint, tmp_path / "graph.db")
+async def test_an_error_that_is_kept_does_not_hold_the_file(path):
+    async with open_store(path) as store:
+        with pytest.raises(StoreError, match="duplicated primary key") as kept:
+            await store.query("CREATE (:Entity {id: 'a'}); CREATE (:Entity {id: 'a'})")
+    async with open_store(path) as store:
+        assert kept.value and len(await store.query("MATCH (e:Entity) RETURN e.id")) == 1

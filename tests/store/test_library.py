@@ -41,7 +41,7 @@ def test_windows_is_shown_the_libraries_that_it_has(windows, tmp_path, folder):
 
 
 def test_windows_without_them_is_told_what_to_install(windows):
-    with pytest.raises(rs.StoreError, match=r"^[^\n]*OpenSSL 3: install Python 3\.11\.5[^\n]*$"):
+    with pytest.raises(rs.StoreError, match=r"^[^\n]*OpenSSL 3: install Python from[^\n]*$"):
         rs.open_store("graph.db")
 
 

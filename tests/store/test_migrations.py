@@ -1,7 +1,8 @@
-"""Stores that the released version wrote, in a file and in Neo4j, and migrations that are stopped."""
+"""Stores that earlier versions wrote, in a file and in Neo4j, and migrations that are stopped."""
 
 import gzip
 import json
+from contextlib import asynccontextmanager
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -12,11 +13,13 @@ from neo4j.exceptions import Neo4jError
 
 import redstring as rs
 from redstring.store import bolt, counts, drafts, open_store, schema
+from redstring.store.write_log import log_size
 
-from ..released.make_library import DOCUMENTS, TABLES, Vowels, vectors
+from ..conftest import facts
+from ..released import make_papers
+from ..released.make_library import Vowels, vectors
 
 RELEASED = Path(__file__).parents[1] / "released"
-EXPECTED = json.loads((RELEASED / "library.json").read_text("utf-8"))
 OLD_INDEXES = [
     *(f"Redstring{label}_id" for label in ("", "Document", "Chunk", "Entity", "TheoryAtom", "Community")),
     *(f"Redstring{label}_document_id" for label in ("Chunk", "Entity", "TheoryAtom")),
@@ -30,11 +33,12 @@ def properties(row):
 
 
 async def load_into_neo4j(path, store):
-    """Give Neo4j the rows of an embedded store, with only the labels and indexes that schema 1 had."""
+    """Give Neo4j the rows of an embedded store, with only the labels and indexes that its schema had."""
     with (
         ladybug.Database(path, buffer_pool_size=64 << 20, read_only=True) as db,
         ladybug.Connection(db) as file,
     ):
+        [[version]] = file.execute("MATCH (s:Redstring) RETURN s.version").get_all()
         nodes = file.execute("MATCH (n) WHERE label(n) <> 'Redstring' RETURN n").get_all()
         edges = file.execute("MATCH (a)-[r]->(b) RETURN label(a), a.id, r, label(b), b.id").get_all()
     for label, rows in map_reduce(nodes, lambda row: row[0]["_LABEL"]).items():
@@ -45,34 +49,52 @@ async def load_into_neo4j(path, store):
         cypher = f"UNWIND $rows AS row {ends} CREATE (a)-[r:{type}]->(b) SET r = row[2]"
         await store.query(cypher, rows=[[source, to, properties(edge)] for _, source, edge, _, to in rows])
     for name, constraint in (await store.query("SHOW INDEXES YIELD name, owningConstraint")).values:
-        if name.startswith("Redstring") and name not in OLD_INDEXES:
+        if version == 1 and name.startswith("Redstring") and name not in OLD_INDEXES:
             await store.query(f"DROP {'CONSTRAINT' if constraint == name else 'INDEX'} {name}")
-    await store.query("MATCH (s:Redstring) SET s.version = 1")
+    await store.query(f"MATCH (s:Redstring) SET s.version = {version}")
+    return [node["id"] for (node,) in nodes]
+
+
+def unpack(name, path):
+    path.write_bytes(gzip.decompress((RELEASED / f"{name}.gz").read_bytes()))
+    return path
+
+
+@asynccontextmanager
+async def released(name, path, neo4j_login):
+    """The arguments that open a copy of a released store: in Neo4j if there is a login, or else at `path`."""
+    unpack(name, path)
+    if not neo4j_login:
+        yield {"target": path}
+        return
+    async with open_store(**neo4j_login) as store:
+        ids = await load_into_neo4j(path, store)
+        yield neo4j_login
+        ids += list((await store.query("MATCH (d:Document {tenant: 'default'}) RETURN d.id AS id"))["id"])
+        ours = "n.id IN $ids OR n.document_id IN $ids OR n.tenant = 'default'"
+        await store.query(f"MATCH (n) WHERE {ours} DETACH DELETE n", ids=ids)
+        await store.query(f"MATCH (s:Redstring) SET s.version = {schema.VERSION}")
+    async with open_store(**neo4j_login):  # puts back the indexes
+        pass
 
 
 @pytest.fixture(params=["embedded", "neo4j"])
-async def old(request, tmp_path, neo4j_if_asked):
+async def old(tmp_path, neo4j_if_asked):
     """The arguments that open a store of schema 1."""
-    path = tmp_path / "graph.db"
-    path.write_bytes(gzip.decompress((RELEASED / "library.gz").read_bytes()))
-    if request.param == "embedded":
-        yield {"target": path}
-        return
-    async with open_store(**neo4j_if_asked) as store:
-        await load_into_neo4j(path, store)
-        yield neo4j_if_asked
-        ids = [document.id for document in DOCUMENTS]
-        await store.query(
-            "MATCH (n) WHERE n.document_id IN $ids OR n.tenant = 'default' DETACH DELETE n", ids=ids
-        )
-        await store.query(f"MATCH (s:Redstring) SET s.version = {schema.VERSION}")
-    async with open_store(**neo4j_if_asked):  # puts back the indexes
-        pass
+    async with released("library", tmp_path / "graph.db", neo4j_if_asked) as login:
+        yield login
+
+
+@pytest.fixture(params=["embedded", "neo4j"])
+async def papers(tmp_path, neo4j_if_asked):
+    """The arguments that open a store of schema 2."""
+    async with released("papers", tmp_path / "graph.db", neo4j_if_asked) as login:
+        yield login
 
 
 @pytest.fixture
 def neo4j_if_asked(request):
-    if request.node.callspec.params["old"] == "neo4j":
+    if "neo4j" in request.node.callspec.params.values():
         request.getfixturevalue("own_server")
         return request.getfixturevalue("neo4j_login")
 
@@ -81,12 +103,13 @@ async def version(store):
     return (await store.query("MATCH (s:Redstring) RETURN s.version")).iloc[0, 0]
 
 
-async def assert_whole(store):
+async def assert_whole(store, name="library"):
+    expected = json.loads((RELEASED / f"{name}.json").read_text("utf-8"))
     graph = await store.read_graph()
-    for table in TABLES:
-        rows = getattr(graph, table)[list(EXPECTED[table][0])]
-        assert json.loads(rows.to_json(orient="records")) == EXPECTED[table], table
-    assert vectors(graph) == EXPECTED["vectors"]
+    for table in expected.keys() - {"vectors", "replies"}:
+        rows = getattr(graph, table)[list(expected[table][0])]
+        assert json.loads(rows.to_json(orient="records")) == expected[table], table
+    assert vectors(graph) == expected["vectors"]
     assert len(await store.search("Nora Quill", Vowels())) == 10
 
 
@@ -97,6 +120,66 @@ async def test_schema_1_is_read_whole_however_it_is_opened(old, caplog):
             left_alone = options and "user" in old
             assert await version(store) == (1 if left_alone else schema.VERSION)
     assert not caplog.text
+
+
+async def test_schema_2_is_read_whole_however_it_is_opened(papers, caplog):
+    for options in ({"read_only": True}, {"create": False}, {}):
+        async with open_store(**papers, **options) as store:
+            await assert_whole(store, "papers")
+            left_alone = options and "user" in papers
+            assert await version(store) == (2 if left_alone else schema.VERSION)
+    assert not caplog.text
+
+
+async def test_building_schema_2_again_costs_no_call_and_loses_nothing(papers, server, tmp_path):
+    embedder = Vowels()
+    async with open_store(**papers) as store:
+        before = await store.read_graph()
+        documents = [part.document for part in before.parts]
+        again = await make_papers.build(documents, store, server, embedder)
+        await assert_whole(store, "papers")
+        assert again.calls.empty and not again.changes
+
+        sources = [make_papers.PAPER, make_papers.write_record(tmp_path)]
+        moved = await make_papers.build(sources, store, server, embedder)
+        assert moved.calls.empty and [change.kind for change in moved.changes] == ["moved"]
+        after = await store.read_graph()
+    assert facts(after) == facts(before) and len(after.merges) == len(before.merges)
+    assert sorted(after.atoms["strength"]) == sorted(before.atoms["strength"])
+    assert not server.calls and len(set(embedder.asked)) <= 1  # the question that checks an embedder
+
+
+async def test_schema_2_can_be_written_anew_without_a_document(papers):
+    async with open_store(**papers) as store:
+        record, _ = (await store.read_graph()).parts
+        await store.remove_document("paper")
+    async with open_store(**papers) as store:
+        assert (await store.read_graph()).parts == [record]
+
+
+@pytest.mark.parametrize("tail", [b"", b"\x09\0\0", bytes(4096)], ids=["whole", "torn", "zeros"])
+@pytest.mark.parametrize("suffix", ["wal", "wal.checkpoint"])
+async def test_a_store_that_an_older_ladybug_left_with_its_log_is_whole(tmp_path, suffix, tail):
+    path = unpack("killed", tmp_path / "graph.db")
+    log = unpack("killed.wal", tmp_path / f"graph.db.{suffix}")
+    log.write_bytes(log.read_bytes() + tail)
+    before = path.read_bytes(), log.read_bytes()
+    async with open_store(path, read_only=True) as store:
+        await assert_whole(store, "papers")
+    assert (path.read_bytes(), log.read_bytes()) == before
+    for _ in range(2):
+        async with open_store(path) as store:
+            await assert_whole(store, "papers")
+        assert not log.exists()
+
+
+@pytest.mark.parametrize("name", ["library", "papers"])
+async def test_reading_an_old_file_changes_no_byte_of_it(tmp_path, name):
+    path = unpack(name, tmp_path / "graph.db")
+    before = path.read_bytes()
+    async with open_store(path, read_only=True) as store:
+        await assert_whole(store, name)
+    assert path.read_bytes() == before and not log_size(path)
 
 
 async def test_schema_1_is_brought_up_to_date_before_it_is_changed(old):
