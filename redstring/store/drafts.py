@@ -82,6 +82,7 @@ def live_copy(path: Path) -> None:
     """Copy every table, the user's too. Deleted rows, which the old file only marks, stay behind."""
     folder = _draft(path).parent
     with opened(path) as old, opened(_draft(path)) as new:
+        new.execute("CALL auto_checkpoint=false")  # one at the end serves all the tables
         tables = _rows(old, "CALL show_tables() RETURN name, type, comment ORDER BY type, id")  # nodes first
         names = [name for name, _, _ in tables]
         for (graph,) in _rows(old, "CALL show_graphs() RETURN name"):

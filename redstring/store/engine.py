@@ -12,6 +12,7 @@ import ladybug
 from .write_log import LOGS, beside, cut_torn_record, damaged, size
 
 BUFFER_POOL = 2 << 30  # a ceiling; Ladybug's own is 80% of the machine's memory
+NEVER = 1 << 62  # a size that no log reaches; auto_checkpoint=False would also lose the rows of a COPY
 MAGIC = b"LBUG"  # a file begins with this, and then the number of its format
 # After one of these errors, what Ladybug has in memory may not be what is on disk.
 FAILURE = re.compile(r"IO exception|Buffer manager|\bWAL\b|[Cc]heckpoint")
@@ -22,7 +23,7 @@ NO_ROOM = re.compile(
 
 
 def open_database(path: Path, read_only: bool = False) -> ladybug.Database:
-    """A database that makes a checkpoint only when it is told to."""
+    """A database that makes a checkpoint only when it is told to, and after a COPY, which is not logged."""
     if read_only:
         return ladybug.Database(path, buffer_pool_size=BUFFER_POOL, read_only=True)
     logs = [beside(path, suffix) for suffix in LOGS if size(beside(path, suffix))]
@@ -31,7 +32,7 @@ def open_database(path: Path, read_only: bool = False) -> ladybug.Database:
             cut_torn_record(log)
     try:
         database = ladybug.Database(
-            path, buffer_pool_size=BUFFER_POOL, auto_checkpoint=False, throw_on_wal_replay_failure=True
+            path, buffer_pool_size=BUFFER_POOL, checkpoint_threshold=NEVER, throw_on_wal_replay_failure=True
         )
     except RuntimeError as error:
         if logs and re.search(r"wal (file|record|replay)\b|enableChecksums", str(error), re.IGNORECASE):

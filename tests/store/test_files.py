@@ -211,6 +211,14 @@ def test_a_build_under_ulimit_ends_with_one_line_and_works_without_it(tmp_path):
     assert subprocess.run(build, capture_output=True).returncode == 0
 
 
+async def test_rows_that_a_user_copies_in_are_in_the_file_when_the_query_returns(path, monkeypatch):
+    monkeypatch.setattr(embedded, "IDLE_SECONDS", 600)
+    async with open_store(path) as store:
+        await store.query("COPY Entity(id) FROM (UNWIND ['a', 'b'] AS id RETURN id)")
+        async with open_store(shutil.copy(path, path.with_name("copy.db"))) as copy:
+            assert len(await copy.query("MATCH (e:Entity) RETURN e.id")) == 2
+
+
 async def test_an_error_that_is_kept_does_not_hold_the_file(path):
     async with open_store(path) as store:
         with pytest.raises(StoreError, match="duplicated primary key") as kept:
