@@ -50,8 +50,8 @@ def write_record(folder):
     return path
 
 
-async def build(sources, store, server, embedder):
-    """Build through all phases, as if the server always had the same port."""
+async def build(sources, store, server, embedder, phases=6):
+    """Build as if the server always had the same port."""
     with patch("redstring.models.endpoint.make_id", lambda address, *rest: make_id(*rest)):
         return await rs.build_graph(
             sources,
@@ -59,7 +59,7 @@ async def build(sources, store, server, embedder):
             model=rs.Endpoint(server.url),
             embedder=embedder,
             overrides=rs.Overrides(same=[("Old Benny", "Ben Pym")], different=[("Porto", "Porto")]),
-            phases=6,
+            phases=phases,
             chunk_size=60,
             overlap=0,
             progress=False,

@@ -106,6 +106,8 @@ async def version(store):
 async def assert_whole(store, name="library"):
     expected = json.loads((RELEASED / f"{name}.json").read_text("utf-8"))
     graph = await store.read_graph()
+    for atom in expected["atoms"]:
+        del atom["supporters"]  # which is not stored, and now counts other documents' statements too
     for table in expected.keys() - {"vectors", "replies"}:
         rows = getattr(graph, table)[list(expected[table][0])]
         assert json.loads(rows.to_json(orient="records")) == expected[table], table
@@ -136,17 +138,26 @@ async def test_building_schema_2_again_costs_no_call_and_loses_nothing(papers, s
     async with open_store(**papers) as store:
         before = await store.read_graph()
         documents = [part.document for part in before.parts]
-        again = await make_papers.build(documents, store, server, embedder)
+        again = await make_papers.build(documents, store, server, embedder, phases=4)
         await assert_whole(store, "papers")
         assert again.calls.empty and not again.changes
 
         sources = [make_papers.PAPER, make_papers.write_record(tmp_path)]
-        moved = await make_papers.build(sources, store, server, embedder)
+        moved = await make_papers.build(sources, store, server, embedder, phases=4)
         assert moved.calls.empty and [change.kind for change in moved.changes] == ["moved"]
         after = await store.read_graph()
     assert facts(after) == facts(before) and len(after.merges) == len(before.merges)
     assert sorted(after.atoms["strength"]) == sorted(before.atoms["strength"])
     assert not server.calls and len(set(embedder.asked)) <= 1  # the question that checks an embedder
+
+
+async def test_schema_2_pays_only_for_the_comparisons_and_summaries_that_it_lacks(papers, server):
+    server.answer = make_papers.answer
+    async with open_store(**papers) as store:
+        documents = [part.document for part in (await store.read_graph()).parts]
+        first = await make_papers.build(documents, store, server, Vowels())
+        second = await make_papers.build(documents, store, server, Vowels())
+    assert set(first.calls["kind"]) == {"comparisons", "communities"} and second.calls.empty
 
 
 async def test_schema_2_can_be_written_anew_without_a_document(papers):
