@@ -18,6 +18,7 @@ from redstring.store.write_log import log_size
 from ..conftest import facts
 from ..released import make_papers
 from ..released.make_library import Vowels, vectors
+from ..theory.test_phases import numbered, sensible
 
 RELEASED = Path(__file__).parents[1] / "released"
 OLD_INDEXES = [
@@ -152,7 +153,7 @@ async def test_building_schema_2_again_costs_no_call_and_loses_nothing(papers, s
 
 
 async def test_schema_2_pays_only_for_the_comparisons_and_summaries_that_it_lacks(papers, server):
-    server.answer = make_papers.answer
+    server.answer = numbered(sensible)
     async with open_store(**papers) as store:
         documents = [part.document for part in (await store.read_graph()).parts]
         first = await make_papers.build(documents, store, server, Vowels())
