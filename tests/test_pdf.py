@@ -179,6 +179,13 @@ def test_the_numbers_of_a_list_or_a_table_stay(tmp_path):
     assert re.findall(r"\d", read(tmp_path, [page]).text) == [*"12345678"]
 
 
+def test_a_raised_mark_never_joins_a_name_and_no_content_is_lost(tmp_path):
+    text = "Mira Tolland<sup>a</sup> saw STAT3<sup>12</sup> bind Tyr<sup>369</sup> in 10<sup>6</sup> cells."
+    document = typeset(tmp_path, f"{text} So did Ben Pym<sup>3,4</sup> and Ada Orr.<sup>5</sup>")
+    expected = "Mira Tolland [a] saw STAT3 [12] bind Tyr369 in 10⁶ cells. So did Ben Pym and Ada Orr."
+    assert document.text == expected
+
+
 def test_what_cannot_be_read_is_refused(tmp_path, monkeypatch):
     with pytest.raises(rs.InputError, match=r"scan\.pdf has no text layer"):
         read_documents(draw(tmp_path / "scan.pdf", [[]]))

@@ -4,12 +4,13 @@ import cmath
 import math
 import re
 import threading
+import unicodedata
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import closing
 from ctypes import c_double, create_string_buffer
 from dataclasses import replace
-from itertools import islice, pairwise
+from itertools import groupby, islice, pairwise
 from pathlib import Path
 from typing import NamedTuple
 
@@ -18,7 +19,8 @@ from pypdfium2 import PdfDocument, PdfiumError, PdfTextPage, raw
 from ..errors import InputError, log
 from ..records import Document
 from .layout import Line, lay_out
-from .tidying import RAISED, plain
+from .notation import superscript
+from .tidying import plain
 
 MAX_PAGES = 5000
 FIRST_PAGES = 6  # those that show whether the lines are numbered
@@ -30,8 +32,6 @@ _ACCENTS = str.maketrans(
 _ACCENT = re.compile("[`´ˆ˜¯˘˙¨˚˝ˇ¸]")
 _CODES = str.maketrans("\x02\t\x10\x11\x15\x16\x1b\x1c\x1d\x1e\x1f", "- “”–—ﬀﬁﬂﬃﬄ")
 _CONTROL = re.compile(r"[\x00-\x1f\x80-\x9f]")
-_BEFORE_A_MARK = re.compile(r" {1,3}(?=[⁰¹²³⁴-⁹]+(?!\w))")
-_DIGIT = re.compile("[0-9]")
 _BETWEEN_NAMES = re.compile(r"[A-ZÀ-Þ]\S{0,30} (?=[A-ZÀ-Þ])")
 _PIECE = re.compile(r"[^\s\x02](?:[^\r\n\x02]*[^\s\x02])?\x02?")  # PDFium marks a line's last hyphen with 2
 _SPACE = re.compile(r"(?<=[^\s`´ˆ˜¯˘˙¨˚˝ˇ¸]) +(?=[^\s`´ˆ˜¯˘˙¨˚˝ˇ¸])")  # an accent may be far from its letter
@@ -90,12 +90,10 @@ class _TextLayer:
             return
         for start, end in self._spans():
             usual = self._usual_glyph(start, end)
-            self._raise_numbers(start, end, usual)
-            self._mark_cells(start, end, usual)
             self._place_accents(start, end)
-            text = _CONTROL.sub("", "".join(self.characters[start:end]).translate(_CODES))
-            text = text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")  # joins surrogate pairs
-            if words := plain(_BEFORE_A_MARK.sub("", text)).split():
+            self._write_raised(start, end, usual)
+            self._mark_cells(start, end, usual)
+            if words := plain(self._kept(start, end)).split():
                 left, right = sorted([self._glyph(start).x, self._glyph(end - 1).x])
                 right += usual.size / 2
                 yield Line(" ".join(words), page, left, right, usual.y, usual.size, self._font(start, end))
@@ -181,11 +179,30 @@ class _TextLayer:
             names.add(name.value.decode("latin-1").rpartition("+")[2])
         return names.pop() if len(names) == 1 else ""
 
-    def _raise_numbers(self, start: int, end: int, usual: _Glyph) -> None:
-        for digit in _DIGIT.finditer(self.text, start, end):
-            glyph = self._glyph(digit.start())
-            if glyph.y > usual.y + 0.2 * usual.size and glyph.size <= 0.9 * usual.size:
-                self.characters[digit.start()] = digit[0].translate(RAISED)
+    def _write_raised(self, start: int, end: int, usual: _Glyph) -> None:
+        """Write each run of raised characters as the other readers do."""
+
+        def is_raised(i: int) -> bool:
+            glyph = self._glyph(i)
+            return glyph.y > usual.y + 0.2 * usual.size and glyph.size <= 0.9 * usual.size
+
+        printed = [i for i in range(start, end) if self.characters[i].strip()]
+        runs = [list(run) for raised, run in groupby(printed, is_raised) if raised]
+        for run in runs:
+            first = run[0]
+            stop = run[-1] + 1
+            raised = self._kept(first, stop)
+            after = self._kept(stop, min(end, stop + 6))
+            is_mark = len(raised) < 6 and not after[:1].isalnum()
+            while is_mark and first > start and not self.characters[first - 1].strip():
+                first -= 1  # it belongs to the word before it, even across a gap
+            before = self._kept(max(start, first - 30), first)
+            self.characters[first:stop] = [superscript(before, raised, after), *[""] * (stop - first - 1)]
+
+    def _kept(self, start: int, end: int) -> str:
+        text = _CONTROL.sub("", "".join(self.characters[start:end]).translate(_CODES))
+        text = text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")  # joins surrogate pairs
+        return unicodedata.normalize("NFC", text)
 
     def _mark_cells(self, start: int, end: int, usual: _Glyph) -> None:
         """A bar keeps the names in two cells from being read as one."""
