@@ -57,7 +57,7 @@ async def test_the_judge_joins_an_unclear_name_only_to_a_single_choice(server, b
             return call.reply(
                 [("Anna Holt", "person", 1), ("Peter Holt", "person", 2), ("Holt", "person", 3)]
             )
-        items = re.findall(r'(\d+)\.\n.*\n"([^"]+)"', call.prompt)
+        items = re.findall(r'(\d+)\.\n"[^"]+" and "([^"]+)"', call.prompt)
         return json.dumps({number: "same" if choice in name else "different" for number, name in items})
 
     server.answer = answer

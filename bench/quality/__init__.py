@@ -2,14 +2,23 @@
 
 import argparse
 import json
+from pathlib import Path
 
-from . import carryover, extraction, inference, merging
+from . import carryover, extraction, inference, judging, merging
 
-PARTS = {"merging": merging, "extraction": extraction, "carryover": carryover, "inference": inference}
+PARTS = {
+    "merging": merging,
+    "judging": judging,
+    "extraction": extraction,
+    "carryover": carryover,
+    "inference": inference,
+}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--part", choices=PARTS, action="append", help="run only this part")
+    parser.add_argument("--held-out", type=Path, help="for judging: the folder that more_labels.py wrote")
+    parser.add_argument("--judge-url", help="for judging: a model's server, which is asked about every pair")
     parser.add_argument("--rules-only", action="store_true", help="leave out all that needs the local model")
 
 

@@ -1,7 +1,6 @@
 """Merging: `group_names` beside two baselines on labelled names, a build's own joins, and speed."""
 
 import argparse
-import asyncio
 import multiprocessing
 import random
 import re
@@ -17,6 +16,8 @@ from rapidfuzz import fuzz, utils
 
 import redstring as rs
 from redstring.consolidation import consolidate, group_names
+
+from .name_sets import extract
 
 SETS = ("litbank", "gum", "redocred")
 
@@ -55,12 +56,6 @@ def read_splits(data):
     }
 
 
-def extract(documents):
-    """The documents as the rules extract them, before any join."""
-    build = rs.build_graph(documents, model=rs.RuleModel(), consolidate=False, progress=False)
-    return asyncio.run(build).parts
-
-
 def time_consolidation(documents):
     """Milliseconds of CPU time for 3,000 characters."""
     parts = extract(documents)
@@ -90,6 +85,7 @@ def made_up_names(count):
 def time_grouping(count):
     names = made_up_names(count)
     text = " ".join(f"That spring they wrote about {name} in the papers." for name, _ in names)
+    group_names(names[:100], "")  # the word lists load on first use
     start = time.process_time()
     group_names(names, text)
     seconds = time.process_time() - start
@@ -125,9 +121,11 @@ def run(options: argparse.Namespace) -> dict:
         )
     )
 
-    # A process of its own, so that the peak memory is that of the grouping.
-    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
-        grouping = pool.submit(time_grouping, 10_000 if options.quick else 100_000).result()
+    # Each in a process of its own, so that the peak memory is that of the grouping and no cache is warm.
+    count = 10_000 if options.quick else 100_000
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), max_tasks_per_child=1) as pool:
+        tenth, grouping = pool.map(time_grouping, [count // 10, count])
+    grouping["growth"] = grouping["seconds"] / tenth["seconds"]
     pairs = time_variant_pairs(50_000)
     print("Made-up names (measured)")
     print(
@@ -135,5 +133,6 @@ def run(options: argparse.Namespace) -> dict:
             grouping
         )
     )
+    print("That is {growth:.1f} times the time for a tenth of the names".format_map(grouping))
     print("variant_pairs: {names:,}, {seconds:.2f} s".format_map(pairs))
     return {**scores, "scale": {"group_names": grouping, "variant_pairs": pairs, "ms_per_chunk": cost}}

@@ -8,7 +8,7 @@ from ..records import UNTYPED, Entity, Merge
 from ..rules import Identity, identify
 from .groups import Groups
 
-KEY_VERSION = 2  # raise it when `name_keys` or the links change, so that stores file their entities again
+KEY_VERSION = 3  # raise it when `name_keys` or the links change, so that stores file their entities again
 
 
 def name_keys(entity: Entity) -> frozenset[str]:
@@ -46,7 +46,8 @@ def link_documents(entities: Sequence[Entity], overrides: Overrides = NO_OVERRID
 
     def rank(member: int) -> tuple:
         name = identities[member].name
-        return not name.letters, name.suits(entities[member].type), name.fullness, -len(name.text)
+        suits = name.suits(entities[member].type)
+        return not name.letters, not name.is_possessive, suits, name.fullness, -len(name.text)
 
     merges = []
     for members in groups.members():

@@ -12,8 +12,8 @@ from ..rules import ParsedName, Proposal, read_names
 from .groups import Groups
 
 
-class _Resolution:
-    """The groups of `(name, type)` pairs, and the `doubtful` pairs of indexes that were left apart.
+class Resolution:
+    """The groups of `(name, type)` pairs, by index.
 
     A join is only held back by the marks that were set before it. So the user overrules the text, and what
     the text says outright overrules what the names suggest. `linked` are the ends of the facts.
@@ -29,8 +29,8 @@ class _Resolution:
     ) -> None:
         reading = read_names(pairs, text, trust_types)
         self.names = reading.names
+        self.uses = reading.uses
         self.groups = Groups(len(pairs))
-        self.doubtful: list[tuple[int, int]] = []
 
         self.groups.obey(overrides, ([name] for name, _ in pairs))
         for proposal in reading.stated:
@@ -49,6 +49,20 @@ class _Resolution:
             if key not in placed and self.settle(proposal):
                 placed.add(key)
 
+    def follow_judge(self, pairs: Sequence[Sequence[int]]) -> None:
+        """Join the pairs that a judge calls the same. A group given to two fuller ones joins neither."""
+        rank = {}
+        for members in self.groups.members() if pairs else ():
+            fullest = max((self.names[member].fullness, member) for member in members)
+            rank |= dict.fromkeys(members, fullest)
+        choices = defaultdict(list)
+        for pair in pairs:
+            short, full = sorted(pair, key=lambda member: rank[member])
+            choices[rank[short]].append((short, full))
+        for _, chosen in sorted(choices.items(), reverse=True):
+            short, _ = min(chosen)
+            self.settle(Proposal(short, {full: JUDGED for _, full in sorted(chosen)}))
+
     def settle(self, proposal: Proposal) -> bool:
         """Join a name if the proposal leaves it one entity to join, and say whether it did."""
         groups = self.groups
@@ -56,11 +70,12 @@ class _Resolution:
         allowed = [full for full in proposal.likely if groups.allows(short, full)]
         entities = {groups.of[full]: full for full in reversed(allowed)}
         if len(entities) != 1:
-            self.doubtful += [(short, candidate) for candidate in proposal.candidates]
             return False
         (full,) = entities.values()
-        reason = f'{proposal.reason}: "{self.names[short].text}" for "{self.names[full].text}"'
-        groups.join(short, full, JUDGED if proposal.reason == JUDGED else reason)
+        reason = proposal.likely[full]
+        if reason != JUDGED:
+            reason = f'{reason}: "{self.names[short].text}" for "{self.names[full].text}"'
+        groups.join(short, full, reason)
         return True
 
 
@@ -84,29 +99,27 @@ def group_names(names: Iterable[tuple[str, str]], text: str) -> list[list[tuple[
             raise InputError(f'names must be (name, type) pairs, such as ("Ada", "person"), not {pair!r:.60}')
         distinct.add((pair[0], pair[1]))
     pairs = sorted(distinct)
-    groups = _Resolution(pairs, text, NO_OVERRIDES, linked=(), trust_types=True).groups
+    groups = Resolution(pairs, text, NO_OVERRIDES, linked=(), trust_types=True).groups
     return [[pairs[member] for member in members] for members in groups.members()]
 
 
-def _resolve(
+def resolve(
     part: DocumentGraph, overrides: Overrides, judged: Iterable[tuple[str, str]]
-) -> tuple[list[Entity], _Resolution]:
+) -> tuple[list[Entity], Resolution]:
+    """The part's entities, in the order in which the resolution numbers them."""
     entities = sorted(part.entities, key=lambda e: (e.name, e.type, e.id))
     index = {entity.id: number for number, entity in enumerate(entities)}
     worded = (t for t in part.triples if t.predicate != RELATED and t.target in index)
     facts = ((index[t.source], index[t.target]) for t in worded)
     pairs = [(entity.name, entity.type) for entity in entities]
-    resolution = _Resolution(pairs, part.document.text, overrides, facts, trust_types=False)
+    resolution = Resolution(pairs, part.document.text, overrides, facts, trust_types=False)
 
-    # A name that the model calls the same as two entities joins neither.
-    choices = defaultdict(list)
+    pairs_judged = []
     for pair in judged:
         if not index.keys() >= set(pair):
             raise InputError(f"judged must hold ids of this document's entities, not {pair!r}")
-        short, full = sorted((index[id] for id in pair), key=lambda i: resolution.names[i].fullness)
-        choices[short].append(full)
-    for short in sorted(choices, key=lambda i: (resolution.names[i].fullness, i), reverse=True):
-        resolution.settle(Proposal(short, (), sorted(choices[short]), JUDGED))
+        pairs_judged.append([index[id] for id in pair])
+    resolution.follow_judge(pairs_judged)
     return entities, resolution
 
 
@@ -118,7 +131,7 @@ def consolidate(
     A group's head has its fullest name and its best-supported type, and keeps its id if it is retyped.
     A head that is an acronym gains the text's long form as an alias, by which other documents know it.
     """
-    entities, resolution = _resolve(part, overrides, judged)
+    entities, resolution = resolve(part, overrides, judged)
     names = resolution.names
     mentions = Counter(mention.entity_id for mention in part.mentions)
     merges = []
@@ -143,7 +156,14 @@ def _head(members: dict[int, tuple[Entity, ParsedName]], mentions: Counter[str])
     def rank(member: int) -> tuple:
         entity, name = members[member]
         tidiness = -len(entity.name.split()), not entity.name.isupper()  # no epithet, no heading's capitals
-        return name.fullness, tidiness, mentions[entity.id], not entity.name.isascii()
+        return (
+            not name.letters,
+            not name.is_possessive,
+            name.fullness,
+            tidiness,
+            mentions[entity.id],
+            not entity.name.isascii(),
+        )
 
     index = max(members, key=rank)
     head, name = members[index]
@@ -151,15 +171,3 @@ def _head(members: dict[int, tuple[Entity, ParsedName]], mentions: Counter[str])
     if name.meaning and name.meaning not in head.aliases:
         head = replace(head, aliases=tuple(sorted((*head.aliases, name.meaning))))
     return index, head if type == head.type else replace(head, type=type)
-
-
-def unclear_pairs(part: DocumentGraph, overrides: Overrides = NO_OVERRIDES) -> list[tuple[Entity, Entity]]:
-    """`(short name, fuller name)` pairs that may be one entity but were left apart, people first."""
-    entities, resolution = _resolve(part, overrides, judged=())
-    groups = resolution.groups
-    pairs: dict[frozenset[int], tuple[Entity, Entity]] = {}
-    for short, full in sorted(resolution.doubtful, key=lambda pair: not resolution.names[pair[0]].person):
-        both = frozenset((groups.of[short], groups.of[full]))
-        if len(both) == 2 and groups.allows(short, full):
-            pairs.setdefault(both, (entities[short], entities[full]))
-    return list(pairs.values())

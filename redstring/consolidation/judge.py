@@ -2,8 +2,9 @@
 
 import asyncio
 from collections.abc import Sequence
+from itertools import islice
 
-from more_itertools import chunked
+from more_itertools import chunked, flatten
 
 from ..calls import Call
 from ..graph import DocumentGraph
@@ -11,36 +12,47 @@ from ..models.base import Session
 from ..models.caller import Caller
 from ..models.questions import Question, ask_numbered
 from ..overrides import Overrides
-from ..records import Entity
+from ..records import JUDGED
 from ..tasks import together
-from .document import unclear_pairs
+from .doubts import Doubt, doubts
+from .groups import Groups
 
 BATCH = 8
 MAX_PAIRS = 200  # for one document
-CONTEXT = 120  # characters on each side of a name
 VERDICTS = ["same", "different", "unsure"]
 INSTRUCTIONS = (
-    "Each numbered item shows two names from one document, each in a passage. Say whether they name the same "
-    'real thing. Answer "same" only if the passages show it, and otherwise "different" or "unsure".'
+    "Each numbered item has two names from one document, and passages in which they are used. Say whether "
+    'the document uses both for the same real thing. Answer "same" for a short form, another spelling, a '
+    'translation, a nickname or a former name. Answer "different" for relatives, for a part and its whole, '
+    'and for a thing and what it is named after. Answer "unsure" if you cannot tell.'
 )
 
 
 async def judge_pairs(
     part: DocumentGraph, overrides: Overrides, caller: Caller, session: Session, repeat: int
 ) -> list[tuple[str, str]]:
-    """The ids of the unclear pairs that the model calls the same, for `consolidate`."""
-    pairs = (await asyncio.to_thread(unclear_pairs, part, overrides))[:MAX_PAIRS]
-    first = {mention.entity_id: mention for mention in reversed(part.mentions)}
+    """The ids of the doubtful pairs that the model calls the same, for `consolidate`."""
+    asked = await asyncio.to_thread(lambda: list(islice(doubts(part, overrides), MAX_PAIRS)))
+    about = Call(part.document.source, None, "judge")
+    batches = chunked(map(_question, asked), BATCH)
+    replies = await together(ask_numbered(caller, session, about, INSTRUCTIONS, b, repeat) for b in batches)
+    return agreed(asked, list(flatten(replies)))
 
-    def show(entity: Entity) -> str:
-        at = first[entity.id]
-        passage = part.document.text[max(0, at.start - CONTEXT) : at.end + CONTEXT]
-        return f'"{entity.name}" ({entity.type}): ...{" ".join(passage.split())}...'
 
-    async def ask(batch: Sequence[tuple[Entity, Entity]]) -> list[tuple[str, str]]:
-        questions = [Question(f"{show(a)}\n{show(b)}", VERDICTS) for a, b in batch]
-        about = Call(part.document.source, None, "judge")
-        verdicts = await ask_numbered(caller, session, about, INSTRUCTIONS, questions, repeat)
-        return [(a.id, b.id) for (a, b), verdict in zip(batch, verdicts, strict=True) if verdict == "same"]
+def _question(doubt: Doubt) -> Question:
+    passages = dict.fromkeys((doubt.passage, doubt.other_passage))
+    lines = [f'"{doubt.entity.name}" and "{doubt.other.name}"', *(f"Passage: {text}" for text in passages)]
+    return Question("\n".join(lines), VERDICTS)
 
-    return [pair for same in await together(map(ask, chunked(pairs, BATCH))) for pair in same]
+
+def agreed(asked: Sequence[Doubt], verdicts: Sequence[str]) -> list[tuple[str, str]]:
+    """The pairs called the same, less each chain of them that leads between two called different."""
+    same = [doubt for doubt, verdict in zip(asked, verdicts, strict=True) if verdict == "same"]
+    different = [
+        doubt.groups for doubt, verdict in zip(asked, verdicts, strict=True) if verdict == "different"
+    ]
+    chains = Groups(1 + max((max(doubt.groups) for doubt in asked), default=0))
+    for doubt in same:
+        chains.join(*doubt.groups, JUDGED)
+    broken = {chains.of[a] for a, b in different if chains.of[a] == chains.of[b]}
+    return [(doubt.entity.id, doubt.other.id) for doubt in same if chains.of[doubt.groups[0]] not in broken]

@@ -7,6 +7,7 @@ from .index import TextIndex, shared_index
 from .inflection import find_other_forms, is_english
 from .linking import link
 from .names.identity import Identity, identify
+from .names.lookalikes import lookalikes
 from .names.parts import ParsedName, Proposal
 from .names.reading import read_names
 from .phrases import bare_name, is_quantity, is_small_word, plain_predicate, split_preposition

@@ -224,3 +224,50 @@ def test_an_override_that_matches_nothing_is_given_with_the_nearest_name():
     names = ["Boz", "Charles Dickens", "Anna Holt"]
     assert overrides.unmatched(names) == {"Charles Dikens": "Charles Dickens", "Ana Holt": "Anna Holt"}
     assert set(overrides.unmatched([]).values()) == {""}
+
+
+@pytest.mark.parametrize("mark", ["'s", "’s"])
+def test_a_possessive_does_not_head_its_group(mark):
+    assert joined(consolidate(part([f"Holt{mark}"] * 3 + ["Holt"]))) == [("Holt", "person", f"Holt{mark}")]
+    assert joined(consolidate(part([f"Holt{mark}", "Anna Holt"])))[0][0] == "Anna Holt"
+    assert joined(consolidate(part([f"Norvik{mark}/org", "Norvik/org"])))[0][0] == "Norvik"
+    assert joined(linked([f"Anna Holt{mark}"], ["Anna Holt"])) == [
+        ("Anna Holt", "person", f"Anna Holt{mark}")
+    ]
+
+
+@pytest.mark.parametrize("name", ["Van Holt", "Di Holt", "Della Holt"])
+def test_a_given_name_that_looks_like_a_particle_makes_a_full_name(name):
+    assert linked([name], [name]).links
+    assert groups([name, "Peter Holt"]) == 2
+    assert groups([name, "Peter Holt", "Holt"]) == 3
+
+
+def test_a_particle_still_belongs_to_its_surname():
+    assert groups(["Van Holt", "Peter van Holt"]) == 1
+    assert not linked(["van Holt"], ["van Holt"]).links
+    assert not linked(["De Holt"], ["De Holt"]).links
+
+
+def test_offices_of_one_body_are_two():
+    assert groups(["President of the Guild", "Vice President of the Guild"]) == 2
+
+
+@pytest.mark.parametrize(
+    ("names", "text", "count"),
+    [
+        (["Halden Navy", "Navy"], "The Halden Navy sailed. Then the Navy sank.", 1),
+        (["Halden Navy", "Navy"], "The Halden Navy sailed. She wore Navy blue.", 2),
+        (["Halden Navy", "Norvik Navy", "Navy"], "The Halden Navy met the Norvik Navy, so the Navy won.", 3),
+        (["Square Norvik", "Norvik"], "Square Norvik was formed when Norvik was sold.", 2),
+        (["Bank of Halden", "Halden"], "The Bank of Halden paid the Halden staff.", 2),
+        (["Social Democratic Party", "PSD"], "The Social Democratic Party (PSD) won.", 1),
+        (["Social Democratic Party", "NATO"], "The Social Democratic Party (NATO) won.", 2),
+    ],
+)
+def test_the_words_around_a_name_decide(names, text, count):
+    assert groups([f"{name}/org" for name in names], text) == count
+
+
+def test_a_word_that_is_used_as_a_place_is_no_given_name():
+    assert groups(["Halden", "Halden Campus"], "She studied at Halden. Halden Campus is large.") == 2

@@ -1,7 +1,7 @@
 """A name taken apart, and what a rule can propose about it."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache
 from typing import NamedTuple
@@ -17,21 +17,20 @@ from .spelling import Words, acronym, fold, singular, spelling_of, words_of
 _NUMBER = re.compile(rf",? (?:the )?([IVX]+(?!\.)|[IVX]{{2,}}|(?i:{'|'.join(v.NUMBERS)}))\.?$")
 _INVERTED = re.compile(r"^(\S+), ([A-Z].*)")  # "Carvalho, Ines"
 _CITED = re.compile(r"^([A-Z][a-z]\S+) ([A-Z])([A-Z]?)$")  # "Carvalho IM"
+_POSSESSIVE = re.compile(r"['’]s?$")
 _FOREIGN = re.compile(r"(?!.*[A-Za-z]).*[^\W\d]{2}")
 _ACCENTED = re.compile("[À-ưḀ-ỿ]")  # Hùng is not Hưng
 _nicknames = cache(NickNamer)
 
 
 class Proposal(NamedTuple):
-    """A rule's finding that a name may be another name for some `candidates`. All are given by index.
+    """A rule's finding that a name is another name for a `likely` one, with the reason for each, by index.
 
-    It is joined to the `likely` candidates if those are one entity. Otherwise it is doubtful.
+    It is joined only if those are one entity.
     """
 
     name: int
-    candidates: Sequence[int]
-    likely: Sequence[int]
-    reason: str
+    likely: Mapping[int, str]
 
 
 @dataclass(slots=True)
@@ -68,6 +67,15 @@ class ParsedName:
         return bool(_FOREIGN.match(self.text))
 
     @property
+    def is_explained(self) -> bool:
+        """Whether it is an acronym that the text defines, or one that is known like "US"."""
+        return bool(self.letters) and len(self.spelling) > len(self.text)
+
+    @property
+    def is_possessive(self) -> bool:
+        return bool(_POSSESSIVE.search(self.text))
+
+    @property
     def key(self) -> str:
         """Equal for names of one kind that are one name. Only a common noun is the same as its plural."""
         if self.kind == v.PERSON:
@@ -98,6 +106,10 @@ class ParsedName:
         has_title = bool(self.title) and len(words) == 1
         return not self.letters, not self.is_foreign, len(words), spelled_out, bool(self.number), has_title
 
+    def may_be(self, other: ParsedName) -> bool:
+        """Whether the kinds of two names let them be one."""
+        return self.kind == other.kind or UNTYPED in (self.kind, other.kind)
+
     def suits(self, type: str) -> int:
         """How well a type suits this name's entity."""
         kind = kind_of(type)
@@ -118,7 +130,7 @@ def read_name(text: str, type: str, meaning: str = "") -> ParsedName:
     wording = meaning or text
     words = words_of(wording)
     name = ParsedName(text, kind_of(type), words, spelling_of(wording, words), acronym(text), meaning)
-    person, title, number = _read_person(text)
+    person, title, number = _read_person(_POSSESSIVE.sub("", text))
     has_title = title not in ("", "st", "gen")
     is_shaped = "".join(person).isalpha() and text.split()[-1][0].isupper() and not name.letters
     is_plain = v.IMPERSONAL.isdisjoint(person) or (has_title and len(person) == 1)  # "Mr. Hall"
@@ -144,11 +156,15 @@ def _read_person(text: str) -> tuple[Words, str, str]:
     for spelled in leading:
         word = fold(spelled)
         is_epithet = not words and (word in v.ENDEARMENTS or (spelled.islower() and not text.islower()))
+        # "Van" opens a name as a given name, and "van" as a part of the surname.
+        is_particle = word in v.PARTICLES and not (text.startswith(word.title()) and formal_names(word))
         # After a given name, "King" or "St." is part of the surname.
         if word in w.PERSON_TITLES and not (words and (word == "st" or words[0] in w.GIVEN_NAMES)):
             title = v.USUAL.get(word, word)
             words = []
-        elif word == "of" or not (is_epithet or word in v.PARTICLES):
+        elif word == "of" and not words:  # an office, which only its whole wording names
+            return ("".join(words_of(text)),), "", number
+        elif word == "of" or not (is_epithet or is_particle):
             words.append(word)
     return (*words, fold(last)), title, v.NUMBERS.get(number, number)
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import takewhile
 
 from ..words import GIVEN_NAMES
 from . import vocabulary as v
@@ -11,30 +12,26 @@ from .uses import Uses
 _SUBJECT = re.compile(r" *\n| \([^)]*\d")  # what follows a heading, or the name that opens a biography
 
 
-def may_shorten(short: ParsedName, full: ParsedName) -> bool:
-    """Whether each word of `short` stands for one of `full`. "York" is not the Duke of York, nor New York."""
-    words = full.person
-    if "of" in words:
-        words = words[: words.index("of")]
-    if "and" in words or full.person[0] in v.QUALIFIERS:
-        return False
-    return all(any(_stands_for(word, other) for other in words) for word in short.person)
-
-
 def _stands_for(short: str, full: str) -> bool:
     return short in (full, full[0]) or full in formal_names(short)
 
 
 def likely(
     short: ParsedName, candidates: dict[int, ParsedName], bearers: Sequence[ParsedName], uses: Uses
-) -> list[int]:
-    """The candidates that a name is likely to be short for. `bearers` are all who share its rarest word."""
+) -> dict[int, str]:
+    """The candidates that a name is likely short for, and why. `bearers` all share its rarest word."""
     if not short.person or all(name.kind != v.PERSON for name in (short, *candidates.values())):
-        return []
-    fits = {index: full for index, full in candidates.items() if full.person and _shortens(short, full, uses)}
-    if len(short.person) > 1:
-        return [*fits]
+        return {}
+    reasons = {index: _shortening(short, full, uses) for index, full in candidates.items() if full.person}
+    fits = {index: candidates[index] for index, reason in reasons.items() if reason}
+    chosen = _among_namesakes(short, fits, bearers, uses) if len(short.person) == 1 else fits
+    return {index: reasons[index] for index in chosen}
 
+
+def _among_namesakes(
+    short: ParsedName, fits: dict[int, ParsedName], bearers: Sequence[ParsedName], uses: Uses
+) -> list[int]:
+    """Of the people whom one word fits, those who are left by its titles and by the order of the text."""
     before = set(uses.words_before(short))
     if not short.title and (before & GIVEN_NAMES).difference(*(full.person for full in fits.values())):
         return []  # the text has a "Peter Holt" who is not among the names
@@ -55,27 +52,39 @@ def likely(
     return _favoured(short, fits, uses) or [*fits]
 
 
-def _shortens(short: ParsedName, full: ParsedName, uses: Uses) -> bool:
-    """Whether `short` is one of the usual ways to shorten `full`."""
+def _shortening(short: ParsedName, full: ParsedName, uses: Uses) -> str:
+    """Which of the usual ways to shorten `full` gives `short`, or ""."""
+    # "York" is not the Duke of York, nor New York.
+    own = tuple(takewhile(lambda word: word != "of", full.person))
+    has_words = all(any(_stands_for(word, other) for other in own) for word in short.person)
+    if "and" in own or full.person[0] in v.QUALIFIERS:
+        return ""
+    if not has_words:
+        has_particle = short.person[0] in v.PARTICLES and full.words[-len(short.words) :] == short.words
+        return "surname" if has_particle and uses.takes_up(short, full) else ""
+
     *given, last = short.person
-    is_surname = last == full.person[-1] and len(full.person) > 1
-    if is_surname and not given:
+    if not given and last in full.person[2:] + full.person[1:][-1:]:
         needs_given_name = short.title in v.GIVEN_NAME_TITLES and short.title != full.title
-        return not needs_given_name and short.number in ("", full.number) and uses.takes_up(short, full)
+        fits = not needs_given_name and short.number in ("", full.number)
+        return "surname" if fits and uses.takes_up(short, full) else ""
     if short.number != full.number and (given or not short.title):
-        return False  # Owen Pryce may be the father of Owen Pryce Jr.
+        return ""  # Owen Pryce may be the father of Owen Pryce Jr.
     is_one_a_wife = (full.title == "mrs") != (short.title == "mrs")
     if is_one_a_wife and len(full.person) > 1 and v.GENDERS.get(full.person[0]) != "f":
-        return False  # she may go by her husband's name
-    if is_surname:
-        return all(map(_stands_for, given, full.person, strict=False))
-    if given:  # the family name first; but Henry James is not James Henry
-        return sorted(short.person) == sorted(full.person) and not GIVEN_NAMES.issuperset(short.person)
+        return ""  # she may go by her husband's name
+    if given and last == full.person[-1]:
+        return "fewer given names" if all(map(_stands_for, given, full.person, strict=False)) else ""
+    if given:  # but Henry James is not James Henry
+        is_turned = sorted(short.person) == sorted(full.person) and not GIVEN_NAMES.issuperset(short.person)
+        return "family name first" if is_turned else ""
     if last != full.person[0]:
-        return full.person[0] in formal_names(last) and full.title in ("", short.title)
+        return "nickname" if full.person[0] in formal_names(last) and full.title in ("", short.title) else ""
     if len(full.person) == 1 or short.title in v.FORMAL_TITLES:
-        return short.title in ("", full.title)  # "Dr. Holt" and "Mrs. Holt" are more often two than one
-    return True
+        # "Dr. Holt" and "Mrs. Holt" are more often two than one.
+        return "title left out" if short.title in ("", full.title) else ""
+    as_person, as_thing = uses.senses(short)  # "at Halden" is no given name, whatever type it was given
+    return "given name" if as_person >= as_thing else ""
 
 
 def _favoured(short: ParsedName, rivals: dict[int, ParsedName], uses: Uses) -> list[int]:

@@ -18,6 +18,7 @@ class NameReading(NamedTuple):
     """A document's names, and what the rules say of them by index."""
 
     names: list[ParsedName]
+    uses: Uses
     stated: list[Proposal]  # the aliases that the text gives
     apart: set[tuple[int, int]]  # the pairs that it shows to be two
     short_forms: Iterable[Proposal]
@@ -36,9 +37,9 @@ def read_names(pairs: Sequence[tuple[str, str]], text: str, trust_types: bool) -
         _settle_kinds([names[index] for index in alike], uses, trust_types)
         long = [index for index in alike if not names[index].meaning][:1]
         acronyms = [index for index in alike if names[index].meaning]
-        defined += [Proposal(index, long, long, "the text defines it") for index in acronyms]
+        defined += [Proposal(index, dict.fromkeys(long, "the text defines it")) for index in acronyms]
     aliases, apart = statements(names, uses)
-    return NameReading(names, defined + aliases, apart, short_forms(names, uses))
+    return NameReading(names, uses, defined + aliases, apart, short_forms(names, uses))
 
 
 def _settle_kinds(alike: list[ParsedName], uses: Uses, trust_types: bool) -> None:

@@ -1,7 +1,5 @@
 """The short forms of other names: acronyms, another order of words, and words left out."""
 
-from ...records import UNTYPED
-from ..words import NATIONALITIES
 from . import vocabulary as v
 from .parts import ParsedName
 from .spelling import singular
@@ -21,35 +19,43 @@ def left_out(short: ParsedName, full: ParsedName) -> list[str]:
     return [word for word in full.words if singular(word) not in kept]
 
 
-def shortens(short: ParsedName, full: ParsedName, uses: Uses) -> bool:
-    """Whether the longer name only spells out the short one, or adds what sort of thing it is."""
-    is_explained = short.letters and len(short.spelling) > len(short.text)  # defined, or known like "US"
-    if v.PERSON in (short.kind, full.kind) or is_explained:
-        return False
-    rest = set(left_out(short, full))
-    same_kind = short.kind == full.kind != UNTYPED
+def shortening(short: ParsedName, full: ParsedName, uses: Uses) -> str:
+    """Why `short` is a short form of `full`, or "". To be a part of the longer name is not enough."""
+    if v.PERSON in (short.kind, full.kind) or short.is_explained or not short.may_be(full):
+        return ""
     if short.letters in initials(full):  # two letters fit too many names
-        is_telling = len(short.letters) > 2 or (same_kind and short.kind == v.PLACE)
-        return is_telling and uses.takes_up(short, full)
-    if rest and rest <= v.LEGAL_FORMS:
-        return True
-    if short.letters or short.text.islower() or v.COMMON.issuperset(map(singular, short.words)):
-        return False
+        is_telling = len(short.letters) > 2 or short.kind == full.kind == v.PLACE
+        return "initials" if is_telling and uses.takes_up(short, full) else ""
+    rest = set(left_out(short, full))
+    if not rest or left_out(full, short):
+        return ""
+    if rest <= v.LEGAL_FORMS:
+        return "legal form left out"
+    if short.letters or short.text.islower():
+        return ""
     # "Battle of Halden" is "Halden Battle", but the University of Miami is not Miami University.
-    if rest and rest <= v.LINKS:
-        return v.SCHOOLS.isdisjoint(full.words)
-
-    before = uses.words_before(short)
-    has_article = short.text.startswith("the ") or before.count("the") * 2 > len(before)
-    if rest and rest <= v.FEATURES:  # "the Ohio" is the river, and "Ohio" is not
-        return has_article
-    if rest and rest <= v.DESIGNATORS:  # "in Porto" is the town, whatever type it was given
-        return same_kind and "in" not in before
+    if rest <= {"of", "the"}:
+        return "another order of words" if v.SCHOOLS.isdisjoint(full.words) else ""
     size = len(short.words)
-    if full.words[:size] == short.words and size > 1:  # "the Holt Institute" of Art; "New York" City
-        return rest == {"city"} or (has_article and short.words[-1] in v.COMMON and "of" in rest)
-    # "The Otters" are those of New York.
-    is_team = (has_article and short.text.endswith("s")) or (same_kind and short.kind == v.ORGANIZATION)
-    closes = full.words[-size:] == short.words and short.words[-1] not in v.COMMON
-    is_plain = rest.isdisjoint(v.LINKS) and rest.isdisjoint(NATIONALITIES) and full.kind != v.PLACE
-    return is_team and closes and is_plain and uses.takes_up(short, full)
+    opens = full.words[:size] == short.words
+    if rest == {"city"} and opens and size > 1:
+        return "kind of thing left out"
+    if rest <= v.DESIGNATORS:  # "in Porto" is the town, and a firm that is named first may be the parent
+        is_same = short.kind == full.kind and "in" not in uses.words_before(short)
+        return "kind of thing left out" if is_same and uses.follows(short, full) else ""
+    if not uses.has_article(short) or f" of {short.phrase}" in full.text:
+        return ""
+    if rest <= v.FEATURES:  # "the Ohio" is the river, and "Ohio" is not
+        return "kind of thing left out"
+    # After the Holt Institute of Art, "the Holt Institute" and "the Institute" refer back to it.
+    is_head = size == 1 and full.words[-1] == short.words[0] and rest.isdisjoint(v.LINKS)
+    # A proper noun has its own article: "the Netherlands" is not the Spanish Netherlands.
+    is_noun = short.words[0] in v.COMMON or short.text.endswith("s") or short.kind == v.ORGANIZATION
+    is_stem = opens and full.words[size] in v.LINKS and short.words[-1] in v.COMMON
+    if (
+        ((is_head and is_noun) or is_stem)
+        and v.PLACE not in (short.kind, full.kind)
+        and uses.takes_up(short, full)
+    ):
+        return 'taken up with "the"'
+    return ""

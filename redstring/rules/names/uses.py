@@ -38,6 +38,11 @@ class Uses:
         befores = (self._before(start).split() or [""] for start in self.starts(name)[:SAMPLE])
         return [words[-1].lower().removesuffix(".") for words in befores]
 
+    def has_article(self, name: ParsedName) -> bool:
+        """Whether "the" mostly stands before a name."""
+        before = self.words_before(name)
+        return name.text.startswith("the ") or before.count("the") * 2 > len(before)
+
     def senses(self, name: ParsedName) -> tuple[int, int]:
         """How many uses read as a person ("said Georgia"), and how many as anything else ("in Georgia")."""
         person = 0
@@ -53,10 +58,13 @@ class Uses:
 
     def takes_up(self, short: ParsedName, full: ParsedName) -> bool:
         """Whether a short form can stand for a full name. In a long text, it must first come soon after."""
-        shorts = self.starts(short)
-        if len(self.text) < SHORT_TEXT or not shorts:
-            return True
-        return any(0 < shorts[0] - start < REACH for start in self.starts(full))
+        return len(self.text) < SHORT_TEXT or not self.starts(short) or self.follows(short, full)
+
+    def follows(self, short: ParsedName, full: ParsedName) -> bool:
+        """Whether the first use of a short form comes soon after a use of the full name."""
+        return any(
+            0 < first - start < REACH for first in self.starts(short)[:1] for start in self.starts(full)
+        )
 
     def _before(self, start: int) -> str:
         return self.text[max(0, start - 24) : start].replace("\n", " ")
