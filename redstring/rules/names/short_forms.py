@@ -12,8 +12,9 @@ MAX_WORDS = 12  # a longer name joins only its own spellings
 MAX_BEARERS = 40  # a word that more names share tells too little to be worth the comparisons
 
 
-def short_forms(names: Sequence[ParsedName], uses: Uses) -> Iterator[Proposal]:
+def short_forms(names: Sequence[ParsedName], uses: Uses) -> list[Proposal]:
     """A proposal for each name that is a usual short form of fuller ones. The fullest come first."""
+    proposals = []
     for index, fuller, bearers in with_fuller_names(names):
         short = names[index]
         candidates = {other: names[other] for other in fuller}
@@ -21,30 +22,31 @@ def short_forms(names: Sequence[ParsedName], uses: Uses) -> Iterator[Proposal]:
         for other, full in candidates.items():
             if reason := things.shortening(short, full, uses):
                 likely[other] = reason
-        yield Proposal(index, likely)
+        if likely:
+            proposals.append(Proposal(index, likely))
+    return sorted(proposals, key=lambda proposal: names[proposal.name].fullness, reverse=True)
 
 
 def with_fuller_names(names: Sequence[ParsedName]) -> Iterator[tuple[int, list[int], list[int]]]:
     """Each name that shares its rarest word with fuller ones: itself, those, and all who have that word."""
-    order = [index for index, name in enumerate(names) if len(name.words) <= MAX_WORDS]
-    order.sort(key=lambda index: names[index].fullness, reverse=True)
+    compared = [index for index, name in enumerate(names) if len(name.words) <= MAX_WORDS]
     bearers: dict[str, tuple[int, ...]] = defaultdict(tuple)  # tuples cost the garbage collector nothing
-    for index in order:
+    for index in compared:
         name = names[index]
         for word in {*map(singular, name.person + name.words), *things.initials(name)}:
             bearers[word] = (*bearers[word][:MAX_BEARERS], index)
 
     keys = [name.key for name in names]
-    passed = set()
-    for index in order:
+    ranks = [(*name.fullness, -index) for index, name in enumerate(names)]
+    for index in compared:
         rarest = min(_sought(names[index]), key=lambda choices: sum(len(bearers[word]) for word in choices))
         near = sorted({other for word in rarest for other in bearers[word]})
-        if len(near) <= MAX_BEARERS:
-            # The same name is joined already, if it can be.
-            fuller = [other for other in near if other in passed and keys[other] != keys[index]]
-            if fuller:
-                yield index, fuller, near
-        passed.add(index)
+        if len(near) > MAX_BEARERS:
+            continue
+        # The same name is joined already, if it can be.
+        fuller = [other for other in near if ranks[other] > ranks[index] and keys[other] != keys[index]]
+        if fuller:
+            yield index, fuller, near
 
 
 def _sought(short: ParsedName) -> list[set[str]]:
