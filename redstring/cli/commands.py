@@ -160,9 +160,8 @@ async def correct(store: str, **given: Any) -> None:
         raise InputError("there is nothing to correct: give an option, or a sheet that has decisions")
     async with rs.open_store(store, create=False) as opened:
         await opened.correct(overrides, **given)
-        say(
-            f"Stored {len(overrides.listed)} correction(s); {len(await opened.stored_overrides(**given))} hold."
-        )
+        held = await opened.stored_overrides(**given)
+    say(f"Stored {len(overrides.listed)} correction(s), which makes {len(held)} in all.")
 
 
 @main.command()

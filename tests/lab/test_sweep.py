@@ -256,11 +256,21 @@ async def test_carryovers_are_known_by_name_in_the_study_and_the_tuner(server, s
 
 
 async def test_the_recommended_settings_build_what_was_measured(sweep, tmp_path):
-    others = {"overrides": rs.Overrides(same=[("Ada Orr", "Ada Pym")]), "schedule": "rolling", "lag": 1}
+    overrides = rs.Overrides(
+        same=[("Ada Orr", "Ada Pym")], rename={"Ada Pym": "Ada"}, add=[("Ada", "is", "X")]
+    )
+    others = {"overrides": overrides, "schedule": "rolling", "lag": 1}
     study = await sweep(chunk_size=60, entity_types=["person"], instructions="Be brief.", **others)
     settings = rs.Study.load(study.save(tmp_path / "study")).recommend().settings
     assert (settings["overlap"], settings["entity_types"]) == (0, ["person"])
     assert settings["instructions"] == "Be brief." and others.items() <= settings.items()
+
+
+async def test_overrides_of_the_first_two_kinds_are_saved_as_earlier_studies_have_them(sweep):
+    study = await sweep(chunk_size=60, overrides=rs.Overrides(same=[("Ada Orr", "Ada Pym")]))
+    assert (
+        '"overrides": {"different": [], "same": [["Ada Orr", "Ada Pym"]]}' in study.rows[0]["other_settings"]
+    )
 
 
 async def test_a_run_during_which_the_loop_was_held_up_has_no_times_and_can_be_removed(

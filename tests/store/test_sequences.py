@@ -179,6 +179,57 @@ async def test_linking_step_by_step_gives_the_links_of_linking_afresh(store, cor
         await assert_linked_as_afresh(store, corpus.tenant, overrides)
 
 
+CORRECTIONS = [
+    ("same", "Cy Roe", "Di Fay"),
+    ("different", "Cy Roe", "Di Fay"),
+    ("different", "Ben Pym", "Ben Pym"),
+    ("rename", "Anna Holt", "Anna Berg"),
+    ("rename", "Anna Berg", "Ben Pym"),
+    ("retype", "Porto", "person"),
+    ("drop", "Di Fay"),
+    ("drop", "Anna Holt", "met", "Cy Roe"),
+    ("add", "Di Fay", "knows", "Anna Holt"),
+    ("add", "Ben Pym", "left", "Atlantis"),
+]
+
+
+@pytest.mark.parametrize("seed", [0])
+async def test_corrections_step_by_step_give_the_graph_of_correcting_afresh(store, corpus, monkeypatch, seed):
+    rng = random.Random(seed)
+    store.batch_size = 500
+    tenant = corpus.tenant
+    documents = {}
+    steps = rng.choices(["build", "kill", "correct", "withdraw", "remove"], [4, 1, 4, 2, 1], k=12)
+    for step in ["build", *steps]:
+        given = rs.Overrides().added(rng.sample(CORRECTIONS, 2))
+        held = await store.stored_overrides(tenant)
+        source = rng.choice("abcd")
+        if step in ("build", "kill"):
+            documents[source] = corpus.document(prose(rng), source)
+            settings = {"store": store, "phases": rng.choice([2, 6]), **RULES}
+            if step == "kill":
+                build = rs.build_graph(documents[source], overrides=given, **settings)
+                await cancelled(store, monkeypatch, build, rng.randrange(12))
+            await rs.build_graph(documents[source], **settings)
+            assert step == "kill" or await store.stored_overrides(tenant) == held
+        elif step == "correct":
+            await store.correct(given, tenant=tenant)
+        elif step == "withdraw":
+            await store.withdraw(rng.sample(held, len(held) // 2), tenant=tenant)
+        elif len(documents) > 1 and documents.pop(source, None):
+            await store.remove_document(source, tenant=tenant)
+        overrides = rs.Overrides().added(await store.stored_overrides(tenant))
+        afresh = await rs.build_graph([documents[s] for s in sorted(documents)], overrides=overrides, **RULES)
+        stored = await store.read_graph(tenant)
+        shown = {
+            "entities": ["name", "type", "aliases", "mentions"],
+            "triples": ["source", "predicate", "target"],
+        }
+        for table, columns in shown.items():
+            found, expected = (getattr(graph, table)[columns].values.tolist() for graph in (stored, afresh))
+            assert sorted(found) == sorted(expected)
+
+
 @pytest.fixture
 def compared(monkeypatch):
     """The entities that linking is given."""
