@@ -87,7 +87,7 @@ def paper(tmp_path_factory):
 
     blocks = [block for title, texts in SECTIONS.items() for block in (f"## {title}", *texts)]
     lines = [f"| {' | '.join(row)} |" for row in (TABLE[0], ["-", "-"], *TABLE[1:])]
-    blocks = ["---\ntitle: Kestrel\nauthor: [Ada Orr]\n---\n# Kestrel", *blocks, "\n".join(lines)]
+    blocks = ["--- \ntitle: Kestrel\nauthor: [Ada Orr]\n--- \n# Kestrel", *blocks, "\n".join(lines)]
     (folder / "a.md").write_text("\n\n".join([*blocks, "## References", CITATION]), "utf-8")
 
     word = docx.Document()
@@ -186,6 +186,7 @@ def test_a_page_keeps_its_body_apart_from_its_furniture_and_references(tmp_path)
     "page",
     [
         f'<div class="has-sidebar cookies-accepted"><p>{PROSE}</div>',
+        f'<h1>Kestrel</h1><div class="page toc"><p>{PROSE}</div>',
         f"<div><p>{PROSE}</div><main><p>{PROSE.upper()}</main>",
         f"<h2>Contents</h2><ul><li>One</ul><p>{PROSE}",
         f"<h1>Contents</h1><ul><li>One</ul><h3>One</h3><p>{PROSE}",
@@ -194,7 +195,7 @@ def test_a_page_keeps_its_body_apart_from_its_furniture_and_references(tmp_path)
         f"<div role=doc-bibliography><h1>Sources</h1>{CITATION}</div><h2>More</h2><p>{PROSE}",
         f"<h1>References</h1><p>{CITATION}<div role=doc-endnotes>{PROSE}</div>",
     ],
-    ids=range(8),
+    ids=range(9),
 )
 def test_prose_is_never_taken_for_furniture_or_references(tmp_path, page):
     body = part(read(tmp_path, "a.html", page))
@@ -383,8 +384,9 @@ DOUBLING = "".join(rf"\def\{a}{{{f'\\{b}' * 30}}}" for a, b in zip("abcdefg", "b
         ("a.md", ">" * 5000, "nested too deeply"),
         ("a.tex", rf"{DOUBLING}\a", "larger than 5 MB"),
         ("a.tex", r"\begin{list}{" * 40, "do not match"),
+        ("a.tex", "Holt \\cite{a left.\n\nShe came back.", "never closed"),
     ],
-    ids=range(8),
+    ids=range(9),
 )
 def test_a_file_that_cannot_be_read_is_named_with_the_cause(tmp_path, name, content, cause):
     with pytest.raises(rs.InputError, match=f"{name}.*{cause}"):

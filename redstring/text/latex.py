@@ -63,7 +63,11 @@ _DRAWINGS = ("tikzpicture", "picture", "pspicture", "filecontents", "CCSXML")
 _MATHS = re.compile(r"(?:equation|eqnarray|align|alignat|flalign|gather|multline|displaymath|math)\*?")
 _SIGNS = {"par": "<p>", "newline": "<br>", "and": "; ", "And": "; ", "AND": "; ", "today": "", "xspace": " "}
 _SIGNS |= {"maketitle": "", "LaTeX": "LaTeX", "TeX": "TeX", "newblock": " ", "textasciicircum": "^"}
-_SPACING = re.compile(r"\\cmidrule[^{}\n]{0,20}\{[\d -]*\}|\\[hv]skip\s*-?[\d.]+\s*[a-z]{2}")
+_SPACING = re.compile(  # commands whose arguments are not in braces
+    r"""\\cmidrule[^{}\n]{0,20}\{[\d -]*\}
+      | \\[a-z]*(?:skip|indent|sep|kern)\s*+=?\s*+-?[\d.]+\s*(?:pt|mm|cm|in|em|ex)""",
+    re.VERBOSE,
+)
 _LINE_END = "<wbr> "
 _SYMBOLS = latex2text.LatexNodes2Text()
 
@@ -121,6 +125,14 @@ def _parsed(source: str) -> list[_Node]:
     )
     walker = _Parser(_SPACING.sub(" ", source), context, tolerant_parsing=True)
     return walker.get_latex_nodes()[0]
+
+
+def _require_closed(node: _Node) -> None:
+    """What is not read must not take the rest of the document with it."""
+    source = node.latex_verbatim()
+    is_open = source.count("{") > source.count("}") or source.count(r"\begin") > source.count(r"\end")
+    if is_open and "\n\n" in source.strip():
+        raise InputError(f"{source[:30]!r} is never closed")
 
 
 def _plain(html: str) -> str:
@@ -195,6 +207,7 @@ class _HtmlWriter:
     def _macro(self, node: _Node) -> str:
         name = node.macroname
         if name in _UNREAD:
+            _require_closed(node)
             return "<p>" if name == "bibitem" else CUT + node.macro_post_space
         if name == "\\":
             return _LINE_END
@@ -230,6 +243,7 @@ class _HtmlWriter:
     def _environment(self, node: _Node) -> str:
         name = node.environmentname
         if name.rstrip("*") in _DRAWINGS:
+            _require_closed(node)
             return ""
         if self.in_maths or _MATHS.fullmatch(name):
             return self._maths(node, is_displayed=True)

@@ -14,8 +14,8 @@ from .markup import Markup
 from .paragraphs import BLOCKS
 from .tidying import visible
 
-_FRONT_MATTER = re.compile(r"(?s)\A---\n(\w[\w-]*:.*?)\n(?:---|\.\.\.)\n")
-_TAG = re.compile(r"<(?:!--|[a-zA-Z][\w-]*)")
+_FRONT_MATTER = re.compile(r"(?s)\A---[ \t]*\n(\w[\w-]*:.*?)\n(?:---|\.\.\.)[ \t]*\n")
+_TAG = re.compile(r"<(?:!--|/?([a-zA-Z][\w-]*))")
 _END_TAG = re.compile(r"</([a-zA-Z][\w-]*)")
 _NEED_NO_END = {*BLOCKS, "a", "img", "wbr", "col", "source", "input", "meta", "link", "thead", "tbody"}
 _HIDE_TEXT = {"title", "script", "style", "template", "noscript", "nav", "select", "iframe", "plaintext"}
@@ -67,7 +67,7 @@ def _escaped(html: str, meant: set[str]) -> str:
     last_comment_end = html.rfind("-->")
 
     def shown(tag: re.Match[str]) -> str:
-        is_meant = tag.start() < last_comment_end if tag[0] == "<!--" else tag[0][1:].lower() in meant
+        is_meant = tag.start() < last_comment_end if tag[0] == "<!--" else tag[1].lower() in meant
         return tag[0] if is_meant else escape(tag[0])
 
     return _TAG.sub(shown, html)

@@ -71,7 +71,7 @@ def _kind_at(sections: Sequence[Section], start: int, end: int) -> str:
 
 def _set_apart(paragraph: Paragraph, kind: str, under: Section, last: Section) -> Section:
     """The section of a paragraph that has a kind of its own."""
-    if paragraph.level:
+    if paragraph.level and not last.kind == kind == FURNITURE:
         return Section(paragraph.text, 0, 0, paragraph.level, kind)
     if last.kind == kind != BODY:
         return last

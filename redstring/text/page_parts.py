@@ -38,18 +38,19 @@ _MOST = 0.8  # what holds this share of a page's text wraps the page, whatever i
 
 def kinds_of_parts(body: LexborNode, is_web_page: bool) -> dict[int, str]:
     """The kind of section that an element is, by its `mem_id`, where the markup shows that."""
-    kinds = dict.fromkeys(_furniture(body), FURNITURE) if is_web_page else {}
+    most = _MOST * _length(body)
+    kinds = dict.fromkeys(_furniture(body, most), FURNITURE) if is_web_page else {}
     for kind, selector in _DECLARED.items():
         for element in body.css(selector):
             is_inline = element.tag in ("a", "span", "sup", "i", "em")
-            if not is_inline and not element.css_first(f"body, {_MAIN}"):
+            is_wrapper = kind == FURNITURE and _length(element) > most and _has_content(element)
+            if not (is_inline or is_wrapper or element.css_first(f"body, {_MAIN}")):
                 kinds[element.mem_id] = kind
     return kinds
 
 
-def _furniture(body: LexborNode) -> list[int]:
+def _furniture(body: LexborNode, most: float) -> list[int]:
     """The boxes around and within a page's content. One that may be part of the content is not among them."""
-    most = _MOST * _length(body)
     around = {box.mem_id for box in _around_main(body)}
     found = []
     waiting = [(box, 0, False) for box in body.iter()]
