@@ -222,8 +222,7 @@ async def finish(
             changed.add(id)
         if settings.consolidate:
             for id in sorted(await store.link_documents(tenant, NO_OVERRIDES, sources) & sources.keys()):
-                if not rewritten:
-                    build.changes.append(Change(sources[id], "mended", "some of its links were missing"))
+                build.changes.append(Change(sources[id], "mended", "some of its links were missing"))
                 changed.add(id)
     if changed or any(overrides.listed for overrides in build.corrections.values()):
         stored = await store.read_documents([part.document.id for part in build.kept(parts)])

@@ -97,6 +97,7 @@ async def test_the_decisions_make_the_graph_that_was_asked_for(rows, tmp_path, c
     graph = await rs.build_graph(rs.Document(TEXT), model=rs.FunctionModel(extract), overrides=overrides)
     assert set(graph.triples["target_name"]) == {"septin 2", "-ase", "Müller; Söhne", "+ve", "1999"}
     assert "Dr. Carvalho" in set(graph.entities["name"]) and "override" not in caplog.text
+    assert "septin 2" in rs.write_review(graph, tmp_path / "again.csv").read_text("utf-8")
 
 
 @pytest.mark.parametrize(

@@ -112,7 +112,8 @@ def _across_documents(graph: Graph) -> Iterator[Doubt]:
     """One pair for each name that is too weak to link its documents, since an override covers all of them."""
     bearers: dict[tuple[str, str], list[tuple[Entity, int]]] = {}
     for part in graph.parts:
-        settled = {normalise(a) for kind, a, b, *_ in part.overrides if normalise(a) == normalise(b)}
+        pairs = [words for kind, *words in part.overrides if kind in ("same", "different")]
+        settled = {normalise(a) for a, b in pairs if normalise(a) == normalise(b)}
         first = {mention.entity_id: mention.start for mention in reversed(part.mentions)}
         for entity in part.joined_entities:
             name = normalise(entity.name)

@@ -294,7 +294,7 @@ class Store(GraphWriter):
         await self.write_theory(graph)
         for tenant, own in map_reduce(parts, lambda part: part.document.tenant).items():
             theirs = NO_OVERRIDES.added(override for part in own for override in part.overrides)
-            if (await corrections.add(self, tenant, theirs)).listed:
+            if (await corrections.add(self, tenant, theirs)).listed and not joined:
                 await self._settle(tenant)
 
     async def write_theory(self, graph: Graph) -> None:

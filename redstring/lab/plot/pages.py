@@ -164,7 +164,10 @@ def explore(graph: Graph, limit: int = 80, *, colour: str = "type", level: int =
     data = {
         "title": f"{title}, read by {graph.read_by}",
         "nodes": [whole.nodes[id] for id in numbers],
-        "edges": [[numbers[a], numbers[b], fact["predicate"], fact["sentence"]] for a, b, fact in facts],
+        "edges": [
+            [numbers[a], numbers[b], fact["predicate"], fact["sentence"] or "Added by you."]
+            for a, b, fact in facts
+        ],
     }
     template = files(__package__).joinpath("explore.html").read_text(encoding="utf-8")
     page = escape(template.replace("DATA", json.dumps(data).replace("<", r"\u003c")))
