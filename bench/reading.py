@@ -35,7 +35,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(options: argparse.Namespace) -> dict:
     readings = {file.name: asyncio.run(read(file)) for file in options.files}
-    passages = {}
+    passages: dict[str, str] = {}
     for tallies, left_out in readings.values():
         for chosen in (*map(sample, tallies.values()), left_out):
             passages |= {id_of(passage): passage for passage in chosen}

@@ -135,6 +135,13 @@ def test_headings_are_found_by_size_font_or_number(tmp_path, main, minor):
     assert titles(document) == [(main[0], 1), (minor[0], 2)]
 
 
+def test_a_heading_is_found_above_a_paragraph_that_goes_on_overleaf(tmp_path):
+    notes = [(f"{n} See the letter of Ben Pym.", 50, 100 - 20 * n, 7) for n in range(4)]
+    page = [("Methods", 50, 780, 14), FULL, f"{FULL} Anna", *notes]
+    document = read(tmp_path, [page, [f"Holt and {FULL}", f"{FULL} fish."]])
+    assert document.section_at(document.text.index("Holt")) == "Methods"
+
+
 def test_a_heading_is_not_run_into_the_full_line_above_it(tmp_path):
     heading = ("Its boats", 50, 756, 10, "Times-Bold")
     document = read(tmp_path, [[FULL, f"{FULL} fish.", heading, f"Then {FULL}", f"{FULL} fish."]])

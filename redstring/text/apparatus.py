@@ -16,7 +16,7 @@ from .sentences import sentence_spans
 from .small_words import AUXILIARIES, FUNCTION_WORDS, PARTICLES, PRONOUNS
 
 CAPTION = re.compile(r"(?i)(?:supplementary )?(?:figure|fig\.?|table) ?[A-Z]?\d")
-MOST_FRAGMENTS = 3  # lines in a row that a list may have, which show nothing by themselves
+MOST_FRAGMENTS = 5  # lines in a row that a list may have, which show nothing by themselves
 FEWEST_UNHEADED = 5  # full citations that make a reference list where no heading does
 
 _CLAUSE_WORDS = AUXILIARIES | PRONOUNS | {"that", "We", "It", "He", "She", "They", "This", "These"}
@@ -86,13 +86,14 @@ def _gutenberg(text: str) -> Iterator[_Aside]:
     """What Project Gutenberg puts before and after a book. A file may hold several books."""
     marks = list(_GUTENBERG.finditer(text))
     done = 0
-    for mark, following in pairwise([*marks, None]):
+    next_starts = [*(mark.start() for mark in marks), len(text)][1:]
+    for mark, next_start in zip(marks, next_starts, strict=True):
         if mark[1] == "START":
             first = _GUTENBERG_TITLE.search(text, max(done, mark.start() - 15_000), mark.end())
             start = first.start() if first else mark.start()
             done = mark.end()
         else:
-            limit = min(mark.end() + 25_000, following.start() if following else len(text))
+            limit = min(mark.end() + 25_000, next_start)
             farewell = text.rfind("\nEnd of ", max(done, mark.start() - 300), mark.start())
             start = farewell + 1 if farewell >= 0 else mark.start()
             done = max(line.end() for line in _ABOUT_GUTENBERG.finditer(text, mark.start(), limit))
@@ -261,7 +262,7 @@ def _is_index_entry(line: str) -> bool:
 def _has_authors(line: str) -> bool:
     """Whether it begins as "Holt, A.", "3. Holt AB:" and "[3] Anna Holt and Peter Berg." do."""
     label = _LABEL.match(line)
-    names = []
+    names: list[str] = []
     for word in line[label.end() if label else 0 :][:100].split():
         if word in PARTICLES or word == "and":
             continue

@@ -64,6 +64,10 @@ class _Title(NamedTuple):
     size: int
     font: str
 
+    @property
+    def look(self) -> tuple[int, str, bool]:
+        return self.size, self.font, self.text.isupper()
+
 
 def lay_out(lines: Sequence[Line], page_count: int, path: str) -> Document:
     """The lines as one text. An empty page begins where the next one does."""
@@ -72,18 +76,18 @@ def lay_out(lines: Sequence[Line], page_count: int, path: str) -> Document:
     paragraphs = _paragraphs([line for line in lines if line not in running] or lines, style)
     joiner = LineJoiner("\n".join(line.text for paragraph in paragraphs for line in paragraph))
     pages = [""] * page_count
-    places = []  # where each paragraph begins within its page's text
+    places = {}  # by its first line, where each paragraph begins within its page's text
     # A paragraph that goes on overleaf comes last on its page, so that no footnote stands in a sentence.
-    paragraphs.sort(key=lambda paragraph: (paragraph[0].page, paragraph[-1].page))
-    for paragraph in paragraphs:
-        places.append(len(pages[paragraph[0].page]))
+    for paragraph in sorted(paragraphs, key=lambda paragraph: (paragraph[0].page, paragraph[-1].page)):
+        places[paragraph[0]] = len(pages[paragraph[0].page])
         for line, following in pairwise(paragraph):
             pages[line.page] += joiner.run_on(line.text, following.text)
         pages[paragraph[-1].page] += f"{paragraph[-1].text}\n\n"
     text = "".join(pages).rstrip()
     offsets = tuple(accumulate(map(len, pages[:-1]), initial=0))
-    starts = [offsets[paragraph[0].page] + place for paragraph, place in zip(paragraphs, places, strict=True)]
-    sections = with_apparatus(text, list(_headings(list(_titles(paragraphs, starts, text, style)))))
+    starts = [offsets[first.page] + places[first] for first, *_ in paragraphs]
+    titles = sorted(_titles(paragraphs, starts, text, style))
+    sections = with_apparatus(text, list(_headings(titles)))
     furniture = {"page numbers" if _PAGE_NUMBER.fullmatch(line.text) else "running heads" for line in running}
     return Document(text, path=path, pages=offsets, sections=sections, furniture=tuple(sorted(furniture)))
 
@@ -139,7 +143,7 @@ def _running_lines(lines: Sequence[Line], page_count: int, style: _Typesetting) 
     stamps = Counter((line.text, line.place) for line in lines if not line.is_like(style.body, 0.15))
     found = {line for line in lines if stamps[line.text, line.place] > max(2, page_count / 2)}
     for line in edges:
-        is_title = line.size > 1.15 * style.body.size
+        is_title = line.size > 1.15 * style.body.size and stamps[line.text, line.place] < 3
         is_prose = line.size > 0.95 * style.body.size and line.text.endswith(".")
         if counts[shapes[line]] >= (2 if page_count < 5 else 3) and not is_title and not is_prose:
             found.add(line)
@@ -237,31 +241,30 @@ def _titles(
     paragraphs: Sequence[list[Line]], starts: Sequence[int], text: str, style: _Typesetting
 ) -> Iterator[_Title]:
     """Short paragraphs that stand out above body text."""
-    for n, (start, end) in enumerate(pairwise(starts)):
+    for n, start in enumerate(starts):
         line = paragraphs[n][0]
-        title = " ".join(text[start:end].replace(" | ", " ").split())
+        title = " ".join(text[start : start + 200].partition("\n")[0].replace(" | ", " ").split())
         depth = numbering_depth(title) or int(is_main_title(title))
         if len(title) > (160 if depth or line.size > style.body.size else 70) or title[0].islower():
             continue
         is_known = depth > 1 or is_main_title(title) or (depth and title.isupper())
-        stands_out = style.stands_out(line) or (is_known and line.size > 0.85 * style.body.size)
+        stands_out = style.stands_out(line) or (is_known and line.size > 0.75 * style.body.size)
         is_above_prose = any(_is_prose(below, style) for below in paragraphs[n + 1 : n + (4 if depth else 2)])
         if stands_out and is_above_prose and could_be_title(title.rstrip(".") if depth else title):
-            yield _Title(start, title, depth, round(line.size), line.font)
+            size = max(line.size, style.body.size) if title.isupper() else line.size  # small capitals
+            yield _Title(start, title, depth, round(size), line.font)
 
 
 def _headings(titles: Sequence[_Title]) -> Iterator[Heading]:
     """A title without a depth has that of others in its type. Failing that, the smaller is the deeper."""
     known = [title for title in titles if title.depth]
-    depths = {
-        (title.size, title.font): title.depth for title in sorted(known, key=lambda title: -title.depth)
-    }
+    depths = {title.look: title.depth for title in sorted(known, key=lambda title: -title.depth)}
     deepest = max(depths.values(), default=0)
     largest = max((title.size for title in known), default=math.inf)
     sizes = sorted({title.size for title in titles}, reverse=True)
     for title in titles:
         by_size = 1 if title.size > largest else deepest + 1 + sizes.index(title.size)
-        yield Heading(title.start, title.text, title.depth or depths.get((title.size, title.font), by_size))
+        yield Heading(title.start, title.text, title.depth or depths.get(title.look, by_size))
 
 
 def _is_prose(paragraph: Sequence[Line], style: _Typesetting) -> bool:
