@@ -139,6 +139,8 @@ class DocumentGraph:
             recipe = json.loads(self.recipe)
             joining = {name: recipe.get(name) for name in ("consolidate", "judge")}
             yield "consolidation", json.dumps({"settings": joining})
+        if self.overrides:
+            yield "overrides", json.dumps({"settings": {"overrides": self.overrides}})
         for phase, stamps in theory.done.items():
             if self.document.id in stamps:
                 yield phase, stamps[self.document.id].partition("\n")[2] or "{}"

@@ -288,6 +288,14 @@ async def test_each_step_keeps_its_own_settings_through_later_builds(tmp_path):
     assert steps["settings"]["communities"]["seed"] == 7 and steps["documents"]["arguments"] == ["b"]
 
 
+async def test_a_fact_that_the_user_added_is_not_credited_to_the_model(tmp_path):
+    added = rs.Overrides(add=[("Anna Holt", "likes", "Porto")])
+    graph = await rs.build_graph(rs.Document("Anna Holt left Porto."), overrides=added, **RULES)
+    facts = pd.read_csv(graph.export(tmp_path / "g.csv")).set_index("predicate")
+    assert facts["model"].dropna().to_dict() == {"left": "rules (no model)"}
+    assert "likes" in str(graph.provenance.set_index("step")["settings"]["overrides"])
+
+
 @pytest.mark.parametrize("suffix", SUFFIXES)
 def test_a_part_of_a_graph_exports(argued, tmp_path, suffix):
     path = argued.about("Oslo").export(tmp_path / f"g.{suffix}")

@@ -58,8 +58,9 @@ async def test_our_own_results_among_the_papers_are_not_read(papers):
     for suffix in ("json", "csv", "graphml", "gexf", "ttl"):
         graph.export(papers / f"graph.{suffix}")
     (papers / "doubts.csv").write_text(to_csv(rs.doubtful_pairs(graph)))
+    (papers / "conflicts.csv").write_text(to_csv(rs.theory.disagreements(graph)) + "Nets are cheap.\n")
     for name in ("entities", "evidence", "mentions", "chunks"):
         getattr(graph, name).to_csv(papers / f"{name}.csv", sep=";")
     names, skipped = read(papers)
-    assert names == ["a.txt"] and len(skipped) == 10
-    assert sum("holds results of redstring" in why for why in skipped) == 6
+    assert names == ["a.txt"] and len(skipped) == 11
+    assert sum("holds results of redstring" in why for why in skipped) == 7

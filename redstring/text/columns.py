@@ -13,10 +13,12 @@ SAMPLE = 100  # how many rows are looked at
 SHORTEST_PROSE = 50  # characters
 _SENTENCE_END = re.compile(r"[.!?](?:\s|$)|。")
 _TITLE = re.compile(r"title|^ti$")
-# The columns that tell a table of ours: facts, claims and chunks, a search's results, and a review sheet.
+# The columns that tell a table of ours: an export, a review sheet, or a graph's table that has sentences.
 _OUR_COLUMNS = (
     {"source_name", "predicate", "target_name"},
-    {"name", "other_name"},
+    {"name", "other_name", "passage"},
+    {"text", "other_text", "document"},
+    {"level", "members", "stale"},
     {"document", "start", "end"},
     {"kind", "id", "text", "document", "score"},
     {"source", "type", "target", "source_text"},
