@@ -1,5 +1,7 @@
 # The public names. `__init__.py` reads this file, and imports each on first use.
 from . import sample as sample, theory as theory, tools as tools
+from .answers.answer import Answer as Answer
+from .answers.ask import ask as ask
 from .build import build_graph as build_graph
 from .calls import Call as Call
 from .consolidation import doubtful_pairs as doubtful_pairs, group_names as group_names

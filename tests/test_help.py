@@ -16,7 +16,7 @@ def public_names():
     found = {"Store": Store}
     for module in (rs, rs.theory, rs.plot, rs.sample):
         prefix = module.__name__.rpartition(".")[2]
-        names = getattr(module, "__all__", ["document", "key", "model"])
+        names = getattr(module, "__all__", ["abstracts", "document", "key", "model", "reviewer"])
         found |= {f"{prefix}.{name}": getattr(module, name) for name in names}
     return {name: value for name, value in found.items() if callable(value)}
 
@@ -38,7 +38,7 @@ def is_error(value):
 PUBLIC = public_names()
 RESULTS = {"Store", "redstring.Graph", "theory.Strengths"}  # users get these, and do not make them
 RESULTS |= {
-    f"redstring.{name}" for name in ("Call", "DocumentGraph", "Gold", "Plan", "PlannedChunk", "Triple")
+    f"redstring.{name}" for name in ("Answer", "Call", "DocumentGraph", "Gold", "Plan", "PlannedChunk", "Triple")
 }
 CALLED = {name: value for name, value in PUBLIC.items() if name not in RESULTS and not is_error(value)}
 WITH_EXAMPLES = {

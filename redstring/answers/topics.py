@@ -1,14 +1,15 @@
 """The part of a graph that is about a topic."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import Any
 
 from ..errors import InputError
 from ..graph import DocumentGraph, Graph
-from ..records import RELATED, Theory, TheoryAtom, Triple
+from ..records import RELATED, Community, Theory, TheoryAtom, Triple
 from ..rules import searchable, topic_words
 
+REACH = 300  # characters
 type Test = Callable[[str], bool]
 
 
@@ -36,10 +37,12 @@ def about(graph: Graph, topic: str, embedder: Any) -> Graph:
     facts = _facts(graph, subjects, worded, has_words)
     claims = _claims(graph.theory, subjects, has_words)
 
-    chunks = worded | {fact.chunk_id for fact in facts} | {claim.chunk_id for claim in claims}
+    stating = {fact.chunk_id for fact in facts} | {claim.chunk_id for claim in claims}
+    chunks = worded | stating
     chunks |= {m.chunk_id for part in graph.parts for m in part.mentions if m.entity_id in subjects}
     neighbours = {id for fact in facts for id in (fact.source, fact.target)}
     neighbours |= {id for claim in claims for id in claim.entities}
+    neighbours |= set(_named_beside(graph, worded - stating, has_words))
     return _smaller(graph, topic, subjects | neighbours, chunks, facts, claims)
 
 
@@ -85,6 +88,18 @@ def _claims(theory: Theory, subjects: set[str], has_words: Test) -> list[TheoryA
     return [atom for atom in theory.atoms if first[atom.id] in kept]
 
 
+def _named_beside(graph: Graph, chunks: set[str], has_words: Test) -> Iterator[str]:
+    """Where no fact or claim was found, the entities between the same two full stops as the words."""
+    for part in graph.parts:
+        text = part.document.text
+        for mention in part.mentions:
+            if mention.chunk_id in chunks:
+                before = text[max(0, mention.start - REACH) : mention.start].rpartition(". ")[2]
+                after = text[mention.start : mention.end + REACH].partition(". ")[0]
+                if has_words(before + after):
+                    yield mention.entity_id
+
+
 def _smaller(
     graph: Graph, topic: str, ids: set[str], chunks: set[str], facts: list[Triple], claims: list[TheoryAtom]
 ) -> Graph:
@@ -114,19 +129,25 @@ def _smaller(
     kept = {entity.id for part in parts for entity in part.entities}
     atoms = {claim.id for claim in claims}
     theory = graph.theory
-    communities = (
-        replace(community, members=tuple(id for id in community.members if id in kept))
-        for community in theory.communities
-        if not kept.isdisjoint(community.members)
-    )
     theory = replace(
         theory,
         inferred=[fact for fact in theory.inferred if id(fact) in stated],
         descriptions={id: text for id, text in theory.descriptions.items() if id in members},
         atoms=claims,
         links=[link for link in theory.links if link.source in atoms and link.target in atoms],
+        compared=[pair for pair in theory.compared if pair.source in atoms and pair.target in atoms],
         restated={id: first for id, first in theory.restated.items() if id in atoms},
-        communities=list(communities),
+        communities=list(_communities(theory, kept)),
     )
     links = [link for link in graph.links if link.entity_id in kept]
     return replace(graph, parts=parts, links=links, theory=theory, changes=())
+
+
+def _communities(theory: Theory, kept: set[str]) -> Iterator[Community]:
+    """One that has lost members also loses its summary, which would speak of them."""
+    for community in theory.communities:
+        members = tuple(id for id in community.members if id in kept)
+        if members == community.members:
+            yield community
+        elif members:
+            yield replace(community, members=members, summary=None)

@@ -298,3 +298,23 @@ async def search(text: str, store: str, **given: Any) -> None:
     await embedder.connect()
     async with rs.open_store(store, create=False) as opened:
         click.echo(to_csv(await opened.search(text, embedder, **given)).encode(), nl=False)
+
+
+@main.command()
+@click.argument("question")
+@options.STORE
+@options.MODEL
+@options.EMBEDDER
+@click.option("--max-characters", type=int, help="The most text to quote to the model.  [default: 6000]")
+@click.option("--tenant", default="default", help="Whose documents to ask.")
+@click.option("--cache/--no-cache", default=True, help="Reuse an earlier reply.")
+@command
+async def ask(question: str, store: str, tenant: str, **given: Any) -> None:
+    """Answer a question from a stored graph, with exact quotations. --model rules gives only those."""
+    given["model"] = take_model(given)
+    given["embedder"] = take_embedder(given)
+    async with rs.open_store(store, read_only=True) as opened:
+        graph = await opened.read_graph(tenant)
+    if not graph.parts:
+        raise InputError(f"{opened.name} has no documents for the tenant {tenant!r}")
+    click.echo(await rs.ask(question, graph, **given))

@@ -14,4 +14,5 @@ from .phrases import bare_name, is_quantity, is_small_word, plain_predicate, spl
 from .propositions import stands_alone
 from .search import SearchWord, question_words, searchable, topic_words
 from .short_forms import find_short_forms, shortened_in
+from .support import fault_in
 from .wordings import Wording, wording

@@ -6,6 +6,7 @@ invented.
 
 import json
 from importlib.resources import files
+from pathlib import Path
 from typing import Any
 
 from ..errors import require_count
@@ -60,6 +61,25 @@ def model() -> Replay:
     >>> graph = await rs.build_graph(text, model=rs.sample.model(), chunk_size=800, carryover="none")
     """
     return Replay(**json.loads(_read("replies.json")))
+
+
+def abstracts() -> Path:
+    """A CSV file of eight model-written abstracts of invented studies, with their titles and years.
+
+    >>> len(rs.read_documents(rs.sample.abstracts()))
+    8
+    """
+    return Path(__file__).with_name("abstracts.csv")
+
+
+def reviewer() -> Replay:
+    """A model that replays model-written replies: the facts of `abstracts()`, and lesson 10's answers.
+
+    They were written for the lesson, and measure no model. Anything else is a `ModelError`.
+
+    >>> graph = await rs.build_graph(rs.sample.abstracts(), model=rs.sample.reviewer())
+    """
+    return Replay(**json.loads(_read("review.json")))
 
 
 def _read(name: str) -> str:

@@ -142,3 +142,18 @@ async def test_vectors_find_what_is_near_in_meaning(server):
 def test_a_topic_must_have_a_word(topic):
     with pytest.raises(rs.InputError, match="a topic is a word"):
         rs.Graph().about(topic)
+
+
+async def test_a_topic_keeps_its_own_disagreements():
+    claims = ["lime increases yield", "lime does not increase yield", "frost kills", "frost does not kill"]
+    papers = [rs.Document(f"We conclude that {claim} of barley.") for claim in claims]
+    graph = await rs.build_graph(papers, model=rs.RuleModel(), phases=6, progress=False)
+    (text,) = rs.theory.disagreements(graph.about("lime"))["text"]
+    assert "lime" in text and len(rs.theory.disagreements(graph)) == 2
+
+
+async def test_where_there_are_no_facts_it_gives_the_names_beside_the_words():
+    text = rs.Document("Sterility, as Anna Holt saw, is common. Few read Peter Berg.")
+    graph = await rs.build_graph(text, model=rs.RuleModel(), progress=False)
+    assert graph.triples.empty and "Anna Holt" in set(graph.about("sterile").entities["name"])
+    assert "Peter Berg" not in set(graph.about("sterile").entities["name"])
