@@ -338,9 +338,10 @@ def test_a_jats_article_is_read_without_its_markup(tmp_path):
             "a<b and kept words a.example/%7e_b",
         ),
         (r"Holt\footnote{Of Porto.} left. \verb|\input{x} %|", "Holt left. \\input{x} %\n\nOf Porto."),
+        (r"See \href{a.example/%7e}{the site} now.", "See the site now."),
         (r"\begin{itemize}\item One \item[B:] Two\end{itemize}", "One\n\nB: Two"),
     ],
-    ids=range(8),
+    ids=range(9),
 )
 def test_latex_is_read_as_it_would_be_printed(tmp_path, source, text):
     preamble = r"""\def\firm{Kestrel}\newcommand{\lab}{\firm\ Labs}\newcommand\who[2][Anna]{#1 #2}

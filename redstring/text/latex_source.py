@@ -17,7 +17,8 @@ _COMMENT_OR_CODE = re.compile(
     r"""\\begin\{(?P<block>verbatim|Verbatim|lstlisting|minted|comment)\}(?P<code>.*?)(?:\\end\{(?P=block)\}|\Z)
       | \\verb\*?(?P<edge>[^\w\s])(?P<word>[^\n]{0,200}?)(?P=edge)
       | \\(?:url|path)\{(?P<address>[^{}\n]*)\}
-      | (?P<kept>\\href\{[^{}\n]*\}|\\[\\%])
+      | \\href\{[^{}\n]*\}  # its words follow
+      | (?P<kept>\\[\\%])
       | %[^\n]*(?:\n[ \t]*+(?!\n))?""",
     re.VERBOSE | re.DOTALL,
 )
