@@ -44,7 +44,7 @@ _OPTION = re.compile(r"\[([^\[\]]*)\]")
 
 class _Macro(NamedTuple):
     body: str
-    count: int
+    arguments: int
     default: str | None
 
 
@@ -170,7 +170,7 @@ def _expanded_once(text: str, macros: dict[str, _Macro]) -> str:
             option = _OPTION.match(text, position)
             arguments.append(option[1] if option else macro.default)
             position = option.end() if option else position
-        while len(arguments) < macro.count and (argument := _ARGUMENT.match(text, position)):
+        while len(arguments) < macro.arguments and (argument := _ARGUMENT.match(text, position)):
             end = closing.get(argument.start(1))
             arguments.append(text[argument.end() : end] if end else argument[1])
             position = end + 1 if end else argument.end()
