@@ -59,8 +59,9 @@ async def test_our_own_results_among_the_papers_are_not_read(papers):
         graph.export(papers / f"graph.{suffix}")
     (papers / "doubts.csv").write_text(to_csv(rs.doubtful_pairs(graph)))
     (papers / "conflicts.csv").write_text(to_csv(rs.theory.disagreements(graph)) + "Nets are cheap.\n")
+    rs.write_review(graph, papers / "review.csv")
     for name in ("entities", "evidence", "mentions", "chunks"):
         getattr(graph, name).to_csv(papers / f"{name}.csv", sep=";")
     names, skipped = read(papers)
-    assert names == ["a.txt"] and len(skipped) == 11
-    assert sum("holds results of redstring" in why for why in skipped) == 7
+    assert names == ["a.txt"] and len(skipped) == 12
+    assert sum("holds results of redstring" in why for why in skipped) == 8

@@ -69,6 +69,7 @@ SAVED = {
     "pandas.csv": separated([HEADER, [*ROWS[0][:3], "2004.0"], ROWS[1]]),
     "tabs.tsv": separated(TABLE, "\t"),
     "unicode text.txt": separated(TITLED, "\t").encode("utf-16"),
+    "commas.txt": separated(TABLE),
     "book.xlsx": workbook(one=TABLE, empty=[]),
     "titled.xlsx": workbook(one=[[None, *row] for row in TITLED]),
 }
@@ -127,10 +128,12 @@ def test_a_wrapped_line_that_opens_with_capitals_is_no_tag(read):
     [
         "Contents\nAbstract\t1\nMethods\t2\n\n" + f"{FIRST}\n\n" * 5,
         f"{FIRST}\n" * 5 + "Group\tAB\n" + "1\t2\n" * 30,
+        f"Nets, text, and more\n\n{FIRST}\n\n{SECOND}",
+        f"On nets\n\nAbstract\n\n{FIRST}\n\n{FIRST} Again.",
         f"\t{FIRST}\n\t{FIRST} Again.\n",
     ],
 )
-def test_a_paper_with_tabs_in_it_is_one_text(read, text):
+def test_a_paper_that_looks_a_little_like_a_table_is_one_text(read, text):
     [(id, whole, _)] = read("paper.txt", text)
     assert not id and FIRST in whole
 

@@ -4,6 +4,7 @@ import csv
 import io
 import re
 import zipfile
+from collections import Counter
 from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
@@ -73,10 +74,10 @@ def _unquoted(cell: str) -> str:
     return quoted[1].replace('""', '"') if quoted else cell
 
 
-def is_tab_separated(text: str, text_column: str | None) -> bool:
+def is_separated(text: str, text_column: str | None) -> bool:
     """Whether a text file is a table of texts from start to end, and not a paper that has a table in it."""
     opening = "\n".join(text.split("\n", SAMPLE)[:SAMPLE])
-    rows = [cells for _, cells in _split(opening, "\t") if isinstance(cells, list)]
+    rows = [cells for _, cells in separated_rows(opening, text_column) if isinstance(cells, list)]
     index = header_index(rows, text_column)
     if index is None or sum(len(cell) for row in rows[:index] for cell in row) > LONGEST_TITLE:
         return False
@@ -84,8 +85,8 @@ def is_tab_separated(text: str, text_column: str | None) -> bool:
     if header[:2] == ["PT", "AU"]:  # from Web of Science, with or without abstracts
         return True
     is_named = names_the_text(header, text_column) or names_the_text(header, None)
-    whole = sum(len(record) >= len(header) > 1 for record in records)
-    return is_named and whole > 0.7 * len(records)
+    widths = Counter(len(record) for record in records if len(record) >= len(header) > 1)
+    return is_named and max(widths.values(), default=0) > 0.7 * len(records)
 
 
 def is_tagged(text: str) -> bool:

@@ -110,8 +110,8 @@ def frame_records(frame: Any, text_column: str | None) -> RecordSet:
     if frame.index.name == "id" and "id" not in frame:
         frame = frame.reset_index()
     names = columns.distinct_names(frame.columns)
-    records = ((label, dict(zip(names, row, strict=True))) for label, *row in frame.itertuples(name=None))
-    sample, records = spy(records, SAMPLE)
+    every = ((label, dict(zip(names, row, strict=True))) for label, *row in frame.itertuples(name=None))
+    sample, records = spy(every, SAMPLE)
     keys = _text_keys("the DataFrame", sample or [(0, dict.fromkeys(names))], text_column)
     return RecordSet("row", records, keys)
 
@@ -124,7 +124,7 @@ def file_records(path: Path, text_column: str | None) -> Sequence[RecordSet | In
         if not sample:
             raise InputError(f"{path} is empty")
         return [RecordSet(f"{path}, line", lines, _text_keys(str(path), sample, text_column))]
-    if suffix not in TABLES and not (suffix == ".txt" and _may_hold_records(path)):
+    if suffix not in TABLES and not (suffix == ".txt" and _may_hold_records(path, text_column)):
         return []
     require_size(path, path.stat().st_size)
     if suffix in WORKBOOKS:
@@ -132,16 +132,18 @@ def file_records(path: Path, text_column: str | None) -> Sequence[RecordSet | In
     text = decoded(path).replace("\r\n", "\n").replace("\r", "\n")
     if suffix in TAGGED or rows.is_tagged(text):
         return [_exported(str(path), "line", rows.tagged_records(text), text_column)]
-    if suffix in SEPARATED or rows.is_tab_separated(text, text_column):
+    if suffix in SEPARATED or rows.is_separated(text, text_column):
         return [_table(str(path), "line", rows.separated_rows(text, text_column), text_column)]
     return []
 
 
-def _may_hold_records(path: Path) -> bool:
+def _may_hold_records(path: Path, text_column: str | None) -> bool:
     """A quick look, which spares most text files being decoded twice."""
     with path.open("rb") as file:
         opening = file.read(2000).decode("ascii", "ignore").replace("\x00", "").replace("\r", "")
-    return "\t" in opening or rows.is_tagged(opening)
+    cells = set(map(key_of, re.split(f'[{rows.SEPARATORS}"\n]', opening)))
+    has_name = not cells.isdisjoint([*TEXT_NAMES, key_of(text_column)])
+    return has_name or "\t" in opening or rows.is_tagged(opening)
 
 
 def json_lines(path: Path) -> Iterator[tuple[int, Any]]:
