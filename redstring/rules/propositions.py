@@ -2,7 +2,7 @@
 
 import re
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ..text.locating import words_of
 from .assertion import QUALIFIERS
@@ -19,7 +19,7 @@ ANY = MORE | EQUAL | LESS
 
 def _scales(**ends: tuple[str, str]) -> dict[str, tuple[str, frozenset[int]]]:
     """Each word's scale and which way it points, from each scale's words for more and for less."""
-    found = {}
+    found: dict[str, tuple[str, frozenset[int]]] = {}
     for scale, (more, less) in ends.items():
         found |= {stem(word): (scale, MORE) for word in more.split()}
         found |= {stem(word): (scale, LESS) for word in less.split()}
@@ -32,7 +32,7 @@ _DEGREES = _scales(
     speed=("faster quicker", "slower"),
     length=("longer", "shorter"),
     strength=("stronger", "weaker"),
-)
+) | {stem("equally"): ("amount", EQUAL)}
 _EFFECTS = _scales(
     amount=("increase raise elevate boost enhance", "reduce lower decrease diminish lessen"),
     merit=("improve help benefit", "worsen impair harm"),
@@ -44,22 +44,22 @@ _EFFECTS = _scales(
 _MERIT = frozenset(map(stem, words("effective efficacy efficacious perform work")))
 _EMPTY = AUXILIARIES | words("the of s")
 
-# Each form is put into the words of the next, so that two patterns read them all.
+_LINKED = r" (?:is|are|was|were)( not)? (?:associated with|linked to)(?: an?)?"
+_UNTRUE = re.compile(r"^it is (?:not true|not the case|false) that ", re.IGNORECASE)
+# Many forms are put into the words of two, "is more … than" and "reduces". The order matters.
 _REWORDINGS = [
-    (
-        r"^(?:\w+:|(?:thus|hence|therefore|so|overall|in conclusion|however|but|yet),?) | ?\([^()]*\)|[.!]$",
-        "",
-    ),
+    (r"^(?:\w+:|(?:thus|hence|therefore|so|overall|in conclusion|however|but|yet),?) ", ""),
+    (r" ?\([^()]*\)| by [\d.]+ ?%|[.!]$", ""),
     (r"\b(?:can['’]t|cannot|fail(?:s|ed)? to)\b|n['’]t\b", " not"),
-    (
-        r"\b(?:significantly|substantially|markedly|greatly|strongly|clearly|also|much|far)\b| by [\d.]+ ?%",
-        "",
-    ),
+    (r"\b(?:significantly|substantially|markedly|greatly|strongly|clearly|also|much|far)\b", ""),
     (r"\bin (?:this|our|the present) \w+,?", ""),
     (r"^ +| +(?= )", ""),
     (r"^(.+?) (?:is|are|was|were|(?:has|have|had) been)( not)? (\w+ed|beaten) by (.+)", r"\4\2 \3 \1"),
     (r"\bnon-?inferior\b", "not inferior"),
     (r"\b(?:outperform\w*|beat(?:s|en)?|surpass\w*|outd(?:o|oes|id))\b", "is better than"),
+    (r"\bexceed(?:s|ed)?\b", "is greater than"),
+    (rf"{_LINKED} (?:lower|less|fewer|reduced|decreased)\b(?!.* than )", r"\1 reduces"),
+    (rf"{_LINKED} (?:higher|more|greater|increased)\b(?!.* than )", r"\1 increases"),
     (r"\b(superior|inferior) to\b", r"\1 than"),
     (r"\bat least as (\w+) as\b", r"not less \1 than"),
     (r"\bnot as (\w+) as\b", r"less \1 than"),
@@ -67,9 +67,12 @@ _REWORDINGS = [
     (r"\b(?:has|have|had) no (?:significant )?effect on\b", "not affect"),
     (r"^(.+?) (?:is|are|was|were)( not)? (\w+er) (?:with|on) (.+) than (?:with|on)", r"\4\2 has \3 \1 than"),
 ]
-_VERB = rf"(?:{any_of(AUXILIARIES)}|{PAST}|\w{{3,}}s|{any_of(VERBS)})"
+_AUXILIARY = any_of(AUXILIARIES | {"not", "never"})
+_KNOWN_VERB = rf"(?:{PAST}|{any_of(VERBS)})"
+# The auxiliary, if there is one. "Beta blockers reduce" has a plural before its verb.
+_VERB = rf"(?:{_AUXILIARY}|(?!.*\ {_AUXILIARY}\ .*than\ )(?:{_KNOWN_VERB}|\w{{3,}}s(?!\ {_KNOWN_VERB}\ )))"
 _COMPARISON = re.compile(
-    rf"""(?P<subject>(?:\S+\ ){{1,12}}?) (?P<verb>(?:{_VERB}|not|never)\ (?:\S+\ ){{0,6}}?)
+    rf"""(?P<subject>(?:\S+\ ){{1,12}}?) (?P<verb>{_VERB}\ (?:\S+\ ){{0,6}}?)
         (?P<degree>more|less|worse|equally|superior|inferior|\w+er)
         \ (?P<measure>(?:(?!more\b|less\b|better\b)\S+\ ){{0,6}}?)than\ (?P<other>.+)""",
     re.VERBOSE,
@@ -86,7 +89,7 @@ _UNNAMED = words("treatment therapy intervention drug method model approach syst
 class Proposition(NamedTuple):
     """`outcomes` are those that a sentence leaves open: "does not raise" leaves equal and less."""
 
-    topic: tuple[object, ...]  # what it speaks of
+    topic: tuple[Any, ...]  # what it speaks of
     scale: str  # "" stands for any
     outcomes: frozenset[int]
     circumstances: frozenset[str]  # as in "in children"
@@ -102,6 +105,7 @@ def stands_alone(text: str) -> bool:
     """Whether a claim means the same outside its text, as "It works" and "The treatment was safe" do not."""
     _, statement = split_frame(" ".join(text.split()))
     statement = re.sub(r"^(?:In [^,]{1,60}|\w+)[,:] ", "", statement)
+    statement = _UNTRUE.sub("", statement)
     opening = [word for word in statement.lower().split() if word not in ("the", "a", "an")][:3]
     is_unnamed = len(opening) > 1 and opening[0] in _UNNAMED and re.fullmatch(_VERB, opening[1])
     is_lettered = re.match(r"(?:[Tt]he )?\w+ [A-Z\d]\b", statement)  # "Drug A"
@@ -117,16 +121,15 @@ def proposition(text: str) -> Proposition | None:
         return None
     for pattern, wording in _REWORDINGS:
         line = re.sub(pattern, wording, line).strip()
-    if comparison := _COMPARISON.fullmatch(line):
-        return _comparison(comparison)
-    return _effect(line.split())
+    line, is_untrue = _UNTRUE.subn("", line)
+    comparison = _COMPARISON.fullmatch(line)
+    found = _comparison(comparison) if comparison else _effect(line.split())
+    return found._replace(outcomes=ANY - found.outcomes) if found and is_untrue else found
 
 
 def _comparison(said: re.Match[str]) -> Proposition | None:
     degree = stem(said["degree"])
-    scale, outcomes = (
-        ("amount", EQUAL) if said["degree"] == "equally" else _DEGREES.get(degree, (degree, MORE))
-    )
+    scale, outcomes = _DEGREES.get(degree, (degree, MORE))
     verb, denials = _DENIAL.subn("", said["verb"])
     measure, *cases = _CIRCUMSTANCE.split(f"{verb} {said['measure']}".strip(), 1)
     if _MERIT.issuperset(_stems(measure)) and (scale == "merit" or _stems(measure)):
@@ -137,7 +140,7 @@ def _comparison(said: re.Match[str]) -> Proposition | None:
     found = _between(said["subject"], said["other"], scale, outcomes, " ".join(cases))
     if not found or QUALIFIERS.intersection(verb.split()):
         return None
-    if found.topic[0] > found.topic[1]:  # type: ignore[operator]
+    if found.topic[0] > found.topic[1]:
         found = found._replace(topic=found.topic[::-1], outcomes=frozenset(-n for n in outcomes))
     return found._replace(topic=(*found.topic, frozenset(_stems(measure))))
 

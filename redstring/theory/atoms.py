@@ -18,8 +18,9 @@ INSTRUCTIONS = """Find the arguments in the user's text. A hypothesis is a claim
 disputed. Evidence is an observation, result or reason that is given for or against a claim. Background, \
 aims, methods and narrative are neither. Quote each sentence or clause word for word, and say whose it is: \
 "author" if the text asserts it, and if the text only reports it as someone else's, their name or "others". \
-Then say which supports or attacks which. Reply with compact JSON: {"atoms":[[1,"hypothesis","its quote",\
-"author"],[2,"evidence","its quote","author"]],"links":[[2,"supports",1]]}. Either list may be empty."""
+Then say which supports or attacks which. Reply with compact JSON, with the text's words for each "...": \
+{"atoms":[[1,"hypothesis","...","author"],[2,"evidence","...","author"]],"links":[[2,"supports",1]]}. \
+Either list may be empty."""
 _SCHEMA = schema("atoms", "links")
 _GRAMMAR = r"""root ::= "{{\"atoms\":[" (atom ("," atom){{0,{more}}})? "],\"links\":[" links "]}}"
 links ::= (link ("," link){{0,{more}}})?
@@ -48,6 +49,7 @@ async def find_atoms(graph: Graph, asker: Asker) -> Found:
 
 
 def _atom(part: DocumentGraph, start: int, end: int, role: str, holder: str = "") -> TheoryAtom:
+    """Without a holder, the wording decides: a small model calls every claim the author's."""
     document = part.document
     quote = document.text[start:end]
     id = make_id(document.id, "atom", start, end, quote)
@@ -59,11 +61,11 @@ def _atom(part: DocumentGraph, start: int, end: int, role: str, holder: str = ""
 
 
 def _holder(said: str, locator: Locator) -> str:
-    """A model's word for whose an atom is. A name must be in the chunk. With none, the rules will decide."""
+    """Whose view a model says that an atom reports, or "" if nobody's. A name must be in the chunk."""
     said = said.strip()
-    if said.lower().removeprefix("the ").removesuffix("s") in (AUTHOR, "we", "i"):
-        return AUTHOR
-    return said and (said if said[0].isupper() and locator.find(said) else OTHERS)
+    if said.lower().removeprefix("the ").removesuffix("s") in (AUTHOR, "we", "i", ""):
+        return ""
+    return said if said[0].isupper() and locator.find(said) else OTHERS
 
 
 async def _ask(asker: Asker, part: DocumentGraph, chunk: Chunk) -> Found:

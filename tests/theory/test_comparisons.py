@@ -83,6 +83,9 @@ def judged(calls):
             "Velotan is not safer than dorimol.",
             "Dorimol is safer than velotan.",
         ),
+        ("Tea exceeds coffee in price.", "It is not true that tea exceeds coffee.", "Coffee exceeds tea."),
+        ("Tea is linked to less pain.", "Tea is not linked to less pain.", "Tea is linked to more pain."),
+        ("Beta blockers are safer than tea.", "Tea is safer than beta blockers.", None),
         ("Velotan kills lice.", "Velotan does not kill lice.", None),
     ],
 )
@@ -146,8 +149,9 @@ async def test_a_view_that_an_author_refutes_is_not_counted_as_theirs():
 
 
 async def test_a_model_names_the_holder_who_must_be_in_the_text(server, build):
-    said = ["Ada Orr", "Nobody Known", "the authors", None]
+    said = ["Ada Orr", "Nobody Known", "the authors", "author"]
     sentences = [f"Ada Orr thinks that {n} trout died in Lisbon." for n in range(4)]
+    sentences[2] = "No trout died in Lisbon."
     atoms = [[n, "hypothesis", sentences[n], holder] for n, holder in enumerate(said)]
     reply = json.dumps({"atoms": atoms, "links": [[0, "attacks", 2]]})
     server.answer = lambda call: honest(call) if call.extracting else reply
