@@ -77,7 +77,7 @@ def csv_file(tables: Tables) -> bytes:
     """The facts. CSV has no notes, so each row says what made it and has its document's metadata."""
     import pandas as pd
 
-    steps = {}
+    steps: dict[tuple[str, str], Record] = {}
     for step in records(tables["provenance"]):
         made_by = {"model": step.get("model"), "version": step.get("version")}
         made_by["settings"] = as_json(step["settings"])
