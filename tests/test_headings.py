@@ -123,6 +123,11 @@ def test_lists_of_people_and_dates_are_not_references(row):
     assert left_out(read(PROSE, *citations(row))) == []
 
 
+def test_how_to_cite_a_paper_is_a_reference():
+    line = "Cite this article as: Holt et al.: The char of the lake. Northern Waters 2014 14:1."
+    assert left_out(read(PROSE, line, PROSE)) == [("references", line)]
+
+
 def test_a_table_of_studies_and_a_quoted_marker_are_body():
     assert left_out(read(PROSE, "References", *citations("{name} et al. (2001) | 120 | 0.4"), PROSE)) == []
     assert left_out(read("We cut each book at *** END OF THE PROJECT GUTENBERG EBOOK.", PROSE)) == []
@@ -134,6 +139,7 @@ def test_contents_and_an_index_are_left_out():
     index = ["INDEX", *(f"{letter}ars, uses of, 12, 40." for letter in "BCEFJMOPTW")]
     found = left_out(read(*contents, *book, *index, PROSE))
     assert found == [("furniture", "\n\n".join(contents)), ("furniture", "\n\n".join(index))]
+    assert left_out(read("Index of prices", *(f"{letter}ars, 103." for letter in "ABCEFGJMOPTW"))) == []
     paged = "Contents\nNets . . . 1\nBoats . . . 7\nChar . . . 12"
     assert left_out(read(paged, "Chapter 1", PROSE)) == [("furniture", paged)]
 
@@ -150,6 +156,7 @@ def test_a_notice_is_left_out_of_the_paragraph_that_it_is_in():
     notice = "© 2010 Kestrel Press. All rights reserved."
     frame = pd.DataFrame({"text": [f"{PROSE} {notice}", f"{notice} {PROSE}"]})
     assert [left_out(document) for document in read_documents(frame)] == [[("licence", notice)]] * 2
+    assert left_out(read("© 2019 Kestrel LtdChar show great promise. We set nets.")) == []
     assert left_out(read("Copyright 1976 changed the law. The sign © 1990 is on the map.")) == []
 
 

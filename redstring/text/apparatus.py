@@ -4,7 +4,7 @@ To leave out body text is the worst mistake. So a heading alone decides nothing:
 """
 
 import re
-from bisect import bisect_right
+from bisect import bisect_left
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from itertools import pairwise
@@ -20,7 +20,9 @@ MOST_FRAGMENTS = 5  # lines in a row that a list may have, which show nothing by
 FEWEST_UNHEADED = 5  # full citations that make a reference list where no heading does
 
 _CLAUSE_WORDS = AUXILIARIES | PRONOUNS | {"that", "We", "It", "He", "She", "They", "This", "These"}
-_INDEX_TITLES = ("index", "general index", "subject index", "author index")
+_INDEX_TITLE = re.compile(r"(?i)[= #]*(?:\w+ )?index(?: (?:of|to) .+)?\W*")
+_HOW_TO_CITE = re.compile(r"(?i)(?:how to |to |please )?cite this (?:article|paper)|ACM reference format")
+_DOI = re.compile(r"\b10\.\d{4,5}/")
 _LABEL = re.compile(r"\[[\w+ ]{1,12}\] ?|(?:\(?\d{1,3}[.)]?|[-*•^]) ")
 # A year as a citation gives it, and not as "in May 1990" and "on May 3, 1990" do.
 _YEAR = re.compile(
@@ -47,6 +49,7 @@ _NOTICE = re.compile(
     | This\ is\ an\ [Oo]pen.[Aa]ccess\ article | Permission\ to\ make\ digital\ or\ hard\ copies
     | This\ (?:article|work|paper)\ is\ (?:licensed|distributed|published|made\ available)\ under"""
 )
+_NO_NAME = re.compile(r" (?!(?:et|al|by|of|for|and|the|authors?)\b)[a-z]{2}")
 _ABOUT_RIGHTS = re.compile(
     r"(?i)licen[cs]e|rights reserved|permission|copyright|published by|creative ?commons"
 )
@@ -62,23 +65,24 @@ class _Aside(NamedTuple):
 def with_apparatus(text: str, headings: Sequence[Heading]) -> tuple[Section, ...]:
     """The sections that these headings begin, with each stretch that is not body as a section of its own."""
     starts = [heading.start for heading in headings]
-    marks = []
+    marks: list[Heading] = []
     done = 0
     for aside in sorted([*_gutenberg(text), *_Lists(text, headings).asides(), *_notices(text)]):
         if aside.start < done:
             continue
-        marks += headings[bisect_right(starts, done - 1) : bisect_right(starts, aside.start - 1)]
+        own = bisect_left(starts, aside.start)
+        marks += headings[bisect_left(starts, done) : own]
         above = marks[-1] if marks else Heading(0, "")
-        own = bisect_right(starts, aside.start) - 1
-        is_headed = own >= 0 and starts[own] == aside.start
-        level = headings[own].level if is_headed else 1 if aside.title else above.level + 1
+        level = 1 if aside.title else above.level + 1
+        if starts[own : own + 1] == [aside.start]:
+            level = headings[own].level
         marks.append(Heading(aside.start, aside.title, level, aside.kind))
         if rest := re.compile(r"\S").search(text, aside.end):
             done = max(aside.end, text.rfind("\n", aside.end, rest.start()) + 1)
             marks.append(Heading(done, "", level) if aside.title else above._replace(start=done))
         else:
             done = len(text)
-    marks += headings[bisect_right(starts, done - 1) :]
+    marks += headings[bisect_left(starts, done) :]
     return outline([mark._replace(kind=mark.kind or BODY) for mark in marks], len(text))
 
 
@@ -111,8 +115,8 @@ def _notices(text: str) -> Iterator[_Aside]:
         end = 0
         for first, last in sentence_spans(line):
             sentence = line[first:last]
-            is_dated = first == 0 and len(sentence) < 150 and re.search(r"\d{4}", sentence)
-            is_credit = is_dated and not _clause_words(sentence)
+            # Some exports run the credit into the abstract's first sentence, with no stop between.
+            is_credit = first == 0 and re.search(r"\d{4}", sentence) and not _NO_NAME.search(sentence)
             if not (is_credit or _ABOUT_RIGHTS.search(sentence)):
                 break
             end = last
@@ -154,10 +158,14 @@ class _Lists:
         kind = kind_of_title(title)
         if name in ("contents", "table of contents"):
             return FURNITURE, self._contents(first)
-        if name in _INDEX_TITLES:
+        if _INDEX_TITLE.fullmatch(title):
             entries = self._entries(first, _is_index_entry)
             in_order = sum(self.lines[a].lower() < self.lines[b].lower() for a, b in pairwise(entries))
-            return FURNITURE, entries[-1] + 1 if in_order > max(8, 0.7 * len(entries)) else 0
+            has_two_pages = any(
+                re.search(r"\d, \d", self.lines[n]) for n in entries
+            )  # a table has one figure
+            is_index = has_two_pages and in_order > max(8, 0.7 * len(entries))
+            return FURNITURE, entries[-1] + 1 if is_index else 0
         is_heading = self.starts[first - 1] in self.titles  # and not, say, the head of a table's column
         entries = self._entries(first, _is_citation) if kind == REFERENCES else []
         if any(is_heading or _WHERE_PUBLISHED.search(self.lines[n]) for n in entries):
@@ -180,9 +188,11 @@ class _Lists:
 
     def _is_heading(self, n: int) -> bool:
         line = self.lines[n][:40]
-        return self.starts[n] in self.titles or bool(kind_of_title(line)) or bare_title(line) in _INDEX_TITLES
+        return self.starts[n] in self.titles or bool(kind_of_title(line) or _INDEX_TITLE.fullmatch(line))
 
     def _unheaded_references(self, first: int, fewest: int) -> int:
+        if _HOW_TO_CITE.match(self.lines[first]) and len(self.lines[first]) < 400:
+            return first + 1
         if not _has_authors(self.lines[first]) or not _is_citation(self.lines[first]):
             return 0
         if sum(map(_is_full_citation, self.lines[first : first + 3 * fewest])) < fewest:
@@ -280,7 +290,7 @@ def _is_citation(line: str) -> bool:
     """Whether it has two of a citation's parts, and no more prose than a title for each year."""
     has_authors = _has_authors(line)
     years = len(_YEAR.findall(line))
-    parts = [line.startswith("["), has_authors, years, _WHERE_PUBLISHED.search(line)]
+    parts = [line.startswith("["), has_authors, years, _WHERE_PUBLISHED.search(line), _DOI.search(line)]
     is_row = line.count(" | ") + line.count("\t") > 1
     if sum(map(bool, parts)) < 2 or is_row or CAPTION.match(line):
         return False
