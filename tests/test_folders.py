@@ -65,3 +65,9 @@ async def test_our_own_results_among_the_papers_are_not_read(papers):
     names, skipped = read(papers)
     assert names == ["a.txt"] and len(skipped) == 12
     assert sum("holds results of redstring" in why for why in skipped) == 8
+
+
+def test_a_file_that_a_latex_document_includes_is_read_once(tmp_path):
+    (tmp_path / "main.tex").write_text(r"\documentclass{article}\begin{document}\input{part}\end{document}")
+    (tmp_path / "part.tex").write_text("Anna Holt left Porto.")
+    assert [document.text for document in rs.read_documents(tmp_path)] == ["Anna Holt left Porto."]

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from ..errors import InputError
-from .formats import READ, REFUSED
+from .formats import READ, REFUSED, without_parts
 from .tables import TABLES
 
 Skip = Callable[[object], None]  # is told what is left out, and why
@@ -45,7 +45,7 @@ def files_in(path: str, skip: Skip) -> list[Path]:
         skip(f"{first}{more}: {kind} in a folder are not read; name them yourself to read them as text")
     if not files:
         raise InputError(problem)
-    return files
+    return without_parts(files)
 
 
 def _matches(pattern: str, skip: Skip) -> Iterator[Path]:
