@@ -145,5 +145,5 @@ def test_chunks_cover_the_body_and_prefer_to_end_with_a_section(seed):
     ],
 )
 async def test_the_rules_say_that_they_know_only_english(caplog, text, is_warned):
-    await built(rs.Document(text))
+    await built(rs.Document(f"{text}\n\n{text}"))
     assert ("the rules know only English" in caplog.text) == is_warned
