@@ -16,6 +16,7 @@ NAMES = (
     "simulator",
     "tune",
     "arguments",
+    "comparisons",
     "scale",
     "crashes",
     "reading",

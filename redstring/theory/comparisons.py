@@ -12,7 +12,7 @@ from ..models.questions import Question
 from ..records import AUTHOR, Relation, TheoryAtom
 from ..rules import position, stands_alone
 from .asker import Asker, clipped
-from .pairing import PARTNERS, likely_pairs, nearby
+from .pairing import PARTNERS, document_ranges, likely_pairs, nearby
 
 INSTRUCTIONS = (
     "Each numbered item has two statements, A and B, each with the opening of the text that it is from. "
@@ -91,8 +91,9 @@ def _by_rules(graph: Graph, atoms: Sequence[TheoryAtom]) -> Iterator[Relation]:
         if stands_alone(atom.text) and (found := position(atom.text, atom.role)):
             positions[n] = found
             topics[found.topic][found.outcomes].append(n)
+    documents = document_ranges(atoms)
     for n, found in positions.items():
-        others = [m for numbers in topics[found.topic].values() for m in nearby(numbers, n, atoms)]
+        others = [m for numbers in topics[found.topic].values() for m in nearby(numbers, documents[n])]
         for m in [m for m in others if found.contradicts(positions[m])][:PARTNERS]:
             yield _verdict(atoms[n], atoms[m], "conflict")
         for m in [m for m in others if found == positions[m]][:1]:

@@ -7,6 +7,8 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import combinations
 
+from more_itertools import run_length
+
 from ..graph import Graph
 from ..records import TheoryAtom, normalise
 from ..rules import wording
@@ -31,16 +33,23 @@ def tf_idf(texts: Sequence[Sequence[str]]) -> list[dict[str, float]]:
     return vectors
 
 
-def nearby(numbers: Sequence[int], n: int, atoms: Sequence[TheoryAtom]) -> list[int]:
-    """Of these atoms' numbers, those of other documents that come just before and after the `n`th atom's."""
-    document = atoms[n].document_id
-    start = bisect_left(numbers, document, key=lambda number: atoms[number].document_id)
-    end = bisect_right(numbers, document, start, key=lambda number: atoms[number].document_id)
-    return [*numbers[max(0, start - REACH) : start], *numbers[end : end + REACH]]
+def document_ranges(atoms: Sequence[TheoryAtom]) -> list[range]:
+    """For each atom, the numbers of its document's atoms, which stand together."""
+    ranges: list[range] = []
+    for _, count in run_length.encode(atom.document_id for atom in atoms):
+        ranges += [range(len(ranges), len(ranges) + count)] * count
+    return ranges
+
+
+def nearby(numbers: list[int], document: range) -> list[int]:
+    """Of these atoms' numbers, those that come just before and just after a document's."""
+    start = bisect_left(numbers, document.start)
+    end = bisect_left(numbers, document.stop)
+    return numbers[max(0, start - REACH) : start] + numbers[end : end + REACH]
 
 
 def likely_pairs(graph: Graph, atoms: Sequence[TheoryAtom]) -> Iterator[tuple[float, int, int]]:
-    """A score and two numbers for each atom's likeliest partners. Atoms are in order of document id."""
+    """A score and two numbers for each atom's likeliest partners. A document's atoms stand together."""
     name_of = {entity.id: f"<{normalise(entity.name)}>" for entity in graph.joined_entities}
     names = [{name_of[graph.heads.get(id, id)] for id in atom.entities} for atom in atoms]
     words = [{word for word in wording(atom.text).stems if not word.isdigit()} for atom in atoms]
@@ -59,17 +68,17 @@ def likely_pairs(graph: Graph, atoms: Sequence[TheoryAtom]) -> Iterator[tuple[fl
         for lead in leads[n]:
             index[atoms[n].role, lead].append(n)
 
+    documents = document_ranges(atoms)
+
     def best(n: int, role: str, count: int, is_own_document: bool = False) -> list[tuple[float, int, int]]:
         seen: set[int] = set()
         for lead in leads[n]:
             numbers = index[role, lead]
             if is_own_document:
                 later = bisect_right(numbers, n)
-                seen.update(
-                    m for m in numbers[later : later + REACH] if atoms[m].document_id == atoms[n].document_id
-                )
+                seen.update(m for m in numbers[later : later + REACH] if m in documents[n])
             else:
-                seen.update(nearby(numbers, n, atoms))
+                seen.update(nearby(numbers, documents[n]))
             if len(seen) >= ENOUGH:
                 break
         found = []

@@ -37,7 +37,7 @@ def _heading(atom: Any, has_several_documents: bool) -> str:
 
 
 def arguments_data(graph: Graph, limit: int = 14) -> pd.DataFrame:
-    """A row for each atom that is drawn: the most argued-over hypotheses, then what bears on them.
+    """A row for each atom that is drawn: hypotheses, the attacked ones first, and what bears on them.
 
     `column` and `row` are the middle of its box. Rows count lines of text.
 
@@ -55,9 +55,12 @@ def arguments_data(graph: Graph, limit: int = 14) -> pd.DataFrame:
     atoms = {atom.Index: atom for atom in table.itertuples()}
     sources = defaultdict(list)
     for stance in STANCES:
-        for source, target in theory.pairs(stance):
+        for source, target in sorted(
+            theory.pairs(stance), key=lambda pair: atoms[pair[0]].role == "evidence"
+        ):
             sources[target].append(source)
     claims = [id for id in atoms if atoms[id].role == "hypothesis" and id not in theory.restated]
+    most_reasons = max(limit // 3, 4) if several else limit  # one claim of many papers would fill the map
     columns: dict[str, int] = {}
     rows: dict[str, float] = {}
 
@@ -66,7 +69,7 @@ def arguments_data(graph: Graph, limit: int = 14) -> pd.DataFrame:
         children = []
         if columns[id] < LAST_COLUMN:
             children = [source for source in dict.fromkeys(sources[id]) if source not in columns]
-            children = children[: limit - len(columns)]
+            children = children[: min(most_reasons, limit - len(columns))]
         columns.update(dict.fromkeys(children, columns[id] + 1))
         bottom = top
         for child in children:
@@ -77,7 +80,7 @@ def arguments_data(graph: Graph, limit: int = 14) -> pd.DataFrame:
         return bottom
 
     used = 0.0
-    for claim in sorted(claims, key=lambda id: -len(sources[id])):
+    for claim in sorted(claims, key=lambda id: (atoms[id].attackers == 0, -len(sources[id]))):
         needed = 2 if sources[claim] else 1  # alone, a claim would look unargued
         if claim not in columns and len(columns) + needed <= limit:
             columns[claim] = 0
