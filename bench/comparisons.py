@@ -24,8 +24,8 @@ from redstring.theory.phases import run_phases
 RECORDED = Path(__file__).with_suffix(".csv")
 TOPICS = re.compile("[Gg]laucoma|hepatitis B")
 # Rules find the entities, and would miss those in lower case.
-TERMS = """latanoprost, timolol, dorzolamide, brimonidine, bimatoprost, travoprost, pilocarpine, trabeculectomy,
-intraocular pressure, hyperemia, tenofovir, lamivudine, interferon, entecavir, adefovir"""
+TERMS = """latanoprost, timolol, dorzolamide, brimonidine, bimatoprost, travoprost, pilocarpine,
+trabeculectomy, intraocular pressure, hyperemia, tenofovir, lamivudine, interferon, entecavir, adefovir"""
 REPEATS = 3
 TURNED = {"A supports B": "B supports A", "B supports A": "A supports B"}
 

@@ -26,7 +26,7 @@ _GRAMMAR = r"""root ::= "{{\"atoms\":[" (atom ("," atom){{0,{more}}})? "],\"link
 links ::= (link ("," link){{0,{more}}})?
 atom ::= "[" number ",\"" ("hypothesis" | "evidence") "\",\"" quote "\",\"" holder "\"]"
 link ::= "[" number ",\"" ("supports" | "attacks") "\"," number "]"
-quote ::= ([^"\\\x00-\x1f] | "\\" ["n]){{1,{longest}}}
+quote ::= ([^ .…"\\\x00-\x1f] | "\\\"") ([^"\\\x00-\x1f] | "\\" ["n]){{1,{longest}}}
 holder ::= "author" | "others" | [A-Z] [^"\\\x00-\x1f]{{1,40}}
 number ::= [1-9] [0-9]? [0-9]?"""
 Found = tuple[list[TheoryAtom], list[Relation]]
@@ -79,7 +79,10 @@ async def _ask(asker: Asker, part: DocumentGraph, chunk: Chunk) -> Found:
 
 
 def _grammar(text: str) -> str:
-    """The form, with at most two atoms and two links a sentence, so that a small model comes to an end."""
+    """The form, with at most two atoms and two links a sentence, so that a small model comes to an end.
+
+    A quote cannot open with a dot, or that model would copy the instructions' "...".
+    """
     lengths = [end - start for start, end in sentence_spans(text)]
     return _GRAMMAR.format(more=min(2 * len(lengths), 200) - 1, longest=min(max(lengths), 1500))
 

@@ -1,5 +1,7 @@
 """Phase 6: the atoms as an argument graph, their strengths, and the hypotheses that deserve a second look."""
 
+from __future__ import annotations
+
 from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import replace

@@ -1,5 +1,7 @@
 """Phase 3: facts between entities that no chunk saw together."""
 
+from __future__ import annotations
+
 import asyncio
 import heapq
 import math

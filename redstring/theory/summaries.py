@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from ..graph import Graph
 from ..models.questions import Question
-from ..records import CitedFact, Community, Summary, make_id
+from ..records import UNTYPED, CitedFact, Community, Summary, make_id
 from ..rules import wording
 from ..text.sentences import sentence_spans
 from .asker import Asker
@@ -102,5 +102,7 @@ def _checked(answer: str, facts: Sequence[ShownFact]) -> tuple[str, tuple[CitedF
 
 
 def _speaks_of(sentence: str, fact: ShownFact) -> bool:
-    stems = wording(sentence).stems
-    return all(name in sentence or not stems.isdisjoint(wording(name).stems) for name in fact.names)
+    """Whether it has both of the fact's ends. A pronoun may stand for one."""
+    said = wording(sentence)
+    named = [name in sentence or not said.stems.isdisjoint(wording(name).stems) for name in fact.names]
+    return any(named) if said.pronouns_for(UNTYPED) else all(named)

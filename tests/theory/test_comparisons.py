@@ -214,7 +214,7 @@ async def test_a_summary_keeps_only_sentences_with_a_valid_citation():
     def complete(system, prompt):
         summary = (
             "Anna Holt is rich. Ben Pym met Anna Holt in spring. [2] Ben Pym flew to Mars [1]. "
-            "Anna Holt owns Porto [7]. Anna Holt lives in Porto [1, 9][2]."
+            "Anna Holt owns Porto [7]. Anna Holt lives in Porto [1, 9][2]. She knows Ben Pym [2]."
         )
         assert prompt == "1.\n[1] Anna Holt lives in Porto\n[2] Ben Pym met Anna Holt"
         return json.dumps({"1": summary})
@@ -222,7 +222,10 @@ async def test_a_summary_keeps_only_sentences_with_a_valid_citation():
     graph = await rs.build_graph(papers("Anna Holt lives in Porto. Ben Pym met Anna Holt."), **RULES)
     assert graph.communities[["summary", "citations"]].values.tolist() == [["", []]]
     (row,) = (await rs.theory.fuse(graph, model=rs.ChatModel(complete))).communities.itertuples()
-    assert row.summary == "Ben Pym met Anna Holt in spring [1]. Anna Holt lives in Porto [2]."
+    assert (
+        row.summary
+        == "Ben Pym met Anna Holt in spring [1]. Anna Holt lives in Porto [2]. She knows Ben Pym [1]."
+    )
     assert row.citations[0] == {
         "fact": "Ben Pym met Anna Holt",
         "sentence": "Ben Pym met Anna Holt.",
