@@ -233,13 +233,13 @@ def _checked(kind: str, given: Any) -> Any:
     if isinstance(given, str) or not isinstance(given, Iterable) or is_mapping != (kind in MAPPINGS):
         raise InputError(f"{problem}, not {given!r:.60}")
     checked = []
-    for item in given.items() if is_mapping else given:
+    for item in given.items() if isinstance(given, Mapping) else given:
         words = tuple(item) if isinstance(item, tuple | list) else (item,)
         if len(words) not in sizes or not all(isinstance(word, str) and word.strip() for word in words):
             raise InputError(f"{problem}, but it holds {item!r:.60}")
         words = tuple(" ".join(word.split()) for word in words)
         checked.append(words[0] if len(words) == 1 else words)
-    return dict(checked) if is_mapping else tuple(checked)  # type: ignore[arg-type]
+    return dict(checked) if is_mapping else tuple(checked)
 
 
 def _newest_first(listed: Iterable[Override]) -> list[Override]:

@@ -146,7 +146,7 @@ class Matches:
         names = sorted({name for entity in (*self._entities, *shown) for name in names_of(entity)})
         known = {normalise(name): name for name in names}
         unknown = list(unknown_names(given.listed, known, self.overrides))
-        warnings = []
+        warnings: list[str] = []
         for name in unknown:
             is_shown = len(warnings) < MOST_WARNINGS
             hint = f"; the nearest is {nearest(name, known)!r}" if known and is_shown else ""

@@ -35,7 +35,7 @@ def uncorrected(part: DocumentGraph) -> DocumentGraph:
     if not part.withheld:
         return part
     withheld = json.loads(part.withheld)
-    restored = {}
+    restored: dict[str, Any] = {}
     for kind, (removed, made) in withheld["changes"].items():
         ours = {RECORDS[kind](*_tuples(values)) for values in made}
         restored[kind] = [record for record in getattr(part, kind) if record not in ours]

@@ -55,7 +55,7 @@ class PairJudge(widgets.VBox):
 
     def _decide(self, button: widgets.Button) -> None:
         pair = self.pair.value
-        decision = Overrides(**{button.description: [pair]})
+        decision = Overrides(same=[pair]) if button is self.same else Overrides(different=[pair])
         self.overrides = decision.added(self.overrides.listed)
         counts = f"{len(self.overrides.same)} same and {len(self.overrides.different)} different"
         decided = escape(f"{' and '.join(pair)}: {button.description}.")
