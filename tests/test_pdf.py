@@ -184,6 +184,8 @@ def test_the_numbers_of_a_list_or_a_table_stay(tmp_path):
     items = [[(str(n), 25, 800 - 24 * n, 10), (f"Then {FULL}", 50, 800 - 24 * n, 10)] for n in range(1, 9)]
     page = [line for item in items for line in (*item, (f"{FULL} fish.", 50, item[0][2] - 12, 10))]
     assert re.findall(r"\d", read(tmp_path, [page]).text) == [*"12345678"]
+    years = [[(str(1990 + n), 15, 700 - 12 * n, 10), (FULL, 50, 700 - 12 * n, 10)] for n in range(8)]
+    assert read(tmp_path, [[cell for row in years for cell in row]]).text.count("199") == 8
 
 
 def test_a_raised_mark_never_joins_a_name_and_no_content_is_lost(tmp_path):

@@ -101,7 +101,7 @@ class _TextLayer:
     def numbered_margins(self) -> set[int]:
         """Where the page has line numbers. Unlike those of a list or a table, they are beside prose."""
         numbers = self._counting_in_margin()
-        if len(numbers) < 4:
+        if len(numbers) < 4 or int(numbers[0][0]) > 1000:  # so early in a file, those are years
             return set()
         lines = [line for line in self._bare_lines() if line[0][0].islower() and line[0].count(" ") > 4]
         heights = [self._glyph(line.start()).y for line in lines]
