@@ -235,6 +235,7 @@ def _fill(story: Story, at: int, path: Path, chance: random.Random, really: bool
     limits = resource.getrlimit(resource.RLIMIT_FSIZE)
 
     async def work(pipe: Connection) -> None:
+        embedded.IDLE_SECONDS = 60  # on a busy machine, a checkpoint could begin while the disk is filled
         warned = logging.Handler()
         warned.emit = lambda record: pipe.send("a warning")  # type: ignore[method-assign]
         logging.getLogger("redstring").addHandler(warned)

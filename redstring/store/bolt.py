@@ -10,7 +10,7 @@ import neo4j
 from neo4j import exceptions
 from neo4j.graph import Node, Path, Relationship
 
-from ..errors import StoreError
+from ..errors import InputError, StoreError
 from ..tasks import require_task
 from .migration import upgrade
 from .read_only import ReadOnly
@@ -175,6 +175,8 @@ class Neo4jStore(Store):
         require_task()
         try:
             yield
+        except InputError:  # a ValueError of ours, and not the driver's
+            raise
         except exceptions.AuthError as error:
             advice = "check user= and password=, or NEO4J_USERNAME and NEO4J_PASSWORD"
             raise StoreError(f"Neo4j at {self.name} refused the login: {advice}") from error

@@ -171,7 +171,7 @@ async def test_schema_1_on_neo4j_is_read_and_brought_up_to_date(own_server, neo4
     await neo4j.query("MATCH (s:Redstring) SET s.version = 1")
     async with open_store(**neo4j_login) as store:
         assert_same(await store.read_graph(corpus.tenant), graph)
-        assert (await store.query("MATCH (s:Redstring) RETURN s.version")).values.tolist() == [[2]]
+        assert (await store.query("MATCH (s:Redstring) RETURN s.version")).values.tolist() == [[VERSION]]
 
 
 async def test_the_users_own_nodes_are_left_alone(neo4j, corpus):
