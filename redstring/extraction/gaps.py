@@ -1,10 +1,11 @@
 """What a user should be told that a graph lacks."""
 
 from collections import Counter
+from collections.abc import Sequence
 
 from ..errors import log
 from ..graph import Graph
-from ..records import BODY
+from ..records import BODY, Chunk
 from ..rules import is_english
 from .grounding import REPEAT
 from .rule_model import RuleModel
@@ -34,7 +35,7 @@ def warn_of_gaps(graph: Graph) -> None:
 
 def _warn_of_language(graph: Graph) -> None:
     ruled = [part for part in graph.parts if part.model == RuleModel().describe().name and part.chunks]
-    foreign = [part.document.source for part in ruled if _is_foreign(part.chunks[len(part.chunks) // 2].text)]
+    foreign = [part.document.source for part in ruled if _is_foreign(part.chunks)]
     if foreign:
         log.warning(
             f"the rules know only English, and {len(foreign)} document(s) seem not to be in it, "
@@ -42,8 +43,9 @@ def _warn_of_language(graph: Graph) -> None:
         )
 
 
-def _is_foreign(text: str) -> bool:
-    """Names and numbers say nothing of the language, so only the other words count."""
+def _is_foreign(chunks: Sequence[Chunk]) -> bool:
+    """Judged by a few chunks from all through a document, without their names and numbers."""
+    text = " ".join(chunk.text for chunk in chunks[:: 1 + len(chunks) // 8])
     prose = " ".join(word for word in text.split() if word[0].isalpha() and not word[0].isupper())
     return len(prose) >= ENOUGH_PROSE and not is_english(prose)
 
