@@ -76,7 +76,7 @@ class Settings:
         allow_partial: Whether a failed call is a warning, and what finished is stored.
             By default it raises `BuildError`.
         consolidate: Whether the names that are one entity are joined.
-        judge: Whether the language model is asked about doubtful pairs of names.
+        judge: Whether the language model is asked about doubtful pairs of names. It takes a strong one.
         overrides: Your own corrections, as `Overrides`. A store adds them to those that it keeps.
         phases: The last phase to run, from 2 (entities and facts) to 6 or "all", or a list of some of
             "relations", "descriptions", "arguments", "comparisons", "communities" and "strengths".

@@ -2,12 +2,14 @@
 
 A judge's replies are kept in `judge_replies/` by the hash of their request, and replayed through the product.
 Only the documents for which a judge has replies are scored for it, with the rules alone beside it.
+`disputed_joins.csv` has a model's blind label for each join of the rules that the held-out labels call wrong.
 """
 
 import argparse
 import asyncio
 import json
 from collections import Counter, defaultdict
+from functools import cache
 from pathlib import Path
 
 import pandas as pd
@@ -24,6 +26,7 @@ from . import name_sets
 from .merging import SETS
 
 REPLIES = Path(__file__).with_name("judge_replies")
+DISPUTED = Path(__file__).with_name("disputed_joins.csv")
 
 
 def read_sets(data, held_out):
@@ -69,10 +72,28 @@ def by_the_labels(part, truth):
     return agreed(asked, verdicts)
 
 
+def mended(truth):
+    """The labels, with two entities made one wherever the blind label of a disputed join says so."""
+    for a, b in read_upheld():
+        if a in truth and b in truth:
+            truth = {id: truth[a] if real == truth[b] else real for id, real in truth.items()}
+    return truth
+
+
+@cache
+def read_upheld():
+    labels = pd.read_csv(DISPUTED, dtype=str)
+    return [(row.entity_id, row.other_id) for row in labels.itertuples() if row.label == "same"]
+
+
 def scores(documents, judged):
-    """`judged` has each document's pairs."""
+    """By the labels as they are, and as mended. `judged` has each document's pairs."""
     pairs = zip(documents, judged, strict=True)
-    return name_sets.score((consolidate(part, judged=same), truth) for (part, truth), same in pairs)
+    joined = [(consolidate(part, judged=same), truth) for (part, truth), same in pairs]
+    after = name_sets.score((part, mended(truth)) for part, truth in joined)
+    return name_sets.score(joined) | {
+        f"mended_{key}": after[key] for key in ("duplicates_removed", "wrong_joins", "wrong")
+    }
 
 
 def by_reason(documents):
@@ -86,7 +107,7 @@ def by_reason(documents):
             ends = [names[name] for name in joined[:-1].split('" for "')] if joined else []
             pairs.append(("joined", reason, *(ends or (merge.entity_id, merge.into))))
         for fate, reason, a, b in pairs:
-            counts[fate, reason].update(pairs=1, same=truth[a] == truth[b])
+            counts[fate, reason].update(pairs=1, same=int(truth[a] == truth[b]))
     return pd.DataFrame(counts).T.sort_index()
 
 
@@ -102,11 +123,15 @@ def run(options: argparse.Namespace) -> dict:
             judged = [asyncio.run(ask(part, model))[0] for part, _ in documents]
             rows[f"{name}: your judge"] = scores(documents, judged)
         for judge, kept in judges.items():
-            answered = [d for d in documents if f"{name}: {d.part.document.source}" in kept["documents"]]
-            judged = [replayed(part, kept["replies"]) for part, _ in answered]
-            if None in judged:
-                print(f"{name}: the replies of {judge} were written for other requests")
-            elif answered:
+            asked = [
+                d for d in documents if make_id(f"{name}: {d.part.document.source}") in kept["documents"]
+            ]
+            verdicts = [(d, replayed(d.part, kept["replies"])) for d in asked]
+            answered = [d for d, same in verdicts if same is not None]
+            judged = [same for _, same in verdicts if same is not None]
+            if len(answered) < len(asked):
+                print(f"{name}: {len(asked) - len(answered)} document(s) now ask {judge} something else")
+            if answered:
                 rows[f"{name}: rules, where {judge} judged"] = scores(answered, [()] * len(answered))
                 rows[f"{name}: {judge}"] = scores(answered, judged)
     table = pd.DataFrame(rows).T.drop(columns="wrong_merges")

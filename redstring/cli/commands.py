@@ -90,7 +90,7 @@ async def demo(out: Path, **given: Any) -> None:
 @click.option("--export", type=click.Path(), help="Also write a .json, .csv, .graphml, .gexf or .ttl file.")
 @click.option("--tenant", help="Keeps these documents apart from others in the store.")
 @click.option("--consolidate/--no-consolidate", default=True, help="Join the names that are one entity.")
-@click.option("--judge", is_flag=True, help="Let the model judge unclear pairs of names.")
+@click.option("--judge", is_flag=True, help="Let a strong model judge doubtful pairs of names.")
 @options.OVERRIDES
 @click.option("--cache/--no-cache", default=True, help="Reuse finished calls.")
 @click.option("--allow-partial", is_flag=True, help="Store a document even if some chunks failed.")

@@ -51,7 +51,7 @@ class Resolution:
 
     def follow_judge(self, pairs: Sequence[Sequence[int]]) -> None:
         """Join the pairs that a judge calls the same. A group given to two fuller ones joins neither."""
-        rank = {}
+        rank: dict[int, tuple] = {}  # for each member, that of its group's fullest name
         for members in self.groups.members() if pairs else ():
             fullest = max((self.names[member].fullness, member) for member in members)
             rank |= dict.fromkeys(members, fullest)

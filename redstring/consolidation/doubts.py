@@ -23,7 +23,7 @@ COLUMNS = "name type other_name other_type reason document passage other_documen
 
 
 class Doubt(NamedTuple):
-    """Two entities that may be one. `groups` tell which other entities each is joined to already."""
+    """Two entities that may be one. `groups` has the number of each one's group within its document."""
 
     entity: Entity
     other: Entity
@@ -47,7 +47,7 @@ def doubtful_pairs(graph: Graph) -> pd.DataFrame:
     ['Anna Holt', 'Peter Holt']
     """
     found = [doubt for part in graph.parts for doubt in doubts(part, NO_OVERRIDES.added(part.overrides))]
-    rows = {}
+    rows: dict[frozenset[str], tuple[str, ...]] = {}
     for a, b, reason, passage, other_passage, _ in [*found, *_across_documents(graph)]:
         ids = [graph.heads.get(entity.id, entity.id) for entity in (a, b)]
         source, other_source = (graph.part(entity.document_id).document.source for entity in (a, b))

@@ -271,3 +271,12 @@ def test_the_words_around_a_name_decide(names, text, count):
 
 def test_a_word_that_is_used_as_a_place_is_no_given_name():
     assert groups(["Halden", "Halden Campus"], "She studied at Halden. Halden Campus is large.") == 2
+
+
+def test_a_saint_in_a_surname_does_not_hide_the_title():
+    assert groups(["Monsieur St. Amand", "Madame St. Amand"]) == 2
+
+
+def test_a_new_sentence_gives_no_other_name_to_the_last_name_before_it():
+    text = "She starred in Blue Harbour (1964). Born Anna Holt, she left school early."
+    assert groups(["Blue Harbour/other", "Anna Holt"], text) == 2

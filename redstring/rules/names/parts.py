@@ -158,8 +158,9 @@ def _read_person(text: str) -> tuple[Words, str, str]:
         is_epithet = not words and (word in v.ENDEARMENTS or (spelled.islower() and not text.islower()))
         # "Van" opens a name as a given name, and "van" as a part of the surname.
         is_particle = word in v.PARTICLES and not (text.startswith(word.title()) and formal_names(word))
-        # After a given name, "King" or "St." is part of the surname.
-        if word in w.PERSON_TITLES and not (words and (word == "st" or words[0] in w.GIVEN_NAMES)):
+        # "King" after a given name is part of the surname, and so is "St." after any name or title.
+        is_surname = bool(words or title) if word == "st" else bool(words) and words[0] in w.GIVEN_NAMES
+        if word in w.PERSON_TITLES and not is_surname:
             title = v.USUAL.get(word, word)
             words = []
         elif word == "of" and not words:  # an office, which only its whole wording names

@@ -15,7 +15,7 @@ MAX_GAP = 160  # characters between two names that one statement is about
 _ASIDES = re.compile(r"""\([^()]*\)|["“”‘*_]|(?<!\w)['’]|['’](?!\w)|\bthe\s""", re.I)
 _ALIAS = re.compile(
     r"""(?: \ \((?:[^()]*[;,])? | \ (?:is|was)\ [^.]*\.\ (?:it|he|she) )?  # an open bracket, or a sentence
-    [ ,.;—–]* (?:(?:also|better|best|more|most|often|sometimes|now|then|later|otherwise|or|and|who|which
+    [ ,;—–]* (?:(?:also|better|best|more|most|often|sometimes|now|then|later|otherwise|or|and|who|which
                    |is|was|are|were|has|been|\w+ly)\ )*
     (?: (?:known|referred\ to|abbreviated|styled|styli[sz]ed|spel(?:led|t)|written|romani[sz]ed)
           (?:\ \w+ly|\ in\ \w+)?\ (?:as|by\ [\w ]{0,16}name(?:\ of)?)
