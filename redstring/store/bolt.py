@@ -11,8 +11,10 @@ from neo4j import exceptions
 from neo4j.graph import Node, Path, Relationship
 
 from ..errors import InputError, StoreError
+from ..overrides import NO_OVERRIDES
+from ..records import DEFAULT_TENANT, Override
 from ..tasks import require_task
-from .migration import upgrade
+from .migration import earlier_overrides, upgrade
 from .read_only import ReadOnly
 from .schema import VERSION, check_version
 from .store import Store, Work, one_line
@@ -130,6 +132,12 @@ class Neo4jStore(Store):
         if self._outdated:
             await self._execute(upgrade, write=True)
             self._outdated = False
+
+    async def stored_overrides(self, tenant: str = DEFAULT_TENANT) -> list[Override]:
+        """An older store is brought up to date only when it is written to, and must list them before that."""
+        if not self._outdated:
+            return await super().stored_overrides(tenant)
+        return (await self._transact(earlier_overrides, write=False)).get(tenant, NO_OVERRIDES).listed
 
     async def close(self) -> None:
         driver = self._driver

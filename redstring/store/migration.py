@@ -4,7 +4,7 @@ import json
 import re
 from collections import defaultdict
 
-from ..overrides import NO_OVERRIDES
+from ..overrides import NO_OVERRIDES, Overrides
 from ..records import Override
 from . import corrections, counts
 from .schema import COMMUNITY, DOCUMENT, EXTRACTED, VERSION
@@ -22,19 +22,18 @@ async def upgrade(tx: Transaction) -> None:
     if version == 1:
         await _count_schema_1(tx)
     if version < VERSION:  # besides this, schema 3 only adds properties, which may be missing
-        await _gather_overrides(tx)
+        for tenant, overrides in (await earlier_overrides(tx)).items():
+            await corrections.save(tx, tenant, overrides, overrides)
         await tx.run(f"{marker} {VERSION}")
 
 
-async def _gather_overrides(tx: Transaction) -> None:
-    """Only documents kept overrides. Where two disagree, names stay apart."""
+async def earlier_overrides(tx: Transaction) -> dict[str, Overrides]:
+    """Each tenant's, from when only documents kept them. Where two disagree, names stay apart."""
     found: dict[str, list[Override]] = defaultdict(list)
     cypher = "MATCH (d:Document) WHERE d.overrides STARTS WITH '[['"
     for tenant, listed in await tx.run(f"{cypher} RETURN d.tenant, d.overrides ORDER BY d.id"):
         found[tenant] += map(tuple, json.loads(listed))
-    for tenant, listed in found.items():
-        overrides = NO_OVERRIDES.added(listed)
-        await corrections.save(tx, tenant, overrides, overrides)
+    return {tenant: NO_OVERRIDES.added(listed) for tenant, listed in found.items()}
 
 
 async def _count_schema_1(tx: Transaction) -> None:

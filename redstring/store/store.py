@@ -357,10 +357,10 @@ class Store(GraphWriter):
         """
         listed = (overrides if isinstance(overrides, Overrides) else as_overrides(overrides)).listed
         unwanted = {meaning(override): override for override in listed}
+        if missing := unwanted.keys() - set(map(meaning, await self.stored_overrides(tenant))):
+            raise InputError(f"{self.name} has no override {described(unwanted[min(missing)])}")
 
         def without(stored: list[Override]) -> Overrides:
-            if missing := unwanted.keys() - set(map(meaning, stored)):
-                raise InputError(f"{self.name} has no override {described(unwanted[min(missing)])}")
             return NO_OVERRIDES.added(o for o in stored if meaning(o) not in unwanted)
 
         await self._transact(lambda tx: corrections.check_correctable(tx, tenant, self.name), write=False)

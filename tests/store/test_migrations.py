@@ -129,6 +129,7 @@ async def test_schema_2_is_read_whole_however_it_is_opened(papers, caplog):
     for options in ({"read_only": True}, {"create": False}, {}):
         async with open_store(**papers, **options) as store:
             await assert_whole(store, "papers")
+            assert ("same", "Old Benny", "Ben Pym") in await store.stored_overrides()
             left_alone = options and "user" in papers
             assert await version(store) == (2 if left_alone else schema.VERSION)
     assert not caplog.text
