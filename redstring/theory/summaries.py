@@ -20,7 +20,9 @@ INSTRUCTIONS = (
     "three sentences, using only those facts and their names. End each sentence with the numbers of the "
     'facts that it rests on, as in "Ada Lovelace worked with Charles Babbage in London [1][3]."'
 )
-_PATTERN = r'(" "? [^"\\\x00-\x1f\[ :,.] [^"\\\x00-\x1f\[]{10,300} ("[" [1-9] [0-9]? "]"){1,6} "."){1,3}'
+# The grammar lets a sentence end only after its citations.
+_CHARACTER = r'([^"\\\x00-\x1f\[{}.] | "." [0-9])'
+_PATTERN = f'(" "? [^ :,."\\\\] {_CHARACTER}{{10,300}} ("[" [1-9] [0-9]? "]"){{1,6}} "."){{1,3}}'
 _MARK = r" ?\[\d{1,3}(?:, ?\d{1,3})*\]"
 
 
