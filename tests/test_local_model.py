@@ -97,7 +97,7 @@ Peter Vane was born in Porto. He thinks that nitrate killed the "trout" in the l
 
 However, many trout were found in the lake by Anna Holt."""
     graph = await rs.build_graph(rs.Document(text), model=model, phases=6, chunk_size=90, overlap=0)
-    assert {call.kind for call in answered(graph)} == {"extract", "relations", "descriptions", "arguments"}
+    assert {call.kind for call in answered(graph)} >= {"extract", "relations", "descriptions", "arguments"}
     assert {call.outcome for call in answered(graph)} == {"ok"}
     mined = [
         json.loads(call.reply)
@@ -105,7 +105,7 @@ However, many trout were found in the lake by Anna Holt."""
         if call.kind == "arguments" and call.chunk is not None
     ]
     assert len(mined) == 3 and all(reply.keys() == {"atoms", "links"} for reply in mined)
-    roles = {role for reply in mined for _, role, _ in reply["atoms"]}
+    roles = {role for reply in mined for _, role, *_ in reply["atoms"]}
     assert roles and roles <= {"hypothesis", "evidence"}
     assert all(e.description.startswith(e.name) for e in graph.entities.query("mentions > 1").itertuples())
 

@@ -15,14 +15,13 @@ from ..text.sentences import sentence_spans
 from .asker import Asker
 
 MOST_FACTS = 12  # that the model is shown of a community
+# Citations come first, since a small model that must give them last rambles on to put that off.
 INSTRUCTIONS = (
     "Each numbered item lists facts, each with a number in brackets. Answer with a summary of them in one to "
-    "three sentences, using only those facts and their names. End each sentence with the numbers of the "
-    'facts that it rests on, as in "Ada Lovelace worked with Charles Babbage in London [1][3]."'
+    "three sentences, using only those facts and their names. Begin each sentence with the numbers of the "
+    'facts that it rests on, as in "[1][3] Ada Lovelace worked with Charles Babbage in London."'
 )
-# The grammar lets a sentence end only after its citations.
-_CHARACTER = r'([^"\\\x00-\x1f\[{}.] | "." [0-9])'
-_PATTERN = f'(" "? [^ :,."\\\\] {_CHARACTER}{{10,300}} ("[" [1-9] [0-9]? "]"){{1,6}} "."){{1,3}}'
+_PATTERN = r'(" "? ("[" [1-9] [0-9]? "]"){1,6} " " [^"\\\x00-\x1f\[{}]{10,300} "."){1,3}'
 _MARK = r" ?\[\d{1,3}(?:, ?\d{1,3})*\]"
 
 
@@ -88,12 +87,15 @@ def _question(facts: Sequence[ShownFact]) -> Question:
 def _checked(answer: str, facts: Sequence[ShownFact]) -> tuple[str, tuple[CitedFact, ...]]:
     """The sentences that cite a listed fact and speak of both its ends, and the facts, numbered anew."""
     listed = {str(number): fact for number, fact in enumerate(facts, 1)}
-    answer = re.sub(rf"\.((?:{_MARK})+)\.?", r"\1.", answer)  # marks after a full stop go before it
+    if re.match(_MARK, answer):  # marks open their sentences, as was asked
+        answer = re.sub(rf"\.((?:{_MARK})+)", r".\n\n\1", answer)
+    else:  # they end them, and may follow the full stop
+        answer = re.sub(rf"\.((?:{_MARK})+)\.?", r"\1.", answer)
     numbers: dict[CitedFact, int] = {}
     kept = []
     for start, end in sentence_spans(answer):
         marks = re.findall(r"\d+", "".join(re.findall(_MARK, answer[start:end])))
-        sentence = re.sub(_MARK, "", answer[start:end]).removesuffix(".")
+        sentence = re.sub(_MARK, "", answer[start:end]).strip().removesuffix(".")
         valid = [
             listed[mark].cited for mark in marks if mark in listed and _speaks_of(sentence, listed[mark])
         ]

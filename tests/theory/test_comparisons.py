@@ -36,7 +36,7 @@ def reviewer(call):
         if item.startswith("A: "):
             a, b = (" not " in line for line in item.splitlines() if line[1:2] == ":")
             return "same" if a == b else "conflict"
-        return f"It is said that {item.splitlines()[0][4:]} [1]." if item.startswith("[1]") else "none"
+        return f"[1] {item.splitlines()[0][4:]}. [77] It rains." if item.startswith("[1]") else "none"
 
     return numbered(answer)(call)
 
