@@ -17,6 +17,7 @@ NAMES = (
     "tune",
     "arguments",
     "comparisons",
+    "answers",
     "scale",
     "crashes",
     "reading",

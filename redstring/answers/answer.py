@@ -29,12 +29,14 @@ class Answer:
 
     `statements` are all that a model wrote, and `quotes` what it was given. Without a language model
     there are no statements, and `evidence` has the quotes if they are to the point.
+    `absent` are then the words of the question that no document has.
     """
 
     question: str
     quotes: Sequence[Quote] = ()
     statements: Sequence[Statement] = ()
     evidence: Sequence[Quote] = ()
+    absent: Sequence[str] = ()
     call_log: Sequence[Call] = ()
 
     @cached_property
@@ -84,11 +86,12 @@ class Answer:
         """The answer, each source's place and quotation, and a closing note."""
         opening = "No language model was asked. These passages match the question, the best first."
         sources = [(f"[{n}] {_where(quote)}", _one_line(quote.text)) for quote, n in self._numbers.items()]
-        left_out = len(self.statements) - len(self._standing)
-        note = (
-            f"{left_out} statement(s) were left out, because no citation bore them out." if left_out else ""
-        )
-        return opening if self.evidence else self.text, sources, note if self.known else ""
+        if self.evidence and self.absent:
+            opening += f" They may not answer it: no document has {', '.join(map(repr, self.absent))}."
+        note = ""
+        if left_out := len(self.statements) - len(self._standing):
+            note = f"{left_out} statement(s) were left out, because no citation bore them out."
+        return opening if self.evidence else self.text, sources, note
 
     def __repr__(self) -> str:
         text, sources, note = self._paragraphs()

@@ -1,6 +1,7 @@
 """Answering a question: find the sentences, have a model write from them, check what it wrote."""
 
 import asyncio
+from bisect import bisect_right
 from collections.abc import Sequence
 
 from ..calls import Call
@@ -14,12 +15,12 @@ from ..models.caller import Caller
 from ..models.embedding import EmbeddingModel
 from ..settings import Cache, Settings, explains_settings
 from .answer import Answer
-from .material import Quote, ranked_quotes
+from .material import Quote, find_material
 from .meaning import embedder_for, vector_of
-from .statements import INSTRUCTIONS, REPLY_TOKENS, Statement, read_statements, request_for
+from .statements import REPLY_TOKENS, Statement, read_statements, request_for
 
 LONGEST_QUESTION = 2000  # characters
-TO_THE_POINT = 0.5  # with no model to judge, one chunk must have this share of the question's words
+TO_THE_POINT = 0.35  # with no model to judge, one chunk must have this share of the question's words
 
 
 @explains_settings
@@ -62,14 +63,14 @@ async def ask(
     vector = None
     if embedder := embedder_for(graph, embedder):
         vector = await vector_of(question, graph, embedder, Caller(limiter or CallLimiter(1)))
-    ranked, covered = await asyncio.to_thread(ranked_quotes, graph, question, vector)
+    ranked, covered, absent = await asyncio.to_thread(find_material, graph, question, vector)
     if not ranked:
         return Answer(question)
 
     async with connect(model, settings) as run:
         quotes = _within(ranked, max_characters)
         if run.session is None:
-            return Answer(question, quotes, evidence=quotes if covered >= TO_THE_POINT else ())
+            return Answer(question, quotes, evidence=quotes if covered >= TO_THE_POINT else (), absent=absent)
         if run.server.context:
             quotes = _fitting(question, quotes, run.server.context)
         shown = _in_reading_order(quotes)
@@ -90,6 +91,8 @@ def _within(ranked: Sequence[Quote], characters: int) -> list[Quote]:
         if len(quote.text) <= characters:
             characters -= len(quote.text)
             kept.append(quote)
+        elif kept:
+            break
     if not kept:
         raise InputError("max_characters leaves no room for one sentence: raise it")
     return kept
@@ -98,13 +101,13 @@ def _within(ranked: Sequence[Quote], characters: int) -> list[Quote]:
 def _fitting(question: str, quotes: list[Quote], context: int) -> list[Quote]:
     """As many of the best as leave room in the model's context for a reply."""
     room = 0.9 * context - min(REPLY_TOKENS, context // 4)  # the count of tokens is a guess
-    quotes = list(quotes)
-    while (
-        len(quotes) > 1
-        and estimate_tokens(INSTRUCTIONS + request_for(question, _in_reading_order(quotes)).prompt) > room
-    ):
-        quotes.pop()
-    return quotes
+
+    def tokens(count: int) -> int:
+        request = request_for(question, _in_reading_order(quotes[:count]))
+        return estimate_tokens(request.system + request.prompt)
+
+    most = bisect_right(range(1, len(quotes) + 1), room, key=tokens)
+    return quotes[: max(1, most)]
 
 
 def _in_reading_order(quotes: Sequence[Quote]) -> list[Quote]:

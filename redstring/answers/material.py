@@ -5,7 +5,7 @@ from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
@@ -21,12 +21,9 @@ BEST_CHUNKS = 150_000  # characters, whose sentences are ranked
 LONGEST = 1200  # characters; a longer sentence is quoted in pieces
 LONGEST_LABEL = 150
 MOST_NAMES = 10  # of one entity
-# A sentence's own words score up to 1. These are what else counts, and how much.
-OF_CHUNK = 1.0
-OF_NEIGHBOUR = 0.3
-OF_MEANING = 0.5
+# A sentence scores up to 1 for its own words, and up to 1 for its chunk's.
+OF_MEANING = 0.5  # the most for its chunk's vector
 IF_STATED = 1.1  # a factor, if a fact or claim was read from it
-FLOOR = 0.1  # of the best score; a sentence below it is left out even if there is room
 K1 = 1.2  # BM25's usual constants
 B = 0.75
 
@@ -54,18 +51,21 @@ class Quote:
         return _heading(self.document, self.start)
 
 
-def ranked_quotes(graph: Graph, question: str, vector: Sequence[float] | None) -> tuple[list[Quote], float]:
-    """The sentences, best first, and the greatest share of the question's words that one chunk has."""
+class Material(NamedTuple):
+    quotes: Sequence[Quote] = ()  # the best first
+    covered: float = 0  # the greatest share of the question's words that one chunk has
+    absent: Sequence[str] = ()  # those that no chunk has
+
+
+def find_material(graph: Graph, question: str, vector: Sequence[float] | None) -> Material:
     words = question_words(question)
     chunks = [(part, chunk) for part in graph.parts for chunk in part.chunks]
     if not words or not chunks:
-        return [], 0
+        return Material()
     annotator = _Annotator(graph)
     texts = [annotator.with_context(part, chunk) for part, chunk in chunks]
     counts = word_counts(words, texts)
-    rarity = _rarity(counts)
-    covered = ((counts > 0) @ rarity).max() / rarity.sum()
-    of_chunks = OF_CHUNK * _scaled(bm25(counts, texts))
+    of_chunks = _scaled(bm25(counts, texts))
     if vector:
         nearness = np.array([cosine(c.embedding, vector) if c.embedding else np.nan for _, c in chunks])
         of_chunks += OF_MEANING * _scaled(np.nan_to_num(nearness - np.nanmin(nearness)))
@@ -81,20 +81,18 @@ def ranked_quotes(graph: Graph, question: str, vector: Sequence[float] | None) -
             break
     quotes, of_their_chunks = zip(*(found[place] for place in sorted(found)), strict=True)
 
-    scores = _of_sentences(quotes, words) + of_their_chunks
-    scores *= [IF_STATED if quote.is_stated else 1 for quote in quotes]
-    least = FLOOR * scores.max()
-    return [quotes[index] for index in np.argsort(-scores, kind="stable") if scores[index] > least], covered
-
-
-def _of_sentences(quotes: Sequence[Quote], words: Sequence[SearchWord]) -> np.ndarray:
-    """An answer is often next to the sentence that names its subject."""
     texts = [quote.with_names for quote in quotes]
-    own = _scaled(bm25(word_counts(words, texts), texts))
-    adjoin = [a.document is b.document and b.start - a.end < 5 for a, b in pairwise(quotes)]
-    before = np.append(0, own[:-1] * adjoin)
-    after = np.append(own[1:] * adjoin, 0)
-    return own + OF_NEIGHBOUR * np.maximum(before, after)
+    scores = _scaled(bm25(word_counts(words, texts), texts)) + of_their_chunks
+    scores *= [IF_STATED if quote.is_stated else 1 for quote in quotes]
+    ranked = [quotes[index] for index in np.argsort(-scores, kind="stable") if scores[index] > 0]
+    absent = [word.written for word, count in zip(words, counts.sum(axis=0), strict=True) if not count]
+    return Material(ranked, _covered(counts), absent)
+
+
+def _covered(counts: np.ndarray) -> float:
+    """Rare words weigh more. BM25's own weights are next to nothing where there are few chunks."""
+    weights = np.log(2 + len(counts) / (1 + np.count_nonzero(counts, axis=0)))
+    return ((counts > 0) @ weights).max() / weights.sum()
 
 
 def word_counts(words: Sequence[SearchWord], texts: Sequence[str]) -> np.ndarray:
@@ -105,12 +103,9 @@ def word_counts(words: Sequence[SearchWord], texts: Sequence[str]) -> np.ndarray
 def bm25(counts: np.ndarray, texts: Sequence[str]) -> np.ndarray:
     lengths = np.array([[len(text)] for text in texts])
     damping = K1 * (1 - B + B * lengths / lengths.mean())
-    return counts / (counts + damping) @ _rarity(counts)
-
-
-def _rarity(counts: np.ndarray) -> np.ndarray:
     having = np.count_nonzero(counts, axis=0)
-    return np.log(1 + (len(counts) - having + 0.5) / (having + 0.5))
+    rarity = np.log(1 + (len(counts) - having + 0.5) / (having + 0.5))
+    return counts / (counts + damping) @ rarity
 
 
 def _scaled(scores: np.ndarray) -> np.ndarray:

@@ -22,7 +22,7 @@ def about(graph: Graph, topic: str, embedder: Any) -> Graph:
     def has_words(text: str) -> bool:
         text = searchable(text)
         for word in words:  # noqa: SIM110  (twice as fast as `all`, and every name comes here)
-            if not word.count(text):
+            if not word.count(text, 1):
                 return False
         return True
 

@@ -1,7 +1,7 @@
 """The words of a topic or a question, and how often a text has them in any form."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 from ..text.locating import WORD
@@ -37,6 +37,7 @@ class SearchWord:
 
     stems: frozenset[str]
     mark: str = ""
+    written: str = field(default="", compare=False)
 
     @cached_property
     def _roots(self) -> list[str]:
@@ -48,12 +49,12 @@ class SearchWord:
     def _marked(self) -> re.Pattern[str]:
         return re.compile(rf"([a-z]+)[-‐‑– ]?{self.mark}\b")
 
-    def count(self, text: str) -> int:
+    def count(self, text: str, enough: int = -1) -> int:
         """How often a `searchable` text has it. Only words that begin like it are stemmed, for speed."""
         count = 0
         for root in self._roots:
             at = text.find(root)
-            while at >= 0:
+            while at >= 0 and count != enough:
                 count += self._is_at(text, at)
                 at = text.find(root, at + 1)
         return count
@@ -94,5 +95,5 @@ def _distinct(found: list[re.Match[str]]) -> list[SearchWord]:
         forms = [word, *(pattern.sub(other, word) for pattern, other in _OTHER_SPELLINGS)]
         if not match[0].isupper():
             forms += other_numbers(word)
-        words[stem(word), mark] = SearchWord(frozenset(map(stem, forms)), mark)
+        words[stem(word), mark] = SearchWord(frozenset(map(stem, forms)), mark, match[0])
     return list(words.values())

@@ -77,6 +77,7 @@ async def test_citations_are_read_as_models_write_them(reply, graph):
 @pytest.mark.parametrize(
     ("statement", "reason"),
     [
+        ("Timolol was better than placebo. [{mmHg}]", "copies another"),
         ("Timolol lowered pressure.", "cites no sentence"),
         ("Timolol lowered pressure. [S99]", "cites no sentence"),
         ("Timolol lowered pressure by 52 mmHg. [{mmHg}]", "the number 52"),
@@ -115,6 +116,9 @@ async def test_it_says_when_the_graph_does_not_know(graph, server):
 async def test_rules_give_the_evidence_and_none_from_a_section_that_was_left_out(graph):
     answer = await rs.ask("Does timolol cause headaches?", graph, model=rs.RuleModel())
     assert answer.text.startswith("“Timolol did not cause headache.” [1]")
+    assert "no document has 'bad'" in str(
+        await rs.ask("Is timolol's headache bad?", graph, model=rs.RuleModel())
+    )
     assert "baldness" not in answer.text and "Herons" not in answer.text
 
 

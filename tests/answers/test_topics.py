@@ -119,7 +119,7 @@ async def test_a_store_loses_nothing_to_a_topics_graph(topic, tmp_path):
     assert same_graph(before, after) and before.theory == after.theory
 
 
-async def test_vectors_find_what_is_near_in_meaning(server):
+async def test_vectors_find_what_is_near_in_meaning(server, tmp_path):
     def embed(texts):
         near = [any(word in text for word in ("sterility", "barren", "mice")) for text in texts]
         return web.json_response({"data": [{"embedding": [1.0, float(is_near)]} for is_near in near]})
@@ -132,6 +132,9 @@ async def test_vectors_find_what_is_near_in_meaning(server):
         "mice",
     }
     assert "mice" in set(graph.about("sterility").entities["name"])  # by the vector of the entity so named
+    async with rs.open_store(tmp_path / "graph.db") as store:
+        await store.write_graph(graph)
+        assert facts((await store.read_graph()).about("sterility")) == facts(graph.about("sterility"))
     with pytest.raises(rs.InputError, match="vectors are from 'scripted'"):
         graph.about("barrenness", embedder=rs.EmbeddingModel(server.url, "another"))
     with pytest.raises(rs.InputError, match="no vectors"):
