@@ -191,7 +191,8 @@ async def test_a_query_gives_plain_values(store, corpus):
     own = {"id": holt.id, "document_id": holt.document_id, "name": "Holt", "type": "thing", "aliases": []}
     assert a == {"_label": "Entity", **own}
     span = {"chunk_id": part.chunks[0].id, "start_char": 0, "end_char": 16, "sentence": "Holt left Porto."}
-    assert r == {"_label": "RELATES", "predicate": "left", "inferred": False, "guessed": False, **span}
+    marks = {"inferred": False, "guessed": False, "added": False}
+    assert r == {"_label": "RELATES", "predicate": "left", **marks, **span}
     assert (p, name) == ({"nodes": [a, b], "edges": [r]}, "Porto")
     assert list((await store.query("UNWIND $cypher AS x RETURN x", cypher=AWKWARD))["x"]) == AWKWARD
     assert list((await store.query("MATCH (e:Entity {id: 'none'}) RETURN e.name AS name")).columns) == [
