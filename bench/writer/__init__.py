@@ -19,7 +19,7 @@ PARTS = ("growth", "peers", "singular", "sizes", "vectors")
 STORES = ("neo4j", "embedded")
 SIZES = (2_000, 20_000, 200_000)
 # neo4j-graphrag's writer calls APOC, which Maven has only for Neo4j's long-term support release.
-APOC = "org.neo4j.procedure:apoc-{}:" + LTS.version
+APOC = "org.neo4j.procedure:apoc-{}:5.26.0"
 # Java's second compiler keeps a core busy for minutes. Without it a server is slower, but warm in seconds.
 FIRST_COMPILER_ONLY = "-XX:TieredStopAtLevel=1"
 
