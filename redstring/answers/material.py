@@ -19,6 +19,7 @@ from .meaning import cosine
 
 BEST_CHUNKS = 150_000  # characters, whose sentences are ranked
 LONGEST = 1200  # characters; a longer sentence is quoted in pieces
+SHORT = 200  # characters; a fragment gains nothing over a sentence by being shorter than this
 LONGEST_LABEL = 150
 MOST_NAMES = 10  # of one entity
 # A sentence scores up to 1 for its own words, and up to 1 for its chunk's.
@@ -81,8 +82,9 @@ def find_material(graph: Graph, question: str, vector: Sequence[float] | None) -
             break
     quotes, of_their_chunks = zip(*(found[place] for place in sorted(found)), strict=True)
 
-    texts = [quote.with_names for quote in quotes]
+    texts = [quote.with_names.ljust(SHORT) for quote in quotes]
     scores = _scaled(bm25(word_counts(words, texts), texts)) + of_their_chunks
+    scores *= [quote.text != quote.document.section_at(quote.start) for quote in quotes]  # not a heading
     scores *= [IF_STATED if quote.is_stated else 1 for quote in quotes]
     ranked = [quotes[index] for index in np.argsort(-scores, kind="stable") if scores[index] > 0]
     absent = [word.written for word, count in zip(words, counts.sum(axis=0), strict=True) if not count]
