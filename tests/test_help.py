@@ -38,7 +38,8 @@ def is_error(value):
 PUBLIC = public_names()
 RESULTS = {"Store", "redstring.Graph", "theory.Strengths"}  # users get these, and do not make them
 RESULTS |= {
-    f"redstring.{name}" for name in ("Answer", "Call", "DocumentGraph", "Gold", "Plan", "PlannedChunk", "Triple")
+    f"redstring.{name}"
+    for name in ("Answer", "Call", "DocumentGraph", "Gold", "Plan", "PlannedChunk", "Triple")
 }
 CALLED = {name: value for name, value in PUBLIC.items() if name not in RESULTS and not is_error(value)}
 WITH_EXAMPLES = {

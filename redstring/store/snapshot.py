@@ -194,7 +194,7 @@ def as_triple(row: Row) -> Triple:
 
 
 def as_atom(row: Row) -> TheoryAtom:
-    return TheoryAtom(*row[:7], holder=row.holder or AUTHOR)
+    return replace(TheoryAtom(*row[:7]), holder=row.holder or AUTHOR)
 
 
 def as_summary(community: Row) -> Summary | None:

@@ -7,6 +7,7 @@ from typing import Any
 
 from more_itertools import map_reduce
 
+from ..errors import log
 from ..graph import Graph
 from ..models.questions import Question
 from ..records import AUTHOR, Relation, TheoryAtom
@@ -22,6 +23,7 @@ INSTRUCTIONS = (
     'Otherwise answer "none", as when they are about different things, comparisons or outcomes.'
 )
 ANSWERS = ("same", "conflict", "A supports B", "B supports A", "none")
+TOO_SMALL = "smollm"  # the default model and its smaller kin, which call unrelated claims a conflict
 AtomPair = tuple[TheoryAtom, TheoryAtom]
 
 
@@ -30,7 +32,13 @@ async def compare(graph: Graph, asker: Asker) -> dict[str, Any]:
     verdicts = {_ends(verdict): verdict for verdict in graph.theory.verdicts if verdict.judge}
     own = sorted((atom for atom in graph.theory.atoms if atom.holder == AUTHOR), key=lambda a: a.document_id)
     tenants = map_reduce(own, lambda atom: graph.part(atom.document_id).document.tenant).values()
-    if asker.by_rules:
+    is_too_small = TOO_SMALL in asker.run.server.name.lower()
+    if is_too_small and len(graph.parts) > 1:
+        log.warning(
+            f"{asker.run.server.name} is too small to compare claims, so the rules did, "
+            "and they find only plain contradictions: use a larger model"
+        )
+    if asker.by_rules or is_too_small:
         found = (verdict for atoms in tenants for verdict in _by_rules(graph, atoms))
         for verdict in await asyncio.to_thread(list, found):
             verdicts.setdefault(_ends(verdict), verdict)

@@ -231,3 +231,15 @@ async def test_a_summary_keeps_only_sentences_with_a_valid_citation():
         "sentence": "Ben Pym met Anna Holt.",
         "document": "0",
     }
+
+
+async def test_the_small_default_model_is_not_asked_to_compare(caplog):
+    def complete(system, prompt):
+        assert "two statements" not in system
+        atoms = json.dumps({"atoms": [[1, "hypothesis", prompt, "author"]], "links": []})
+        return atoms if "Find the arguments" in system else "[1] names: Velotan (concept)"
+
+    texts = papers("Velotan reduces pain.", "Velotan does not reduce pain.", "Velotan is sold in pairs.")
+    model = rs.ChatModel(complete, name="SmolLM3-3B")
+    graph = await rs.build_graph(texts, model=model, phases=["arguments", "comparisons"], progress=False)
+    assert conflicts(graph) == ["01"] and "too small to compare claims" in caplog.text
