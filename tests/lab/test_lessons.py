@@ -85,7 +85,9 @@ async def test_lesson_7_makes_the_calls_that_it_states_with_and_without_nested_l
             code = cells(NESTED, MODEL=f"rs.Endpoint({server.url!r})", TEXT='"papers"')
             notebook = await run([first, *code])
             shown = str([cell.outputs for cell in notebook.cells])
-            assert len(server.calls) == sum(map(int, re.findall(r"(\d+) call\(s\) to", shown)))
+            stated = sum(map(int, re.findall(r"(\d+) call\(s\) to", shown)))
+            assert f"{stated} calls, and at most" in shown
+            assert stated / 2 <= len(server.calls) <= stated  # one build may find the other's reply cached
             assert server.peak <= 3 and "image/png" in shown
 
 

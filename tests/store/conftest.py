@@ -12,6 +12,8 @@ from redstring.store import open_store
 
 from .graphs import Corpus
 
+QUICK_START = ("-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC")  # it ends before better code would pay off
+
 
 @pytest.fixture(autouse=True)
 def no_neo4j_variables(monkeypatch):
@@ -46,7 +48,7 @@ def own_server(certificate):
         "dbms.ssl.policy.bolt.base_directory": certificate.parent.as_posix(),
     }
     try:
-        with Neo4jServer(settings=tls) as server:
+        with Neo4jServer(settings=tls, java_options=QUICK_START) as server:
             yield server
     except Unavailable as reason:
         (pytest.fail if os.environ.get("CI") else pytest.skip)(f"no Neo4j: {reason}")
