@@ -29,8 +29,11 @@ def command(job: Callable[..., Coroutine[Any, Any, None]]) -> options.Command:
     def run(**given: Any) -> None:
         import asyncio
 
+        from tqdm.contrib.logging import logging_redirect_tqdm
+
         try:
-            asyncio.run(job(**{name: value for name, value in given.items() if value is not None}))
+            with logging_redirect_tqdm():  # so that a warning does not run on from a progress bar
+                asyncio.run(job(**{name: value for name, value in given.items() if value is not None}))
         except KeyboardInterrupt as error:
             # What was cancelled knows what it had kept: see `on_interrupt`.
             render = getattr(error.__context__, "_render_traceback_", lambda: ["Interrupted."])

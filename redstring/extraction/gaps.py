@@ -59,7 +59,7 @@ def _warn_of_left_out(graph: Graph) -> None:
             )
     said = [f"{kind} ({count:,} characters)" for kind, count in characters.most_common()]
     if said:
-        log.warning(f"Left out {', '.join(said)}: graph.sections lists them, and sections='all' reads them")
+        log.warning(f"Left out {', '.join(said)}. To read them, set sections to 'all'")
     if removed := sorted({what for part in graph.parts for what in part.document.furniture}):
         log.warning(f"Left out page furniture: {', '.join(removed)}")
 
