@@ -1,6 +1,7 @@
 """The command line. Results go to standard output; progress and messages to standard error."""
 
 import functools
+import logging
 import os
 import shlex
 import shutil
@@ -14,12 +15,24 @@ import click
 
 import redstring as rs
 
-from ..errors import BuildError, InputError, RedstringError
+from ..errors import BuildError, InputError, RedstringError, log
 from ..export import check_export, to_csv, write_whole
 from . import options
 from .options import take_embedder, take_model, take_overrides
 
 say = functools.partial(click.echo, err=True)
+
+
+class AboveTheBar(logging.Handler):
+    """Gives a warning a line of its own while a progress bar is shown."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        from tqdm.auto import tqdm
+
+        tqdm.write(self.format(record), file=sys.stderr)
+
+
+WARNINGS = AboveTheBar(logging.WARNING)
 
 
 def command(job: Callable[..., Coroutine[Any, Any, None]]) -> options.Command:
@@ -29,11 +42,9 @@ def command(job: Callable[..., Coroutine[Any, Any, None]]) -> options.Command:
     def run(**given: Any) -> None:
         import asyncio
 
-        from tqdm.contrib.logging import logging_redirect_tqdm
-
+        log.addHandler(WARNINGS)
         try:
-            with logging_redirect_tqdm():  # so that a warning does not run on from a progress bar
-                asyncio.run(job(**{name: value for name, value in given.items() if value is not None}))
+            asyncio.run(job(**{name: value for name, value in given.items() if value is not None}))
         except KeyboardInterrupt as error:
             # What was cancelled knows what it had kept: see `on_interrupt`.
             render = getattr(error.__context__, "_render_traceback_", lambda: ["Interrupted."])
@@ -46,6 +57,8 @@ def command(job: Callable[..., Coroutine[Any, Any, None]]) -> options.Command:
             raise
         except (RedstringError, OSError) as error:
             raise click.ClickException(str(error)) from error
+        finally:
+            log.removeHandler(WARNINGS)
 
     return run
 
