@@ -7,15 +7,22 @@ from concurrent.futures import Future
 from contextlib import aclosing
 from typing import Any
 
-from .errors import InputError
+_native_task = asyncio.current_task
 
 
-def require_task() -> None:
-    """Network clients must know the running task, which nest-asyncio hides since Python 3.14."""
-    if asyncio.current_task() is None:
-        raise InputError(
-            "nest_asyncio breaks calls to servers: restart Python, and use `await` or nest_asyncio2 instead"
-        )
+def reveal_tasks() -> None:
+    """Under nest-asyncio alone, let network clients find the running task, without which they fail.
+
+    It swaps in tasks that are written in Python, and since 3.14 `current_task` does not see those.
+    """
+    tasks: Any = asyncio.tasks
+    if asyncio.Task is tasks._PyTask:
+
+        def current_task(loop: asyncio.AbstractEventLoop | None = None) -> Any:
+            return tasks._py_current_task(loop) or _native_task(loop)
+
+        asyncio.current_task = current_task
+        tasks.current_task = current_task
 
 
 async def as_finished[T](

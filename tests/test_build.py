@@ -135,16 +135,10 @@ asyncio.run(cell())
     return subprocess.run([sys.executable, "-c", script], cwd=folder, capture_output=True, text=True)
 
 
-def test_script_code_runs_under_nest_asyncio2(server, tmp_path):
-    done = nested("nest_asyncio2", f"model=rs.Endpoint({server.url!r}), store='graph.db'", tmp_path)
+@pytest.mark.parametrize("patcher", ["nest_asyncio", "nest_asyncio2"])
+def test_script_code_runs_in_a_nested_loop(server, tmp_path, patcher):
+    done = nested(patcher, f"model=rs.Endpoint({server.url!r}), store='graph.db'", tmp_path)
     assert done.stdout == "5\n", done.stderr
-
-
-def test_the_old_nest_asyncio_works_without_servers_and_is_named_with_them(server, tmp_path):
-    assert nested("nest_asyncio", "model=rs.RuleModel(), store='graph.db'", tmp_path).stdout == "5\n"
-    bolt = server.url.replace("http", "bolt").removesuffix("/v1")
-    for arguments in (f"model=rs.Endpoint({server.url!r})", f"model=rs.RuleModel(), store={bolt!r}"):
-        assert nested("nest_asyncio", arguments, tmp_path).stderr.endswith("or nest_asyncio2 instead\n")
 
 
 def test_every_export_resolves_and_importing_loads_nothing_heavy():

@@ -16,7 +16,7 @@ import certifi
 import truststore
 
 from ..errors import InputError, ModelError
-from ..tasks import require_task
+from ..tasks import reveal_tasks
 from .address import Address
 from .base import Busy, CallFailed, Transient, Unreachable
 from .retry import fault_of_status
@@ -87,7 +87,7 @@ class Client:
         """
         import aiohttp
 
-        require_task()
+        reveal_tasks()
         address = self.address
         timeout = timeout or self.timeout
         # Given to the session instead, the headers would also be shown to a proxy.

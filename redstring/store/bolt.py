@@ -13,7 +13,7 @@ from neo4j.graph import Node, Path, Relationship
 from ..errors import InputError, StoreError
 from ..overrides import NO_OVERRIDES
 from ..records import DEFAULT_TENANT, Override
-from ..tasks import require_task
+from ..tasks import reveal_tasks
 from .migration import earlier_overrides, upgrade
 from .read_only import ReadOnly
 from .schema import VERSION, check_version
@@ -180,7 +180,7 @@ class Neo4jStore(Store):
 
     @contextmanager
     def _errors(self) -> Iterator[None]:
-        require_task()
+        reveal_tasks()
         try:
             yield
         except InputError:  # a ValueError of ours, and not the driver's
