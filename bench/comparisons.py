@@ -26,12 +26,21 @@ TOPICS = re.compile("[Gg]laucoma|hepatitis B")
 # Rules find the entities, and would miss those in lower case.
 TERMS = """latanoprost, timolol, dorzolamide, brimonidine, bimatoprost, travoprost, pilocarpine,
 trabeculectomy, intraocular pressure, hyperemia, tenofovir, lamivudine, interferon, entecavir, adefovir"""
+# Treatments on which breast cancer trials disagree, as a title names them.
+DISPUTED = re.compile(
+    "high-dose (chemo|.*(stem|marrow))|lymph(atic)? drainage|fibrin|paravertebral|antibiotic"
+    "|carvedilol|candesartan"
+)
+DISPUTE_TERMS = """high-dose chemotherapy, lymph drainage, lymphatic drainage, fibrin, paravertebral block,
+antibiotic, carvedilol, candesartan, survival, lymphoedema, lymphedema, seroma, pain, infection,
+cardiotoxicity, ejection fraction"""
 REPEATS = 3
 TURNED = {"A supports B": "B supports A", "B supports A": "A supports B"}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--latanoprost", type=Path, help="AbstRCT's folder glaucoma_test, for a second group")
+    parser.add_argument("--disputes", type=Path, help="the PICO corpus's folder of abstracts, for a third")
 
 
 def run(options: argparse.Namespace) -> dict:
@@ -43,6 +52,8 @@ def run(options: argparse.Namespace) -> dict:
     if options.latanoprost:
         groups["latanoprost"] = latanoprost_trials(options.latanoprost, {d.source for d in related})
     figures = {name: asyncio.run(measure(documents)) for name, documents in groups.items()}
+    if options.disputes:
+        figures["disputes"] = asyncio.run(measure(disputed_trials(options.disputes), DISPUTE_TERMS))
     print(f"replayed\n{pd.DataFrame(figures).to_string()}")
     if not options.quick:
         figures["growth"] = {copies: asyncio.run(seconds(related, copies)) for copies in (1, 10, 100)}
@@ -61,8 +72,19 @@ def latanoprost_trials(folder: Path, known: set[str]) -> list[rs.Document]:
     return [trial for trial in trials if trial.source not in known]
 
 
-async def mined(documents: list[rs.Document]) -> rs.Graph:
-    terms = re.split(r",\s", TERMS)
+def disputed_trials(folder: Path) -> list[rs.Document]:
+    """The abstracts whose first sentence, the title, names a disputed treatment."""
+    trials = []
+    for file in sorted(folder.glob("*.txt")):
+        text = file.read_text("utf-8")
+        title = re.split(r"[.?]\s", text)[0].lower()
+        if DISPUTED.search(title):
+            trials.append(rs.Document(text.strip(), f"pico/{file.stem}"))
+    return trials
+
+
+async def mined(documents: list[rs.Document], glossary: str = TERMS) -> rs.Graph:
+    terms = re.split(r",\s+", glossary)
     return await rs.build_graph(documents, model=rs.RuleModel(), terms=terms, phases=4, progress=False)
 
 
@@ -81,7 +103,7 @@ def look_up(column: pd.Series, a: str, b: str) -> str | None:
     return column.get(key_of(a, b), TURNED.get(turned, turned))
 
 
-async def measure(documents: list[rs.Document]) -> dict:
+async def measure(documents: list[rs.Document], glossary: str = TERMS) -> dict:
     """A pair that has no recorded reply, because the candidates have changed since, is only counted."""
     recorded = pd.read_csv(RECORDED, index_col="pair", dtype=str)
 
@@ -89,13 +111,27 @@ async def measure(documents: list[rs.Document]) -> dict:
         pairs = re.findall(r"(?m)^A: (.*)\n.*\nB: (.*)", prompt)
         return json.dumps({n: look_up(recorded["reply"], *pair) or "none" for n, pair in enumerate(pairs, 1)})
 
-    graph = await mined(documents)
-    theory = (await compared(graph, rs.ChatModel(complete))).theory
+    graph = await mined(documents, glossary)
+    by_model = score(await compared(graph, rs.ChatModel(complete)), recorded["label"])
+    by_rules = score(await compared(graph, rs.RuleModel()), recorded["label"])
+    kinds = ("conflict", "same", "supports")
+    scores = [f"{kind}: {what}" for kind in kinds for what in ("found", "right", "labelled")]
+    return {
+        "abstracts": len(documents),
+        **{name: by_model[name] for name in ("pairs", "unrecorded", *scores)},
+        "rules: found": sum(by_rules[f"{kind}: found"] for kind in kinds),
+        "rules: right": sum(by_rules[f"{kind}: right"] for kind in kinds),
+    }
+
+
+def score(graph: rs.Graph, labels: pd.Series) -> Counter[str]:
+    """For each kind of verdict, how many were found, were right, and were labelled so."""
+    theory = graph.theory
     counts: Counter[str] = Counter()
     for verdict in theory.verdicts:
         a = theory.atom[verdict.source]
         b = theory.atom[verdict.target]
-        label = look_up(recorded["label"], clipped(a.text), clipped(b.text))
+        label = look_up(labels, clipped(a.text), clipped(b.text))
         if label == "same" and a.role != b.role:  # as the library takes it
             label = "A supports B" if a.role == "evidence" else "B supports A"
         if label in TURNED:
@@ -105,13 +141,7 @@ async def measure(documents: list[rs.Document]) -> dict:
         counts[f"{verdict.reason}: found"] += 1
         counts[f"{verdict.reason}: right"] += label == verdict.reason
         counts[f"{label}: labelled"] += 1
-    kinds = ("conflict", "same", "supports")
-    scores = [f"{kind}: {what}" for kind in kinds for what in ("found", "right", "labelled")]
-    return {
-        "abstracts": len(documents),
-        **{name: counts[name] for name in ("pairs", "unrecorded", *scores)},
-        "found by rules": len((await compared(graph, rs.RuleModel())).theory.verdicts),
-    }
+    return counts
 
 
 async def seconds(documents: list[rs.Document], copies: int) -> dict:
