@@ -26,21 +26,30 @@ TOPICS = re.compile("[Gg]laucoma|hepatitis B")
 # Rules find the entities, and would miss those in lower case.
 TERMS = """latanoprost, timolol, dorzolamide, brimonidine, bimatoprost, travoprost, pilocarpine,
 trabeculectomy, intraocular pressure, hyperemia, tenofovir, lamivudine, interferon, entecavir, adefovir"""
-# Treatments on which breast cancer trials disagree, as a title names them.
-DISPUTED = re.compile(
-    "high-dose (chemo|.*(stem|marrow))|lymph(atic)? drainage|fibrin|paravertebral|antibiotic"
-    "|carvedilol|candesartan"
-)
-DISPUTE_TERMS = """high-dose chemotherapy, lymph drainage, lymphatic drainage, fibrin, paravertebral block,
-antibiotic, carvedilol, candesartan, survival, lymphoedema, lymphedema, seroma, pain, infection,
-cardiotoxicity, ejection fraction"""
+# Two piles of breast cancer trials. In each, the treatments as a title names them, and a glossary.
+DISPUTES = {
+    "first pile": (
+        "high-dose (chemo|.*(stem|marrow))|lymph(atic)? drainage|fibrin|paravertebral|antibiotic"
+        "|carvedilol|candesartan",
+        """high-dose chemotherapy, lymph drainage, lymphatic drainage, fibrin, paravertebral block,
+        antibiotic, carvedilol, candesartan, survival, lymphoedema, lymphedema, seroma, pain, infection,
+        cardiotoxicity, ejection fraction""",
+    ),
+    "second pile": (
+        "triptorelin|pectoral (nerve|i )|(intravenous|systemic) lidocaine|lidocaine infusion"
+        "|venlafaxine.*clonidine|intraoperative radio|partial.breast|metformin|carboplatin",
+        """triptorelin, pectoral, lidocaine, venlafaxine, clonidine, intraoperative radiotherapy,
+        partial breast irradiation, metformin, carboplatin, menopause, pain, hot flash, recurrence, toxicity,
+        proliferation, survival""",
+    ),
+}
 REPEATS = 3
 TURNED = {"A supports B": "B supports A", "B supports A": "A supports B"}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--latanoprost", type=Path, help="AbstRCT's folder glaucoma_test, for a second group")
-    parser.add_argument("--disputes", type=Path, help="the PICO corpus's folder of abstracts, for a third")
+    parser.add_argument("--disputes", type=Path, help="the PICO corpus's folder of abstracts, for two piles")
 
 
 def run(options: argparse.Namespace) -> dict:
@@ -53,7 +62,8 @@ def run(options: argparse.Namespace) -> dict:
         groups["latanoprost"] = latanoprost_trials(options.latanoprost, {d.source for d in related})
     figures = {name: asyncio.run(measure(documents)) for name, documents in groups.items()}
     if options.disputes:
-        figures["disputes"] = asyncio.run(measure(disputed_trials(options.disputes), DISPUTE_TERMS))
+        for name, (treatments, glossary) in DISPUTES.items():
+            figures[name] = asyncio.run(measure(titled(options.disputes, treatments), glossary))
     print(f"replayed\n{pd.DataFrame(figures).to_string()}")
     if not options.quick:
         figures["growth"] = {copies: asyncio.run(seconds(related, copies)) for copies in (1, 10, 100)}
@@ -72,13 +82,13 @@ def latanoprost_trials(folder: Path, known: set[str]) -> list[rs.Document]:
     return [trial for trial in trials if trial.source not in known]
 
 
-def disputed_trials(folder: Path) -> list[rs.Document]:
-    """The abstracts whose first sentence, the title, names a disputed treatment."""
+def titled(folder: Path, treatments: str) -> list[rs.Document]:
+    """The abstracts whose first sentence, the title, names one of these treatments."""
     trials = []
     for file in sorted(folder.glob("*.txt")):
         text = file.read_text("utf-8")
         title = re.split(r"[.?]\s", text)[0].lower()
-        if DISPUTED.search(title):
+        if re.search(treatments, title):
             trials.append(rs.Document(text.strip(), f"pico/{file.stem}"))
     return trials
 

@@ -85,9 +85,9 @@ def read_article(given: str | None, data: Path, saved: Path) -> rs.Document:
             raise rs.InputError(f"cannot fetch the article ({error}): save it, and give --article") from error
         saved.parent.mkdir(parents=True, exist_ok=True)
         saved.write_text(text, encoding="utf-8")
-    return rs.Document(
-        rs.read_documents(saved if given in (None, "wikipedia") else given)[0].text, source="article"
-    )
+    text = rs.read_documents(saved if given in (None, "wikipedia") else given)[0].text
+    whole = rs.Section("", 0, len(text))  # so that all of it is read, as it was in the publication
+    return rs.Document(text, source="article", sections=(whole,))
 
 
 async def largest_chunks(article: rs.Document, model) -> tuple[int, int]:
