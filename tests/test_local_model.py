@@ -44,6 +44,8 @@ def servers(parent=None):
 @pytest.mark.parametrize("replies", ["open", "compact"])
 async def test_a_build_is_stored_with_the_servers_own_timings(model, tmp_path, replies):
     settings = {"replies": replies, "concurrency": "auto", "allow_partial": True}
+    # Calls that share a batch round differently, so whether this tiny model loops would depend on timing.
+    settings["limiter"] = rs.CallLimiter(1)
     documents = [rs.Document(TEXT), rs.Document("Anna Holt lives in Porto.")]
     async with rs.open_store(tmp_path / "graph.db") as store:
         graph = await rs.build_graph(documents, model=model, store=store, **settings)
