@@ -165,9 +165,9 @@ async def _join_and_embed(part: DocumentGraph, earlier: dict[str, Earlier], buil
     if not is_joined:
         judged = before.judged
         if judged is None and settings.judge and run.session and is_kept and not run.stopped:
-            judged = await judge_pairs(part, NO_OVERRIDES, run.caller, run.session, settings.repeat)
+            judged = await judge_pairs(part, run.caller, run.session, settings.repeat)
         if settings.consolidate:
-            part = await asyncio.to_thread(consolidate, part, NO_OVERRIDES, judged or ())
+            part = await asyncio.to_thread(consolidate, part, judged=judged or ())
         recipe = build.recipe | {"consolidate": settings.consolidate, "judge": judged is not None}
         part = replace(part, recipe=json.dumps(recipe))
     if is_kept:

@@ -333,8 +333,8 @@ class Graph:
                 text = document.text[m.start : m.end]
                 row = (id, self._by_id[id].name, text, document.source, index[m.chunk_id], m.start, m.end)
                 rows.setdefault((document.id, m.start, m.end, id), row)
-        in_order = (rows[key] for key in sorted(rows))
-        return self._placed(table(in_order, "entity_id name text document chunk start end"))
+        by_place = (rows[key] for key in sorted(rows))
+        return self._placed(table(by_place, "entity_id name text document chunk start end"))
 
     def _placed(self, spans: pd.DataFrame) -> pd.DataFrame:
         """With the `page` on which each span starts, which only a PDF has, and its `section`."""

@@ -45,7 +45,7 @@ def read_sets(data, held_out):
 async def ask(part, model):
     """The pairs that a model calls the same, and the calls that it took."""
     async with connect(model, rs.Settings(cache=False)) as run:
-        return await judge_pairs(part, NO_OVERRIDES, run.caller, run.session, 0), run.caller.log
+        return await judge_pairs(part, run.caller, run.session, 0), run.caller.log
 
 
 def replayed(part, replies):

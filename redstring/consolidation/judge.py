@@ -11,7 +11,7 @@ from ..graph import DocumentGraph
 from ..models.base import Session
 from ..models.caller import Caller
 from ..models.questions import Question, ask_numbered
-from ..overrides import Overrides
+from ..overrides import NO_OVERRIDES
 from ..records import JUDGED
 from ..tasks import together
 from .doubts import Doubt, doubts
@@ -29,10 +29,10 @@ INSTRUCTIONS = (
 
 
 async def judge_pairs(
-    part: DocumentGraph, overrides: Overrides, caller: Caller, session: Session, repeat: int
+    part: DocumentGraph, caller: Caller, session: Session, repeat: int
 ) -> list[tuple[str, str]]:
     """The ids of the doubtful pairs that the model calls the same, for `consolidate`."""
-    asked = await asyncio.to_thread(lambda: list(islice(doubts(part, overrides), MAX_PAIRS)))
+    asked = await asyncio.to_thread(lambda: list(islice(doubts(part, NO_OVERRIDES), MAX_PAIRS)))
     about = Call(part.document.source, None, "judge")
     batches = chunked(map(_question, asked), BATCH)
     replies = await together(ask_numbered(caller, session, about, INSTRUCTIONS, b, repeat) for b in batches)
