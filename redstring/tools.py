@@ -10,12 +10,13 @@
 - `Tracker(progress)`: the bar or the function that a `progress=` argument asks for.
 - `explains_settings`: a decorator that adds the help of each setting that a function takes.
 - `AnyModel` and `Sources`: the types of `model=` and `sources`.
+- `Session` and `Request`: what a language model's `session()` gives, and what its `complete` takes.
 """
 
 from .errors import on_interrupt, require_count
 from .export import to_csv, write_whole
 from .extraction.extractor import AnyModel
-from .models.base import estimate_tokens
+from .models.base import Request, Session, estimate_tokens
 from .models.cache import cache_home
 from .models.fingerprint import fingerprint
 from .progress import Tracker
@@ -24,8 +25,9 @@ from .settings import explains_settings
 from .text.reading import Sources, stream_documents
 
 __all__ = [
-    "AnyModel", "Sources", "Tracker", "cache_home", "estimate_tokens", "explains_settings", "fingerprint",
-    "make_id", "normalise", "on_interrupt", "read_documents", "require_count", "to_csv", "write_whole",
+    "AnyModel", "Request", "Session", "Sources", "Tracker", "cache_home", "estimate_tokens",
+    "explains_settings", "fingerprint", "make_id", "normalise", "on_interrupt", "read_documents",
+    "require_count", "to_csv", "write_whole",
 ]  # fmt: skip
 
 

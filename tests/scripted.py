@@ -5,6 +5,7 @@ import inspect
 import json
 import re
 import threading
+from contextlib import nullcontext
 from dataclasses import dataclass, field
 
 from aiohttp import web
@@ -81,12 +82,17 @@ class Received:
 
 @dataclass
 class Stream:
-    """A streamed reply. `finish=None` hangs up before the end, and `stall` waits after the content."""
+    """A streamed reply. `finish=None` hangs up before the end, and `stall` waits after the content.
+
+    `pause` is the time between two pieces. All of it is written while holding `slot`.
+    """
 
     pieces: object
     finish: str | None = "stop"
     reasoning: str = ""
     stall: float = 0
+    pause: float = 0.001
+    slot: object = field(default_factory=nullcontext)
 
 
 @dataclass
@@ -166,10 +172,11 @@ class Scripted:
             await response.write(f"data: {json.dumps(event, ensure_ascii=False)}\n\n".encode())
 
         await send(choices=[{"delta": {"reasoning_content": reply.reasoning}}])
-        for piece in reply.pieces:
-            await send(choices=[{"delta": {"content": piece}}])
-            self.pieces_sent += 1
-            await asyncio.sleep(0.001)
+        async with reply.slot:
+            for piece in reply.pieces:
+                await send(choices=[{"delta": {"content": piece}}])
+                self.pieces_sent += 1
+                await asyncio.sleep(reply.pause)
         await asyncio.sleep(reply.stall)
         if not reply.finish:
             request.transport.abort()

@@ -2,7 +2,6 @@
 
 import argparse
 import asyncio
-from collections import defaultdict
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
 from dataclasses import replace
@@ -22,7 +21,6 @@ from . import keeping
 
 SIZES = [1500, 2000, 3000]
 SLOTS = 8
-SIDE_BY_SIDE = 4  # llama.cpp's fast matrix code on a processor takes four rows at a time
 TEMPERATURE = 0.7
 ARTICLE = Path("texts/philosophers_stone_wikipedia.txt")
 WIKIPEDIA = "https://en.wikipedia.org/w/api.php"
@@ -118,16 +116,15 @@ def model_at(address: str, name: str | None, temperature: float, slots: int = SL
 
 
 async def side_by_side(sweep: Callable, model: Model, runs: list[tuple[int, dict]]) -> None:
-    """Make a few runs at once, in order. Each is a number of seeds and a setting.
+    """Make as many runs at once as there are slots, in order. Each is a seed and a setting.
 
     The server is then always busy, and no run with K=1 waits behind the batches of one with K=8.
     """
-    places = asyncio.Semaphore(SIDE_BY_SIDE)
-    earlier_seeds = defaultdict(asyncio.Lock)
+    places = asyncio.Semaphore(SLOTS)
 
-    async def make(seeds: int, setting: dict) -> None:
-        async with places, earlier_seeds[str(setting)]:
-            await sweep(model=OneCallAtATime(model), repeats=seeds, **setting)
+    async def make(seed: int, setting: dict) -> None:
+        async with places:
+            await sweep(model=OneCallAtATime(model), repeats=range(seed, seed + 1), **setting)
 
     await together(make(*run) for run in runs)
 
@@ -154,8 +151,8 @@ async def measure(options: argparse.Namespace) -> rs.Study:
     ]
     if options.disturbed:
         settings = [{"chunk_size": size, "concurrency": k} for k, size in product([SLOTS, 1], SIZES)]
-        runs = [(1, setting) for setting in settings + further]
-        runs += product(range(2, options.repeats + 1), settings)
+        runs = [(0, setting) for setting in settings + further]
+        runs += product(range(1, options.repeats), settings)
         await side_by_side(partial(sweep, article), model, runs)
     else:
         await sweep(article, model=model, repeats=options.repeats, **grid)

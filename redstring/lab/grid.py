@@ -51,7 +51,7 @@ async def jobs_for(documents: list[Document], arguments: dict[str, Any]) -> dict
 
     shuffler = random.Random(0)
     jobs = {}
-    for repeat in range(arguments["repeats"]):
+    for repeat in arguments["repeats"]:
         for job in shuffler.sample(grid, len(grid)):
             about = job.about | {"repeat": repeat}
             jobs[run_key(about)] = replace(job, about=about)

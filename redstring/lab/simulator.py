@@ -78,7 +78,8 @@ class Simulator:
             measured: A build's graph, or a study whose runs have one set-up and one kind of reply.
         """
         runs = _timed_runs(measured)
-        sharing = fit_sharing([calls for _, calls in runs], runs[0][0].get("slots"))
+        slots = max(row.get("slots") or row.get("counted_slots", 0) for row, _ in runs)
+        sharing = fit_sharing([calls for _, calls in runs], slots or None)
         lengths = [np.array([call.characters for call in calls]) for _, calls in runs]
 
         # A run's work is charged to the planned calls that were answered. So it includes any second attempts,

@@ -51,7 +51,7 @@ async def sweep(
     sources: Sources,
     *,
     model: AnyModel | Sequence[AnyModel] | None = None,
-    repeats: int = 1,
+    repeats: int | range = 1,
     gold: Any = None,
     measures: Measures | None = None,
     study: Study | str | os.PathLike[str] | None = None,
@@ -105,6 +105,7 @@ async def sweep(
         model: What reads the chunks, or a list of such. By default a `LocalModel`.
         text_column: The column of a table that has the texts. By default it is found.
         repeats: How many runs to make of each combination, each with a seed of its own.
+            A range says which: `range(2, 4)` is the third and the fourth.
         gold: Labels to grade each run by: a file, one record of such a file, or what `read_gold` gives.
         measures: Your own columns, as a dict of name to a function that takes a graph and gives a number.
         study: A `Study` or a folder to add the runs to. Those that it has already are not made again.
@@ -126,7 +127,11 @@ async def sweep(
     >>> study.summary[["chunk_size", "drift", "people"]]
     """
     arguments = dict(locals())
-    require_count("repeats", repeats)
+    if not isinstance(repeats, range):
+        require_count("repeats", repeats)
+        arguments["repeats"] = range(repeats)
+    elif min(repeats, default=-1) < 0:
+        raise InputError(f"repeats must hold at least one number, and none below 0, not {repeats!r}")
     if time_cap is not None and not (isinstance(time_cap, int | float) and time_cap >= 0):
         raise InputError(f"time_cap must be a number of seconds, not {time_cap!r}")
     if arguments.pop("cache"):

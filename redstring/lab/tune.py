@@ -9,11 +9,21 @@ from typing import Any
 
 from more_itertools import always_iterable
 
-from redstring import Document, InputError, LocalModel, ModelError, Settings, plan_chunks, read_documents
+from redstring import (
+    Document,
+    Endpoint,
+    InputError,
+    LocalModel,
+    ModelError,
+    Settings,
+    plan_chunks,
+    read_documents,
+)
 from redstring.tools import AnyModel, Sources, on_interrupt, require_count
 
 from .runs import MeasuredRun
 from .simulator import Simulator, passages
+from .slots import count_slots
 from .study import Study
 from .sweep import sweep, until
 from .timelines import answered, rounded
@@ -96,16 +106,19 @@ class Search:
         await self.measure(passages(self.study.sources, count, best["chunk_size"]), best["chunk_size"], count)
 
     async def find_slots(self) -> None:
-        """Time two calls alone, then four times as many at once, and so on until some have to queue."""
+        """Time two calls alone, then four times as many at once, and so on until the slots are full."""
         size = min(PROBE, self.sizes[0])
         chunks = await asyncio.to_thread(plan_chunks, self.study.sources, Settings(chunk_size=self.sizes[0]))
         self.most_calls = min(self.most_calls, len(chunks))
         count = 2
         run = await self.measure(passages(self.study.sources, count, size), self.sizes[-1], 1)
-        while run and run.calls:
+        if not run:
+            return
+        slots = run.row["slots"] or await self.watch_replies(run)
+        while run.calls:
             # Up to half of the time that is left, even if the server is no faster with more calls.
             affordable = count * (self.deadline - perf_counter()) / 2 / run.row["wall_seconds"]
-            count = int(min(4 * count, affordable, self.most_calls, run.row["slots"] or self.most_calls))
+            count = int(min(4 * count, affordable, self.most_calls, slots or self.most_calls))
             if count < 1.5 * run.row["concurrency"]:  # too few more to show anything new
                 return
             run = await self.measure(passages(self.study.sources, count, size), self.sizes[-1], count)
@@ -114,8 +127,17 @@ class Search:
             first_calls = run.calls[:count]
             if answered(first_calls) < len(first_calls):  # this server has no queue, and turns calls away
                 self.most_calls = max(1, answered(first_calls))
-            elif not run.row["slots"] and Simulator.fit(self.study).slots:
+            elif not slots and Simulator.fit(self.study).slots:
                 return
+
+    async def watch_replies(self, first: MeasuredRun) -> int | None:
+        """Count the slots of a server that streams, and note them on the first run for the simulator."""
+        model = self.keywords["model"]
+        if not isinstance(model, Endpoint) or self.keywords.get("limiter") or self.most_calls == 1:
+            return None
+        if slots := await count_slots(model, self.most_calls):
+            self.study.add(replace(first, row=first.row | {"counted_slots": slots}))
+        return slots
 
     async def compare_sizes(self) -> None:
         """Read one excerpt at each size, the largest first: two chunks of that, or if time is short, one."""
@@ -156,9 +178,10 @@ class Search:
         return run
 
     def highest_concurrency(self, simulator: Simulator) -> int:
-        """Until the slots are known, nothing is known about more calls at once than were tried."""
-        is_known = simulator.slots and simulator.slots <= simulator.most_calls
-        return self.most_calls if is_known else int(min(self.most_calls, simulator.most_calls))
+        """No more than the slots until they have been timed full, nor than was tried if they are unknown."""
+        if simulator.slots and simulator.slots <= simulator.most_calls:
+            return self.most_calls
+        return int(min(self.most_calls, simulator.slots or simulator.most_calls))
 
     def forecast(self) -> None:
         """Give each compared run the best K at its chunk size, and the time of the whole sources with it."""

@@ -59,6 +59,7 @@ class Request:
     repeat: int = 0
     looping: Callable[[str], bool] | None = None  # tells from a reply so far that it should be stopped
     example: tuple[str, ...] = ()  # an earlier turn of the chat: a prompt and its reply
+    on_progress: Callable[[], None] | None = None  # is called whenever a server sends more of the reply
 
 
 @dataclass(frozen=True)

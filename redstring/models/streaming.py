@@ -106,7 +106,10 @@ class Assembly:
         self.text += text
         if self.finish != "stop":  # a reply that has ended by itself has not run away
             self._look()
-        return bool(text.strip()) or before != (self.thinking, self.finish)
+        has_progressed = bool(text.strip()) or before != (self.thinking, self.finish)
+        if has_progressed and self.request.on_progress:
+            self.request.on_progress()
+        return has_progressed
 
     def _decoded(self, events: list[bytes]) -> list[Event]:
         with suppress(msgspec.DecodeError, ValueError, RecursionError):

@@ -27,6 +27,17 @@ async def test_every_setting_runs_every_repeat_with_its_own_seed_and_no_cache(se
     assert (runs["prompt_tokens"] == 7 * runs["chunks"]).all()
 
 
+async def test_a_range_of_repeats_makes_those_that_a_count_would_find(server, sweep):
+    study = await sweep(chunk_size=120, repeats=range(1, 3))
+    assert [row["repeat"] for row in study.rows] == [1, 2]
+    server.calls.clear()
+    await sweep(chunk_size=120, repeats=3, study=study)
+    assert {call.body["seed"] for call in server.calls} == {0} and len(study.rows) == 3
+    for bad in (range(0), range(-1, 2)):
+        with pytest.raises(rs.InputError, match="repeats"):
+            await sweep(repeats=bad)
+
+
 async def test_every_axis_reaches_the_build(sweep):
     axes = {"schedule": ["wavefront", "rolling"], "carryover": ["recent", "none"], "gleaning": [0, 1]}
     study = await sweep(chunk_size=60, carryover_size=[1], replies=["open", "compact"], lag=1, **axes)

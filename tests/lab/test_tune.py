@@ -6,6 +6,7 @@ import pytest
 
 import redstring as rs
 from bench.tune import with_slots
+from redstring.lab.slots import count_slots
 
 from ..scripted import Stream, honest, refusal, story
 
@@ -31,6 +32,37 @@ async def test_hidden_slots_are_found_and_the_advice_is_for_the_whole_text(serve
     assert tuner.prediction.slots == 3 and "on an excerpt" in tuner.readout.value
     loaded = rs.Study.load(study.save(tmp_path / "study"))
     assert loaded.recommend().settings == advice.settings == rs.Tuner(loaded, sources=TEXT).settings
+
+
+def streaming(slots):
+    free = asyncio.Semaphore(slots)
+
+    def answer(call):
+        pieces = honest(call).splitlines(keepends=True) if call.extracting else ["1, "] * 16
+        return Stream(pieces, pause=0.01 if call.extracting else 0.05, slot=free)
+
+    return answer
+
+
+@pytest.mark.parametrize(("slots", "found"), [(1, 1), (5, 5), (11, None), (40, None)])
+async def test_slots_are_counted_by_the_replies_that_stream_together(server, slots, found):
+    server.answer = streaming(slots)
+    assert await count_slots(rs.Endpoint(server.url), 12) == found
+
+
+async def test_a_reply_that_comes_whole_or_is_refused_costs_one_call_and_counts_nothing(server):
+    for answer in (with_slots(2, 0.3, 0), lambda call: refusal(429)):
+        server.answer = answer
+        assert await count_slots(rs.Endpoint(server.url), 12) is None
+    assert len(server.calls) == 2
+
+
+async def test_counted_slots_are_in_the_advice_and_the_saved_study(server, tmp_path):
+    server.answer = streaming(3)
+    study = await tune(server, max_concurrency=9)
+    assert "measured to serve 3 call(s)" in study.recommend().reason and server.peak <= 9
+    loaded = rs.Study.load(study.save(tmp_path / "study"))
+    assert loaded.runs["counted_slots"].max() == rs.Simulator.fit(loaded).slots == 3
 
 
 async def test_a_size_that_finds_too_little_is_not_recommended(server):
