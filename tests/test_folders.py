@@ -4,6 +4,7 @@ import pytest
 
 import redstring as rs
 from redstring.export import to_csv
+from redstring.text.folders import files_in
 from redstring.text.reading import read_documents
 
 
@@ -65,6 +66,25 @@ async def test_our_own_results_among_the_papers_are_not_read(papers):
     names, skipped = read(papers)
     assert names == ["a.txt"] and len(skipped) == 12
     assert sum("holds results of redstring" in why for why in skipped) == 8
+
+
+def test_a_latex_paper_is_one_document_whatever_else_its_folder_holds(tmp_path):
+    paper = tmp_path / "paper"
+    (paper / "figures").mkdir(parents=True)
+    figures = r"\includegraphics[width=2cm]{figures/map.pdf} \includegraphics{plot}"
+    (paper / "main.tex").write_text(
+        rf"\begin{{document}}Holt left. {figures}\end{{document}} % \input{{old}}"
+    )
+    for name in ("figures/map.pdf", "figures/plot.pdf", "main.pdf", "other.pdf", "old.tex", "../alone.tex"):
+        (paper / name).write_text("Berg stayed.")
+    skipped = []
+    assert [file.name for file in files_in(str(tmp_path), skipped.append)] == [
+        "alone.tex",
+        "main.tex",
+        "other.pdf",
+    ]
+    assert len(skipped) == 2 and "main.pdf is taken" in skipped[0] and "does not include" in skipped[1]
+    assert rs.read_documents(paper / "old.tex")[0].text == "Berg stayed."
 
 
 def test_a_file_that_a_latex_document_includes_is_read_once(tmp_path):

@@ -5,10 +5,12 @@ import mimetypes
 import os
 from collections import defaultdict
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from pathlib import Path
 
 from ..errors import InputError
-from .formats import READ, REFUSED, without_parts
+from .formats import LATEX, READ, REFUSED, decoded
+from .latex_source import LatexFolder, figure_names
 from .tables import TABLES
 
 Skip = Callable[[object], None]  # is told what is left out, and why
@@ -45,7 +47,41 @@ def files_in(path: str, skip: Skip) -> list[Path]:
         skip(f"{first}{more}: {kind} in a folder are not read; name them yourself to read them as text")
     if not files:
         raise InputError(problem)
-    return without_parts(files)
+    return _without_parts(files, skip)
+
+
+def _without_parts(files: list[Path], skip: Skip) -> list[Path]:
+    """These files, less those that belong to a LaTeX document among them, so that a paper is read once."""
+    sources = {}  # of each whole document
+    included: set[Path] = set()
+    fragments = set()
+    for file in files:
+        if file.suffix.lower() in LATEX:
+            folder = LatexFolder(file.resolve(), decoded)
+            with suppress(InputError, OSError):  # reading it will say what is wrong
+                source = folder.source(folder.main)
+                if r"\begin{document}" in source:
+                    sources[folder.main] = source
+                    included.update(folder.files[1:])
+                else:
+                    fragments.add(folder.main)
+    if not sources:
+        return files
+    figures = {main: figure_names(source) for main, source in sources.items()}
+    kept = []
+    for file in files:
+        real = file.resolve()
+        around = [main for main in sources if real.is_relative_to(main.parent)]
+        is_pdf = real.suffix.lower() == ".pdf"
+        if real in included or (is_pdf and any(real.stem in figures[main] for main in around)):
+            continue
+        if is_pdf and any(main.with_suffix("") == real.with_suffix("") for main in around):
+            skip(f"{file} is taken to be typeset from the LaTeX file of its name, which is read instead")
+        elif around and real in fragments:
+            skip(f"{file} is a piece of LaTeX that {around[0].name} does not include; name it to read it")
+        else:
+            kept.append(file)
+    return kept
 
 
 def _matches(pattern: str, skip: Skip) -> Iterator[Path]:

@@ -2,12 +2,10 @@
 
 import re
 import zipfile
-from contextlib import suppress
 from pathlib import Path
 
 from ..errors import InputError
 from ..records import Document
-from .latex_source import LatexFolder
 from .markup import Markup, markup_document
 from .tidying import tidy
 
@@ -40,18 +38,6 @@ def read_file(path: Path) -> Document:
     if suffix in MARKUP:
         return _read_markup(path, suffix)
     return Document(tidy(decoded(path)), path=str(path.resolve()))
-
-
-def without_parts(files: list[Path]) -> list[Path]:
-    """These files, less those that a LaTeX document among them includes, and that are read with it."""
-    parts: set[Path] = set()
-    for file in files:
-        if file.suffix.lower() in LATEX:
-            folder = LatexFolder(file.resolve(), decoded)
-            with suppress(InputError, OSError):  # reading it will say what is wrong
-                if r"\begin{document}" in folder.source(folder.main):
-                    parts.update(folder.files[1:])
-    return [file for file in files if file.resolve() not in parts] if parts else files
 
 
 def require_size(name: object, size: int) -> None:

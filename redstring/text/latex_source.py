@@ -30,6 +30,7 @@ _INCLUDE = re.compile(
       | \\(?:sub)?import\*?\{([^{}]*)\}\{([^{}]+)\}""",
     re.VERBOSE,
 )
+_FIGURE = re.compile(r"\\include(?:graphics|pdf)\*?\s*(?:\[[^\[\]]*\]\s*)*\{\{?([^{}]+)\}")
 _DEFINITION = re.compile(
     r"""\\(?:(?:re)?newcommand|providecommand|DeclareRobustCommand|DeclareMathOperator)\*?\s*
           \{?\s*\\(?P<name>[a-zA-Z@]+|.)\s*\}?\s*(?:\[(?P<count>\d)\]\s*)?(?:\[(?P<default>[^\[\]]*)\]\s*)?(?=\{)
@@ -90,6 +91,11 @@ class LatexFolder:
                 if not is_hidden and os.path.isfile(file):
                     return file
         return None
+
+
+def figure_names(source: str) -> set[str]:
+    """The files that a document shows as pictures, without folder or ".pdf"."""
+    return {name.strip().rpartition("/")[2].removesuffix(".pdf") for name in _FIGURE.findall(source)}
 
 
 def _require_short(size: int) -> None:
