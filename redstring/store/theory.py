@@ -187,15 +187,28 @@ async def relabel(tx: Transaction, tenants: Collection[str]) -> None:
     await forget_summaries(tx, tenants)
 
 
-async def forget_summaries(tx: Transaction, tenants: Collection[str]) -> None:
-    """Delete each summary whose writer was shown anything of a text that is no longer stored."""
+async def forget_summaries(
+    tx: Transaction, tenants: Collection[str], struck: Collection[tuple[str, str]] = ()
+) -> None:
+    """Delete each summary whose writer was shown anything of a text that is no longer stored.
+
+    So goes one that cites a fact which a correction has `struck` out. Each is a sentence and a predicate.
+    """
     summarised = [row for row in await tx.read(COMMUNITY, "tenant", tenants) if row.basis]
     if summarised:
         texts = {(row.tenant, row.digest) for row in await tx.read(DOCUMENT, "tenant", tenants, light=True)}
         emptied = Rows()
         for row in summarised:
             summary = snapshot.as_summary(row)
-            if summary and any((row.tenant, digest) not in texts for digest in summary.digests):
+            if not summary:
+                continue
+            has_lost_text = any((row.tenant, digest) not in texts for digest in summary.digests)
+            cites_struck = any(
+                cited.sentence == sentence and f" {predicate} " in cited.fact
+                for cited in summary.citations
+                for sentence, predicate in struck
+            )
+            if has_lost_text or cites_struck:
                 emptied.add([row._replace(summary=None, basis=None)])
         await tx.write(emptied)
 

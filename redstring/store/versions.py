@@ -95,6 +95,7 @@ async def write(
     stamps = {}
     dropped: Dropped = {}
     stale = set()
+    struck: set[tuple[str, str]] = set()
     for part in parts:
         document = part.document
         id = document.id
@@ -113,6 +114,8 @@ async def write(
         heirs = _heirs(old_part, part)
         if is_copy or not _has_same_facts(old_part, part, heirs):
             stale.add(document.tenant)
+        if old_part.overrides != part.overrides:
+            struck.update(_statements(old_part) - _statements(part))
         old_plain = uncorrected(old_part)
         plain = uncorrected(part)
         plain_heirs = _heirs(old_plain, plain) if old_part.withheld or part.withheld else heirs
@@ -140,9 +143,14 @@ async def write(
     await replace_documents(tx, old, new, successors)
     await counts.note_phases(tx, stamps)
     await links.mark_stale(tx, stale)
-    if {row.digest for row in old.of(DOCUMENT)} - {row.digest for row in new.of(DOCUMENT)}:
-        await theory.forget_summaries(tx, stale)
+    if struck or {row.digest for row in old.of(DOCUMENT)} - {row.digest for row in new.of(DOCUMENT)}:
+        await theory.forget_summaries(tx, stale, struck)
     return {id: results for id, results in dropped.items() if results}
+
+
+def _statements(part: DocumentGraph) -> Counter[tuple[str, str]]:
+    """How many facts have each sentence and predicate, which no renaming changes."""
+    return Counter((fact.sentence, fact.predicate) for fact in part.triples)
 
 
 async def replace_documents(tx: Transaction, old: Rows, new: Rows, successors: Mapping[str, str]) -> None:

@@ -125,6 +125,19 @@ async def test_only_a_new_papers_pairs_are_judged_and_what_was_paid_for_stays(re
         assert sorted(again.communities["summary"]) == sorted(added.communities["summary"])
 
 
+async def test_a_summary_goes_with_a_dropped_fact_that_it_cites_but_outlives_a_rename(review, store, corpus):
+    before = await review(0, 1, 3)
+    summaries = [community.summary for community in before.theory.communities]
+    cited = next(summary.citations[0] for summary in summaries if "Lisbon" in summary.text)
+    facts = before.triples[["source_name", "predicate", "target_name"]].itertuples(index=False, name=None)
+    fact = next(fact for fact in facts if " ".join(fact) == cited.fact)
+
+    await review(0, 1, 3, phases=2, overrides=rs.Overrides(rename={"Porto": "Oporto"}))
+    after = await review(0, 1, 3, phases=2, overrides=rs.Overrides(drop=[fact]))
+    left = [community.summary for community in after.theory.communities if community.summary]
+    assert left and set(left) == {summary for summary in summaries if cited not in summary.citations}
+
+
 @pytest.mark.parametrize("is_removed", [True, False])
 async def test_verdicts_and_summaries_go_with_a_text(review, store, corpus, tmp_path, caplog, is_removed):
     before = await review(0, 1, 3)
