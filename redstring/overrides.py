@@ -50,7 +50,7 @@ class Overrides:
     different: Sequence[tuple[str, str]] = ()
     rename: Mapping[str, str] = field(default_factory=dict, hash=False)
     retype: Mapping[str, str] = field(default_factory=dict, hash=False)
-    drop: Sequence[str | Fact] = ()
+    drop: Sequence[str | Fact] = field(default_factory=list, hash=False)
     add: Sequence[Fact] = ()
 
     def __post_init__(self) -> None:
@@ -136,18 +136,6 @@ class Overrides:
         named = (self.listed[place] for place in sorted(places))
         return tuple(o for o in named if not is_fact(o) or keys.issuperset(map(self.key, names_in(o))))
 
-    def unmatched(self, names: Iterable[str]) -> dict[str, str]:
-        """Each name in the overrides that matches nothing, with the nearest name, or "" if there is none.
-
-        Args:
-            names: The names and aliases of all the entities that the overrides could apply to.
-
-        >>> rs.Overrides(same=[("Boz", "Charles Dikens")]).unmatched(["Boz", "Charles Dickens"])
-        {'Charles Dikens': 'Charles Dickens'}
-        """
-        known = {normalise(name): name for name in sorted(names)}
-        return {name: nearest(name, known) for name in unknown_names(self.listed, known, self)}
-
     def added(self, earlier: Iterable[Override]) -> Overrides:
         """These, and each of the earlier ones that neither repeats nor contradicts them.
 
@@ -232,6 +220,8 @@ def _checked(kind: str, given: Any) -> Any:
     is_mapping = isinstance(given, Mapping)
     if isinstance(given, str) or not isinstance(given, Iterable) or is_mapping != (kind in MAPPINGS):
         raise InputError(f"{problem}, not {given!r:.60}")
+    if kind == "drop" and isinstance(given, tuple) and list(map(type, given)) == [str] * 3:
+        raise InputError(f"drop={given!r} could be three names or one fact: give {[*given]} or {[given]}")
     checked = []
     for item in given.items() if isinstance(given, Mapping) else given:
         words = tuple(item) if isinstance(item, tuple | list) else (item,)
@@ -239,6 +229,8 @@ def _checked(kind: str, given: Any) -> Any:
             raise InputError(f"{problem}, but it holds {item!r:.60}")
         words = tuple(" ".join(word.split()) for word in words)
         checked.append(words[0] if len(words) == 1 else words)
+    if kind == "drop":
+        return checked  # as a tuple, three names would be refused when they are given again
     return dict(checked) if is_mapping else tuple(checked)
 
 

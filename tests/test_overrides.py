@@ -179,3 +179,10 @@ def test_a_later_correction_replaces_one_that_it_contradicts(earlier, later):
 def test_renames_follow_each_other_and_may_only_respell():
     chain = rs.Overrides(rename={"B": "iop"}).added([("rename", "A", "B")])
     assert rs.Overrides(rename={"iop": "IOP"}).added(chain.listed).final_name("a") == "IOP"
+
+
+def test_a_fact_to_drop_without_its_list_is_not_taken_for_three_names():
+    with pytest.raises(rs.InputError, match="three names or one fact"):
+        rs.Overrides(drop=("Boz", "born in", "Porto"))
+    names = rs.Overrides(drop=["Boz", "ISBN", "Porto"])
+    assert rs.Overrides(drop=names.drop) == names and len(names.listed) == 3

@@ -40,7 +40,7 @@ def read_review(path: str | os.PathLike[str]) -> Overrides:
     >>> with open("review.csv", "w") as sheet:
     ...     print("name,predicate,other_name,decision", "ISBN,,,drop", sep="\\n", file=sheet)
     >>> rs.read_review("review.csv")
-    Overrides(drop=('ISBN',))
+    Overrides(drop=['ISBN'])
     """
     file = Path(path).expanduser()
     listed: list[Override] = []

@@ -219,13 +219,6 @@ async def test_an_acronym_that_papers_define_differently_stays_apart():
     ]
 
 
-def test_an_override_that_matches_nothing_is_given_with_the_nearest_name():
-    overrides = rs.Overrides(same=[("boz", "Charles Dikens")], different=[("Ana Holt", "Boz")])
-    names = ["Boz", "Charles Dickens", "Anna Holt"]
-    assert overrides.unmatched(names) == {"Charles Dikens": "Charles Dickens", "Ana Holt": "Anna Holt"}
-    assert set(overrides.unmatched([]).values()) == {""}
-
-
 @pytest.mark.parametrize("mark", ["'s", "’s"])
 def test_a_possessive_does_not_head_its_group(mark):
     assert joined(consolidate(part([f"Holt{mark}"] * 3 + ["Holt"]))) == [("Holt", "person", f"Holt{mark}")]
