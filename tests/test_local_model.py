@@ -12,6 +12,7 @@ import redstring as rs
 from redstring.extraction.chat_extractor import ChatExtractor, read_reply
 from redstring.extraction.findings import Listed, Stated
 from redstring.extraction.open_reply import SPARE_NUMBERS
+from redstring.lab.slots import count_slots
 from redstring.models.base import Reply
 from redstring.settings import Settings
 
@@ -117,6 +118,10 @@ async def test_a_sweep_starts_each_run_cold_and_reads_no_cache(model):
     study = await rs.sweep(rs.Document(TEXT), model=model, repeats=2)
     assert list(study.runs["prompt_cache"]) == ["cold", "cold"]
     assert [answered(graph)[0].timings["cache_n"] for graph in study.graphs] == [0, 0]
+
+
+async def test_the_slots_are_counted_without_being_told(model):
+    assert await count_slots(model, 7) == 2
 
 
 async def test_closing_stops_the_server_and_the_cache_outlives_it(model):

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import redstring as rs
 from bench.concurrency import duplicates
+from bench.concurrency.measuring import SIZES
 from bench.extraction.arms import DEFAULT
 from bench.extraction.replies import COMMITTED, read_records
 from bench.extraction.texts import read_texts
@@ -16,6 +17,7 @@ from redstring.lab.grading import _count_groups, _key, _merging, _sole_owners
 from redstring.tools import normalise
 
 REPRODUCTION = Path(__file__).parents[2] / "notebooks" / "runs" / "reproduction"
+TUNED_ON = {"model": "SmolLM3-3B", "concurrency": 8, "carryover": "recent", "repeat": 0}
 ARTICLE = "texts/philosophers_stone_wikipedia.txt"
 
 
@@ -60,14 +62,15 @@ def model_written_names(data):
 
 
 def small_model_names(data):
-    """The names of each SmolLM3-3B run on the reproduction's article, without their facts."""
+    """The names of the reproduction's three runs that were read while tuning, without their facts."""
     labels = duplicates.labels_of(REPRODUCTION)
     text = (data / ARTICLE).read_text("utf-8")
     for file in sorted(REPRODUCTION.glob("replies/*.jsonl.gz")):
         key = file.name.split(".")[0]
         run = json.loads(gzip.decompress((REPRODUCTION / "runs" / f"{key}.json.gz").read_bytes()))
         names = duplicates.read_names(REPRODUCTION, key)
-        if run["row"]["model"] == "SmolLM3-3B" and duplicates.measure(names, labels):
+        was_read = run["row"].items() >= TUNED_ON.items() and run["row"]["chunk_size"] in SIZES
+        if was_read and duplicates.measure(names, labels):
             document = rs.Document(text, key)
             entities = [document.entity(row.name, row.type) for row in names.itertuples()]
             real = {entity.id: labels[normalise(entity.name), entity.type][2] for entity in entities}

@@ -8,7 +8,7 @@ from time import perf_counter
 
 import numpy as np
 
-from redstring import Endpoint, ModelError
+from redstring import Endpoint, LocalModel, ModelError
 from redstring.tools import Request, Session
 
 from .timelines import in_flight
@@ -84,7 +84,7 @@ class Watch:
         return most if median(waits) < self.typical_seconds() else None
 
 
-async def count_slots(model: Endpoint, most_calls: int) -> int | None:
+async def count_slots(model: Endpoint | LocalModel, most_calls: int) -> int | None:
     """How many calls a server serves at once, or None if so many calls show no clear queue."""
     with suppress(ModelError):  # a server that turns calls away has no queue to watch
         async with model.session() as session:
