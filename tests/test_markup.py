@@ -248,6 +248,7 @@ async def test_every_chunk_of_a_long_table_names_the_columns(tmp_path):
         ("Tyr<sup>369</sup> and Ser<sup>15</sup>", "Tyr369 and Ser15"),
         ("Tyr³⁶⁹ binds Ca²⁺", "Tyr369 binds Ca²⁺"),
         ("tyrosine<sup>369</sup>", "tyrosine [369]"),
+        ("dΩ<sup>2</sup> and dΦ<sup>2</sup>", "dΩ² and dΦ²"),
         ("Tolland<sup>a</sup> and Wei Li<sup>1,*</sup>", "Tolland [a] and Wei Li [1,*]"),
         (
             "STAT3<sup>12</sup> and IL-6<sup>3</sup> in 1999<sup>4</sup>",
