@@ -8,7 +8,7 @@ import pytest
 from docx.oxml import parse_xml
 
 import redstring as rs
-from redstring.text.formats import without_parts
+from redstring.text.folders import files_in
 from redstring.text.reading import read_documents
 
 RULES = {"model": rs.RuleModel(), "progress": False}
@@ -360,7 +360,7 @@ def test_latex_includes_only_files_of_its_own_folder(tmp_path, caplog):
     names = ["parts/one", "../private", tmp_path / "private.tex", "link", ".hidden"]
     document = read(folder, "a.tex", latex("".join(rf"\input{{{name}}}" for name in names)))
     assert document.text == "Porto." and "../private" in caplog.text and document.furniture
-    assert without_parts([folder / "a.tex", folder / "parts" / "one.tex"]) == [folder / "a.tex"]
+    assert folder / "parts" / "one.tex" not in files_in(str(folder), print)
 
 
 def test_restructured_text_is_read_and_includes_no_file(tmp_path):
