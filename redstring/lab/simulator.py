@@ -144,9 +144,13 @@ class Simulator:
         # The errors of the prediction's logarithm: chance, in the fit and in the run, and the model's own.
         chance = np.std(self.scatter) * math.sqrt(1 / len(self.scatter) + 1 / len(chunks))
         served = min(chosen.concurrency, len(chunks), slots or len(chunks))
-        is_guess = served > self.most_calls or characters.mean() > 2 * self.longest_chunk
+        longer = float(characters.mean() / self.longest_chunk)
+        is_guess = served > self.most_calls or longer > 2
         band = math.exp(1.645 * math.hypot(chance, max(self.error, GUESS_ERROR) if is_guess else self.error))
-        return Prediction(seconds, seconds / band, seconds * band, typical, chosen, slots)
+        high = seconds * band
+        if longer > 2:  # what short calls made look like a fixed time may grow with the chunk
+            high *= longer
+        return Prediction(seconds, seconds / band, high, typical, chosen, slots)
 
 
 def _timed_runs(measured: Study | Graph) -> list[tuple[dict[str, Any], Sequence[Timing]]]:

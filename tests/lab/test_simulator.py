@@ -146,3 +146,10 @@ async def test_cached_calls_are_no_timings(build):
     assert len(rs.Simulator.fit(await build(4, cache=True)).scatter) == 4
     with pytest.raises(rs.InputError, match="not by the cache"):
         rs.Simulator.fit(await build(4, cache=True))
+
+
+def test_far_longer_chunks_than_were_timed_may_cost_in_proportion():
+    simulator = rs.Simulator(call_seconds=1, character_seconds=0, longest_chunk=300)
+    text = rs.sample.document()
+    assert simulator.predict(text, chunk_size=3000).high > len(text.text) / 300
+    assert simulator.predict(text, chunk_size=300).high < 2 * simulator.predict(text, chunk_size=300).seconds
