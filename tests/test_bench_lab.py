@@ -52,9 +52,13 @@ def test_the_reproduction_goes_on_from_the_kept_runs_alone(server, tmp_path, mon
     assert sorted(names["name"]) == sorted(run.graph.extracted.entities["name"])
     assert names["joined_to"].count() == run.row["merges"]
 
+    def place(run):  # runs that share a server end in any order
+        is_further = run.row["carryover"] == "none" or run.row["chunk_size"] not in measuring.SIZES
+        return run.row["server"] != "rules", is_further, run.row["repeat"]
+
     for count, lacking in ((0, 9), (13, 10), (17, 10), (len(kept.records), 2)):
         unfinished = rs.Study()
-        unfinished.add(*kept.records[:count])
+        unfinished.add(*sorted(kept.records, key=place)[:count])
         found = verdicts.report(unfinished, folder, rs.Study(), repeats=2)
         assert len(found["missing"]) == lacking
         assert not {"confirmed", "contradicted"} & set(found["verdicts"].values())
