@@ -71,7 +71,7 @@ async def test_our_own_results_among_the_papers_are_not_read(papers):
 def test_a_latex_paper_is_one_document_whatever_else_its_folder_holds(tmp_path):
     paper = tmp_path / "paper"
     (paper / "figures").mkdir(parents=True)
-    figures = r"\includegraphics[width=2cm]{figures/map.pdf} \includegraphics{plot}"
+    figures = r"\includegraphics[width=2cm]{figures/map.pdf} \includegraphics{plot} \includepdf{other}"
     (paper / "main.tex").write_text(
         rf"\begin{{document}}Holt left. {figures}\end{{document}} % \input{{old}}"
     )

@@ -30,7 +30,7 @@ _INCLUDE = re.compile(
       | \\(?:sub)?import\*?\{([^{}]*)\}\{([^{}]+)\}""",
     re.VERBOSE,
 )
-_FIGURE = re.compile(r"\\include(?:graphics|pdf)\*?\s*(?:\[[^\[\]]*\]\s*)*\{\{?([^{}]+)\}")
+_FIGURE = re.compile(r"\\includegraphics\*?\s*(?:\[[^\[\]]*\]\s*)*\{\{?([^{}]+)\}")
 _DEFINITION = re.compile(
     r"""\\(?:(?:re)?newcommand|providecommand|DeclareRobustCommand|DeclareMathOperator)\*?\s*
           \{?\s*\\(?P<name>[a-zA-Z@]+|.)\s*\}?\s*(?:\[(?P<count>\d)\]\s*)?(?:\[(?P<default>[^\[\]]*)\]\s*)?(?=\{)
